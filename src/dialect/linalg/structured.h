@@ -1,0 +1,39 @@
+// One view of the two structured ops, linalg.generic and linalg_ext.sweep, and one way to build them.
+//
+// Both run a scalar body at each point of a box of loops, and hand it one element of each input, chosen by
+// that input's indexing map. They differ in their outputs:
+//
+// - A generic's outputs have maps too. The body gets each one's current element and yields the new one.
+// - A sweep's outputs have none. The body gets each whole, reads and writes it anywhere with tensor.extract
+//   and tensor.insert, and yields it. Each such tensor is used linearly (never again once it has been written
+//   to), so it always updates in place. The loops that are not parallel run in order. A parallel loop
+//   promises that no element written at one of its positions is read or written at another.
+//   On memrefs a sweep has no outputs: its body loads and stores captured memrefs, and yields nothing.
+//
+// Either body may hold linalg.index, tensor.extract or memref.load on captured values, and scf ops.
+#ifndef CN_STRUCTURED_H
+#define CN_STRUCTURED_H
+#include "ir/affine.h"
+#include "ir/builder.h"
+
+typedef struct cn_structured {
+  bool is_sweep;
+  cn_i64s extents;     // One for each loop; CN_DYNAMIC where only an operand's size tells.
+  uint64_t sequential; // Bit i is set if loop i is not parallel: a generic's reduction, a sweep's ordered loop.
+  cn_values inputs, outputs;
+  const cn_attr *maps; // For the inputs, then for a generic's outputs.
+} cn_structured;
+
+bool cn_is_structured(const cn_op *op);
+cn_structured cn_structured_read(cn_arena *arena, const cn_op *op);
+
+typedef struct cn_structured_body {
+  cn_op *op;
+  cn_builder builder;        // At the end of the body. Finish it with cn_linalg_yield_build.
+  cn_values inputs, outputs; // The body's arguments for those that were asked for.
+} cn_structured_body;
+
+// Builds the op with an empty body. MLIR takes each loop's extent from an operand dimension that is indexed by
+// that loop alone; for a loop that has none, this appends an input that only lends its size and is never read.
+cn_structured_body cn_structured_build(cn_builder *builder, const cn_structured *structured);
+#endif

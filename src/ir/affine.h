@@ -1,0 +1,37 @@
+// Affine maps, and their linear form, in which most passes work.
+#ifndef CN_AFFINE_H
+#define CN_AFFINE_H
+#include "ir/attr.h"
+
+// `kind` is a dimension, a symbol or a constant.
+cn_attr cn_affine_leaf(cn_context *context, cn_attr_kind kind, int64_t value);
+// Folds constants and identities, and puts a constant operand of a sum or product on the right.
+cn_attr cn_affine_binary(cn_attr_kind kind, cn_attr left, cn_attr right);
+cn_attr cn_affine_map(cn_context *context, size_t dimension_count, size_t symbol_count, cn_attrs results);
+static inline size_t cn_affine_map_dimension_count(cn_attr map) { return (uint32_t)map->integer; }
+static inline size_t cn_affine_map_symbol_count(cn_attr map) { return (uint64_t)map->integer >> 32; }
+
+// The map whose result i is dimension dimensions[i], or the constant 0 where that is negative.
+cn_attr cn_projection_map(cn_context *context, size_t dimension_count, cn_i64s dimensions);
+cn_attr cn_identity_map(cn_context *context, size_t dimension_count);
+
+// A matrix with one row for each result: a coefficient for each dimension, then a constant.
+typedef struct cn_linear_map {
+  size_t dimension_count, result_count;
+  int64_t *rows;
+} cn_linear_map;
+
+static inline int64_t *cn_linear_row(cn_linear_map map, size_t result) {
+  return map.rows + result * (map.dimension_count + 1);
+}
+// All zeros.
+cn_linear_map cn_linear_map_make(cn_arena *arena, size_t dimension_count, size_t result_count);
+// False if the map has symbols, divisions or remainders.
+bool cn_linear_map_read(cn_arena *arena, cn_attr map, cn_linear_map *out_map);
+cn_attr cn_linear_map_attr(cn_context *context, cn_linear_map map);
+// x => outer(inner(x)).
+cn_linear_map cn_linear_map_compose(cn_arena *arena, cn_linear_map outer, cn_linear_map inner);
+bool cn_linear_map_equal(cn_linear_map a, cn_linear_map b);
+// The dimension that this result is, unscaled and unshifted, or -1.
+int64_t cn_linear_pure_dimension(cn_linear_map map, size_t result);
+#endif

@@ -1,0 +1,36 @@
+// Spans of 64-bit integers (shapes, strides, permutations) and the arithmetic that goes with them.
+#ifndef CN_INTEGERS_H
+#define CN_INTEGERS_H
+#include "support/arena.h"
+
+typedef struct cn_i64s {
+  const int64_t *items;
+  size_t count;
+} cn_i64s;
+
+// A span that lives until the end of the enclosing block.
+#define CN_I64S(...) ((cn_i64s){(const int64_t[]){__VA_ARGS__}, CN_COUNT(((const int64_t[]){__VA_ARGS__}))})
+#define CN_NO_I64S ((cn_i64s){NULL, 0})
+
+bool cn_i64s_equal(cn_i64s a, cn_i64s b);
+// The position of the first `value`, or -1.
+int64_t cn_i64s_find(cn_i64s span, int64_t value);
+static inline bool cn_i64s_contains(cn_i64s span, int64_t value) { return cn_i64s_find(span, value) >= 0; }
+// Of non-negative items. Saturates at INT64_MAX.
+int64_t cn_i64s_product(cn_i64s span);
+bool cn_is_permutation(cn_i64s order);
+// Item i of the result is span[positions[i]].
+cn_i64s cn_i64s_gather(cn_arena *arena, cn_i64s span, cn_i64s positions);
+cn_i64s cn_i64s_repeat(cn_arena *arena, int64_t value, size_t count);
+// 0, 1, ..., count - 1.
+cn_i64s cn_i64s_sequence(cn_arena *arena, size_t count);
+// In elements, for a row-major array.
+cn_i64s cn_row_major_strides(cn_arena *arena, cn_i64s shape);
+
+static inline int64_t cn_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t cn_max(int64_t a, int64_t b) { return a > b ? a : b; }
+// These three take a non-negative value and a positive step.
+static inline int64_t cn_divide_up(int64_t value, int64_t step) { return value / step + (value % step != 0); }
+static inline int64_t cn_round_up(int64_t value, int64_t step) { return cn_divide_up(value, step) * step; }
+static inline int64_t cn_round_down(int64_t value, int64_t step) { return value - value % step; }
+#endif

@@ -1,0 +1,16 @@
+// The limits on programs. Each lies far above what real models need, and input past one is refused.
+#ifndef CN_LIMITS_H
+#define CN_LIMITS_H
+
+enum {
+  // Dimensions of a compiled tensor.
+  CN_MAX_RANK = 32,
+  // Loops of one structured op. A window or a gather has up to two for each dimension.
+  CN_MAX_LOOPS = 64,
+  // Nesting of regions, types and attributes, which are walked recursively on the caller's stack.
+  CN_MAX_NESTING = 256,
+};
+
+// Bytes in a compiled tensor. Sums of offsets then stay far from overflow.
+#define CN_MAX_TENSOR_BYTES (1LL << 46)
+#endif

@@ -1,0 +1,36 @@
+// Making errors. Bad input gives a status; assertions are for Cairn's own bugs.
+#ifndef CN_STATUS_H
+#define CN_STATUS_H
+#include "cairn/base.h"
+#include <stdarg.h>
+
+#define CN_PRINTF(format_position, first_argument)                                                           \
+  __attribute__((format(printf, format_position, first_argument)))
+
+// Returns from the calling function if `expression` fails.
+#define CN_TRY(expression)                                                                                   \
+  do {                                                                                                       \
+    cairn_status *cn_try_status = (expression);                                                              \
+    if (cn_try_status) return cn_try_status;                                                                 \
+  } while (0)
+
+// A place in a user's file. Lines and columns count from one; line zero means unknown.
+typedef struct cn_source_place {
+  cairn_text file;
+  uint32_t line, column;
+  cairn_text source_line; // Empty when the file's text is not at hand.
+} cn_source_place;
+
+struct cairn_status {
+  cairn_code code;
+  uint32_t line, column;
+  const char *cause;   // The bare reason.
+  const char *message; // The reason with its place.
+};
+
+// These never return null: when memory is short they return cn_out_of_memory().
+cairn_status *cn_error(cairn_code code, const char *format, ...) CN_PRINTF(2, 3);
+cairn_status *cn_error_at(cairn_code code, cn_source_place place, const char *format, va_list arguments)
+    CN_PRINTF(3, 0);
+cairn_status *cn_out_of_memory(void);
+#endif

@@ -1,0 +1,22 @@
+// What schedules and back ends know about the machine that they compile for.
+#ifndef CN_TARGET_H
+#define CN_TARGET_H
+#include "support/status.h"
+
+typedef enum cn_instruction_set {
+  CN_X86_AVX2,   // With FMA, F16C, BMI1, BMI2, LZCNT and POPCNT.
+  CN_X86_AVX512, // Adds AVX-512 F, DQ, CD, BW and VL.
+} cn_instruction_set;
+
+typedef struct cn_target {
+  cn_instruction_set instruction_set;
+  int vector_bytes, vector_registers;
+  int64_t level1_bytes, level2_bytes; // Data caches of one core.
+  // The machine's, whatever share a process may use: code, and so results, do not depend on thread counts.
+  int cores;
+} cn_target;
+
+// `name` is "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512), or null for the best that this machine runs. Caches
+// and cores are this machine's. Fails if the machine lacks an instruction that the target needs.
+cairn_status *cn_target_find(const char *name, cn_target *out_target);
+#endif
