@@ -1,0 +1,41 @@
+// Compiling MLIR to programs that cairn/runtime.h can call.
+#ifndef CAIRN_COMPILER_H
+#define CAIRN_COMPILER_H
+#include "cairn/runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// What is known about the target. It is immutable, so any number of threads may compile with one.
+typedef struct cairn_compiler cairn_compiler;
+
+// All zeros is the default.
+typedef struct cairn_compiler_options {
+  // "x86-64-v3" (AVX2) or "x86-64-v4" (AVX-512). The default is the best that this machine runs.
+  const char *target;
+  cairn_allocator allocator;
+} cairn_compiler_options;
+
+// `options` may be null. Fails if this machine cannot run code for the target.
+cairn_status *cairn_compiler_create(const cairn_compiler_options *options, cairn_compiler **out_compiler);
+// Programs outlive their compiler. Null is allowed.
+void cairn_compiler_free(cairn_compiler *compiler);
+
+// All zeros is the default.
+typedef struct cairn_compile_options {
+  const char *file_name; // For error messages.
+  bool unoptimized;      // Lowers every op to plain scalar loops.
+  // Called after each stage of the compiler, with the time that it took.
+  void (*on_stage)(void *observer, const char *stage, double seconds);
+  void *observer;
+} cairn_compile_options;
+
+// `source` is MLIR text or bytecode, and is not needed afterwards. `options` may be null.
+cairn_status *cairn_compile(const cairn_compiler *compiler, cairn_text source,
+                            const cairn_compile_options *options, cairn_program **out_program);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

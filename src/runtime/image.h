@@ -1,0 +1,72 @@
+// What a compile produces: code, and all that the runtime must know to call it. An image is plain data that
+// refers to no IR. All of it but `code` lives in one arena, context->constants, which the program takes over.
+// ir/describe.h makes the signatures, constants and custom calls.
+#ifndef CN_IMAGE_H
+#define CN_IMAGE_H
+#include "cairn/runtime.h"
+#include "support/integers.h"
+
+// A stretch of the code.
+typedef struct cn_image_function {
+  cairn_text name;
+  size_t offset, size;
+} cn_image_function;
+
+// Argument i is in slot i, and result i is stored in outputs[i].
+typedef struct cn_image_signature {
+  cairn_signature types;
+  const bool *is_scalar; // For each argument: whether its slot holds the value rather than its address.
+} cn_image_signature;
+
+typedef struct cn_image_entry {
+  cairn_text name;
+  size_t offset; // Of a cn_function in the code.
+  cn_image_signature signature;
+  size_t arena_bytes;
+} cn_image_entry;
+
+typedef enum cn_image_attr_kind {
+  CN_IMAGE_INTEGER, // Booleans and enumerations too.
+  CN_IMAGE_FLOAT,
+  CN_IMAGE_STRING,
+  CN_IMAGE_TENSOR, // Dense arrays too.
+  CN_IMAGE_LIST,   // An array, or a dictionary, whose items have names.
+  CN_IMAGE_OTHER,
+} cn_image_attr_kind;
+
+typedef struct cn_image_attr {
+  cairn_text name;
+  cn_image_attr_kind kind;
+  int64_t integer;
+  double real;
+  cairn_text string;
+  cairn_tensor tensor;
+  const struct cn_image_attr *items;
+  size_t count;
+} cn_image_attr;
+
+// One rt.custom_call. Its slots hold the arguments, then the address of a buffer for each result. A scalar
+// result is stored in the low bytes of its slot instead.
+typedef struct cn_image_custom_call {
+  cairn_text target;
+  cn_image_signature signature;
+  const bool *is_scalar_result;
+  cn_image_attr attrs; // A dictionary.
+  cn_source_place place;
+} cn_image_custom_call;
+
+typedef struct cn_image {
+  cairn_text code;                    // Copied to the start of a page when the image is loaded.
+  const cn_image_function *functions; // All of them, for profilers.
+  size_t function_count;
+  const cn_image_entry *entries;
+  size_t entry_count;
+  const cairn_text *constants; // Each is aligned to 8 bytes at least.
+  size_t constant_count;
+  const cairn_text *library; // Names of C math functions, such as "sinf".
+  size_t library_count;
+  const cn_image_custom_call *custom_calls; // By site number.
+  size_t custom_call_count;
+  size_t scratch_bytes; // What one thread needs, at most.
+} cn_image;
+#endif
