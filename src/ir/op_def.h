@@ -127,11 +127,11 @@ typedef cairn_status *cn_verify_hook(cn_arena *arena, const cn_op *op);
 typedef cn_value *cn_fold_hook(cn_builder *builder, cn_op *op);
 // A pattern, in the sense of rewrite.h.
 typedef bool cn_canonicalize_hook(cn_rewriter *rewriter, cn_op *op);
-// These two handle what follows the op's name.
-typedef cairn_status *cn_parse_hook(cn_parser *parser, cn_parsed_op *op);
+// These two handle what follows the op's name. A parse error unwinds: see text/parser.h.
+typedef void cn_parse_hook(cn_parser *parser, cn_parsed_op *op);
 typedef void cn_print_hook(cn_printer *printer, const cn_op *op);
 // These two handle what follows the attribute's or type's name.
-typedef cairn_status *cn_parse_attr_hook(cn_parser *parser, const cn_attr_def *def, cn_attr *out_attr);
+typedef cn_attr cn_parse_attr_hook(cn_parser *parser, const cn_attr_def *def);
 typedef void cn_print_attr_hook(cn_printer *printer, cn_attr attr);
 
 // The generator sees a hook as its name.
@@ -151,8 +151,9 @@ struct cn_op_def {
   const char *doc, *example;
   cn_fields operands, attrs, results, regions, successors;
   uint32_t traits;
-  const char *format;          // MLIR's declarative assembly format. With no format and no hooks, generic.
+  const char *format;          // See text/format.h. With no format and no hooks, the form is generic.
   const char *default_dialect; // Whose prefix ops in its regions may leave out.
+  const char *result_name;     // "alloc" prints results as %alloc, %alloc_0, ... Constants are named by value.
   CN_HOOK_FIELD(cn_infer_hook) infer;
   CN_HOOK_FIELD(cn_verify_hook) verify;
   CN_HOOK_FIELD(cn_fold_hook) fold;
