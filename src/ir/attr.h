@@ -15,14 +15,14 @@ typedef enum cn_attr_kind {
   CN_ATTR_DICTIONARY,  // children: name, value, name, value, ..., sorted by name
   CN_ATTR_SYMBOL,      // children: the strings of @outer::@inner
   CN_ATTR_DENSE_ARRAY, // array<T: ...>: type is T; data
-  CN_ATTR_DENSE,       // type; data, row-major, each element zero-extended; integer is 1 for a splat, of which
-                       // data holds one element
-  CN_ATTR_RESOURCE,    // dense_resource<name>: type; children: name, then a dense value unless it was elided
-  CN_ATTR_STRIDED,     // integer is the offset; data holds the 64-bit strides
-  CN_ATTR_DIALECT,     // def; an enumeration's value in integer, or one child (null if absent) for each field
-  CN_ATTR_OPAQUE,      // of an unregistered dialect: data is its text after the # or !; optionally type
+  CN_ATTR_DENSE,    // type; data, row-major, each element zero-extended; integer is 1 for a splat, of which
+                    // data holds one element
+  CN_ATTR_RESOURCE, // dense_resource<name>: type; children: name, then a dense value unless it was elided
+  CN_ATTR_STRIDED,  // integer is the offset; data holds the 64-bit strides
+  CN_ATTR_DIALECT,  // def; an enumeration's value in integer, or one child (null if absent) for each field
+  CN_ATTR_OPAQUE,   // of an unregistered dialect: data is its text after the # or !; optionally type
 
-  CN_ATTR_AFFINE_MAP, // integer is dimension count | symbol count << 32; children: the results
+  CN_ATTR_AFFINE_MAP,  // integer is dimension count | symbol count << 32; children: the results
   CN_AFFINE_DIMENSION, // integer
   CN_AFFINE_SYMBOL,    // integer
   CN_AFFINE_CONSTANT,  // integer

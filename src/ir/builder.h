@@ -26,6 +26,8 @@ cn_builder cn_builder_at_end(const cn_builder *outer, cn_block *block);
 cn_op *cn_build(cn_builder *builder, cn_op_state state);
 // The same for an op whose one result type follows from CN_SAME_TYPE or from its `infer` hook.
 cn_op *cn_build_inferred(cn_builder *builder, cn_op_state state);
+// Sets state->operands from one group for each operand field. `group_sizes` has room for as many.
+void cn_join_groups(cn_builder *builder, cn_op_state *state, const cn_values *groups, uint32_t *group_sizes);
 // Folds `value`'s op, which must be new and unused, and returns the value that stands for it.
 cn_value *cn_folded(cn_builder *builder, cn_value *value);
 

@@ -26,7 +26,8 @@ typedef struct cn_values {
   cn_value *const *items;
   size_t count;
 } cn_values;
-#define CN_VALUES(...) ((cn_values){(cn_value *const[]){__VA_ARGS__}, CN_COUNT(((cn_value *const[]){__VA_ARGS__}))})
+#define CN_VALUES(...)                                                                                       \
+  ((cn_values){(cn_value *const[]){__VA_ARGS__}, CN_COUNT(((cn_value *const[]){__VA_ARGS__}))})
 #define CN_NO_VALUES ((cn_values){NULL, 0})
 typedef CN_LIST(cn_value *) cn_value_list;
 typedef CN_LIST(cn_op *) cn_op_list;

@@ -8,13 +8,15 @@
 // tools/generate reads the records at build time and writes "dialect/NAME/ops.h". For op `x` of dialect `d`:
 //
 //   CN_D_X                  its id
-//   cn_d_x_FIELD(op)        an operand, result, attribute, region or successor. A variadic group is a cn_values.
+//   cn_d_x_FIELD(op)        an operand, result, attribute, region or successor. A variadic group is a
+//   cn_values.
 //                           Attributes come decoded (see cn_attr_class); absent ones are zero or empty.
 //   cn_d_x_FIELD_attr(op)   the attribute undecoded, null if absent; cn_d_x_set_FIELD(op, attr) sets it
 //   cn_d_x_build(builder, RESULT TYPES, OPERANDS..., REQUIRED ATTRIBUTES..., SUCCESSORS...)
 //                           Result types are left out if the op has one result and CN_SAME_TYPE or `infer`.
 //                           Returns the result of an op that always has one and has no region, else the op.
-//                           Regions start with no block.
+//                           Regions start with no block; a variadic region adds a count at the end.
+//   cn_d_x_op_def           its definition
 //
 // For attribute or type `y`: cn_d_y_def, CN_D_Y_CASE for each case of an enumeration, and
 // cn_d_y_get_FIELD(attr) for each field. The header also declares each CN_HOOK(function).
@@ -60,23 +62,23 @@ enum {
 
 // What an attribute may be, and the C type in which accessors and builders pass it.
 typedef enum cn_attr_class {
-  CN_ANY_ATTR,        // cn_attr
-  CN_UNIT_ATTR,       // bool
-  CN_BOOL_ATTR,       // bool
-  CN_I32_ATTR,        // int64_t
-  CN_I64_ATTR,        // int64_t
-  CN_INDEX_ATTR,      // int64_t
-  CN_ENUM_ATTR,       // int64_t; the field's `detail` names the enumeration
-  CN_I64_ARRAY,       // cn_i64s
-  CN_TYPE_ATTR,       // cn_type
-  CN_STRING_ATTR,     // cn_attr, as are all the rest
+  CN_ANY_ATTR,    // cn_attr
+  CN_UNIT_ATTR,   // bool
+  CN_BOOL_ATTR,   // bool
+  CN_I32_ATTR,    // int64_t
+  CN_I64_ATTR,    // int64_t
+  CN_INDEX_ATTR,  // int64_t
+  CN_ENUM_ATTR,   // int64_t; the field's `detail` names the enumeration
+  CN_I64_ARRAY,   // cn_i64s
+  CN_TYPE_ATTR,   // cn_type
+  CN_STRING_ATTR, // cn_attr, as are all the rest
   CN_SYMBOL_ATTR,
   CN_BOOL_ARRAY,
   CN_ARRAY_ATTR,
   CN_DICTIONARY_ATTR,
-  CN_ELEMENTS_ATTR,   // Dense or a resource.
+  CN_ELEMENTS_ATTR, // Dense or a resource.
   CN_AFFINE_MAP_ATTR,
-  CN_DIALECT_ATTR,    // The field's `detail` names the attribute.
+  CN_DIALECT_ATTR, // The field's `detail` names the attribute.
 } cn_attr_class;
 
 typedef enum cn_arity { CN_SINGLE, CN_OPTIONAL, CN_VARIADIC } cn_arity;
@@ -92,17 +94,19 @@ typedef struct cn_fields {
   const cn_field *items;
   size_t count;
 } cn_fields;
-#define CN_FIELDS(...) {(const cn_field[]){__VA_ARGS__}, CN_COUNT(((const cn_field[]){__VA_ARGS__}))}
+#define CN_FIELDS(...)                                                                                       \
+  { (const cn_field[]){__VA_ARGS__}, CN_COUNT(((const cn_field[]){__VA_ARGS__})) }
 
 typedef struct cn_names {
   const char *const *items;
   size_t count;
 } cn_names;
-#define CN_NAMES(...) {(const char *const[]){__VA_ARGS__}, CN_COUNT(((const char *const[]){__VA_ARGS__}))}
+#define CN_NAMES(...)                                                                                        \
+  { (const char *const[]){__VA_ARGS__}, CN_COUNT(((const char *const[]){__VA_ARGS__})) }
 
 enum {
-  CN_PURE = 1 << 0,            // Touches no memory and cannot trap: may be erased, merged and hoisted.
-  CN_READS_ONLY = 1 << 1,      // May be erased when unused, but not merged or hoisted.
+  CN_PURE = 1 << 0,              // Touches no memory and cannot trap: may be erased, merged and hoisted.
+  CN_READS_ONLY = 1 << 1,        // May be erased when unused, but not merged or hoisted.
   CN_RECURSIVE_EFFECTS = 1 << 2, // Has just the effects of the ops in its regions.
   CN_TERMINATOR = 1 << 3,
   CN_CONSTANT = 1 << 4, // Its first attribute is its value.
@@ -116,7 +120,8 @@ enum {
   CN_SYMBOL = 1 << 12, // Named by its attribute sym_name.
   CN_NO_TERMINATOR = 1 << 13,
   CN_SINGLE_BLOCK = 1 << 14, // Each region has at most one block.
-  CN_EQUAL_GROUPS = 1 << 15, // Its variadic operand groups are equally long: no operandSegmentSizes is written.
+  CN_EQUAL_GROUPS =
+      1 << 15, // Its variadic operand groups are equally long: no operandSegmentSizes is written.
 };
 
 // Writes one type for each result, or fails if the operands and attributes make no sense.
@@ -153,7 +158,7 @@ struct cn_op_def {
   uint32_t traits;
   const char *format;          // See text/format.h. With no format and no hooks, the form is generic.
   const char *default_dialect; // Whose prefix ops in its regions may leave out.
-  const char *result_name;     // "alloc" prints results as %alloc, %alloc_0, ... Constants are named by value.
+  const char *result_name; // "alloc" prints results as %alloc, %alloc_0, ... Constants are named by value.
   CN_HOOK_FIELD(cn_infer_hook) infer;
   CN_HOOK_FIELD(cn_verify_hook) verify;
   CN_HOOK_FIELD(cn_fold_hook) fold;

@@ -1,0 +1,158 @@
+#include "ir/affine.h"
+
+cn_attr cn_affine_leaf(cn_context *context, cn_attr_kind kind, int64_t value) {
+  return cn_attr_get(context, &(struct cn_attr_storage){.kind = kind, .integer = value});
+}
+
+static bool fold_constants(cn_attr_kind kind, int64_t left, int64_t right, int64_t *out_value) {
+  if (kind == CN_AFFINE_ADD) return !__builtin_add_overflow(left, right, out_value);
+  if (kind == CN_AFFINE_MULTIPLY) return !__builtin_mul_overflow(left, right, out_value);
+  if (right <= 0) return false;
+  int64_t remainder = left % right;
+  if (kind == CN_AFFINE_MODULO)
+    *out_value = remainder < 0 ? remainder + right : remainder;
+  else
+    *out_value = left / right + (kind == CN_AFFINE_CEIL_DIVIDE ? remainder > 0 : -(remainder < 0));
+  return true;
+}
+
+// Simplifies `left kind constant`, or returns null.
+static cn_attr fold_with_constant(cn_attr_kind kind, cn_attr left, int64_t constant) {
+  int64_t value;
+  if (left->kind == CN_AFFINE_CONSTANT && fold_constants(kind, left->integer, constant, &value))
+    return cn_affine_leaf(left->context, CN_AFFINE_CONSTANT, value);
+  if ((kind == CN_AFFINE_MULTIPLY && constant == 0) || (kind == CN_AFFINE_MODULO && constant == 1))
+    return cn_affine_leaf(left->context, CN_AFFINE_CONSTANT, 0);
+  if (constant == (kind == CN_AFFINE_ADD ? 0 : 1)) return left;
+  bool regroups = left->kind == kind && (kind == CN_AFFINE_ADD || kind == CN_AFFINE_MULTIPLY) &&
+                  left->children.items[1]->kind == CN_AFFINE_CONSTANT;
+  if (regroups && fold_constants(kind, left->children.items[1]->integer, constant, &value))
+    return cn_affine_binary(kind, left->children.items[0],
+                            cn_affine_leaf(left->context, CN_AFFINE_CONSTANT, value));
+  return NULL;
+}
+
+cn_attr cn_affine_binary(cn_attr_kind kind, cn_attr left, cn_attr right) {
+  bool commutes = kind == CN_AFFINE_ADD || kind == CN_AFFINE_MULTIPLY;
+  if (commutes && left->kind == CN_AFFINE_CONSTANT && right->kind != CN_AFFINE_CONSTANT)
+    return cn_affine_binary(kind, right, left);
+  cn_attr folded = right->kind == CN_AFFINE_CONSTANT ? fold_with_constant(kind, left, right->integer) : NULL;
+  if (folded) return folded;
+  return cn_attr_get(left->context,
+                     &(struct cn_attr_storage){.kind = kind, .children = CN_ATTRS(left, right)});
+}
+
+cn_attr cn_affine_map(cn_context *context, size_t dimension_count, size_t symbol_count, cn_attrs results) {
+  int64_t counts = (int64_t)(dimension_count | (uint64_t)symbol_count << 32);
+  return cn_attr_get(
+      context, &(struct cn_attr_storage){.kind = CN_ATTR_AFFINE_MAP, .integer = counts, .children = results});
+}
+
+cn_attr cn_projection_map(cn_context *context, size_t dimension_count, cn_i64s dimensions) {
+  cn_arena_mark mark = cn_arena_here(&context->scratch);
+  cn_attr *results = CN_NEW(&context->scratch, cn_attr, dimensions.count);
+  for (size_t i = 0; i < dimensions.count; i++) {
+    int64_t dimension = dimensions.items[i];
+    results[i] = cn_affine_leaf(context, dimension < 0 ? CN_AFFINE_CONSTANT : CN_AFFINE_DIMENSION,
+                                cn_max(dimension, 0));
+  }
+  cn_attr map = cn_affine_map(context, dimension_count, 0, (cn_attrs){results, dimensions.count});
+  cn_arena_rewind(&context->scratch, mark);
+  return map;
+}
+
+cn_attr cn_identity_map(cn_context *context, size_t dimension_count) {
+  cn_arena_mark mark = cn_arena_here(&context->scratch);
+  cn_attr map =
+      cn_projection_map(context, dimension_count, cn_i64s_sequence(&context->scratch, dimension_count));
+  cn_arena_rewind(&context->scratch, mark);
+  return map;
+}
+
+cn_linear_map cn_linear_map_make(cn_arena *arena, size_t dimension_count, size_t result_count) {
+  return (cn_linear_map){dimension_count, result_count,
+                         CN_NEW(arena, int64_t, (dimension_count + 1) * result_count)};
+}
+
+static bool add_product(int64_t *sum, int64_t a, int64_t b) {
+  return !__builtin_mul_overflow(a, b, &a) && !__builtin_add_overflow(*sum, a, sum);
+}
+
+// Adds scale * expression to a row.
+static bool add_expression(int64_t *row, size_t dimension_count, cn_attr expression, int64_t scale) {
+  const cn_attr *operands = expression->children.items;
+  switch (expression->kind) {
+  case CN_AFFINE_DIMENSION: return add_product(&row[expression->integer], scale, 1);
+  case CN_AFFINE_CONSTANT: return add_product(&row[dimension_count], scale, expression->integer);
+  case CN_AFFINE_ADD:
+    return add_expression(row, dimension_count, operands[0], scale) &&
+           add_expression(row, dimension_count, operands[1], scale);
+  case CN_AFFINE_MULTIPLY:
+    return operands[1]->kind == CN_AFFINE_CONSTANT &&
+           !__builtin_mul_overflow(scale, operands[1]->integer, &scale) &&
+           add_expression(row, dimension_count, operands[0], scale);
+  default: return false;
+  }
+}
+
+bool cn_linear_map_read(cn_arena *arena, cn_attr map, cn_linear_map *out_map) {
+  *out_map = cn_linear_map_make(arena, cn_affine_map_dimension_count(map), map->children.count);
+  for (size_t i = 0; i < map->children.count; i++)
+    if (!add_expression(cn_linear_row(*out_map, i), out_map->dimension_count, map->children.items[i], 1))
+      return false;
+  return true;
+}
+
+static cn_attr row_expression(cn_context *context, const int64_t *row, size_t dimension_count) {
+  cn_attr sum = NULL;
+  for (size_t i = 0; i < dimension_count; i++) {
+    if (!row[i]) continue;
+    cn_attr term = cn_affine_leaf(context, CN_AFFINE_DIMENSION, (int64_t)i);
+    if (row[i] != 1)
+      term = cn_affine_binary(CN_AFFINE_MULTIPLY, term, cn_affine_leaf(context, CN_AFFINE_CONSTANT, row[i]));
+    sum = sum ? cn_affine_binary(CN_AFFINE_ADD, sum, term) : term;
+  }
+  if (sum && !row[dimension_count]) return sum;
+  cn_attr constant = cn_affine_leaf(context, CN_AFFINE_CONSTANT, row[dimension_count]);
+  return sum ? cn_affine_binary(CN_AFFINE_ADD, sum, constant) : constant;
+}
+
+cn_attr cn_linear_map_attr(cn_context *context, cn_linear_map map) {
+  cn_arena_mark mark = cn_arena_here(&context->scratch);
+  cn_attr *results = CN_NEW(&context->scratch, cn_attr, map.result_count);
+  for (size_t i = 0; i < map.result_count; i++)
+    results[i] = row_expression(context, cn_linear_row(map, i), map.dimension_count);
+  cn_attr attr = cn_affine_map(context, map.dimension_count, 0, (cn_attrs){results, map.result_count});
+  cn_arena_rewind(&context->scratch, mark);
+  return attr;
+}
+
+cn_linear_map cn_linear_map_compose(cn_arena *arena, cn_linear_map outer, cn_linear_map inner) {
+  cn_linear_map composed = cn_linear_map_make(arena, inner.dimension_count, outer.result_count);
+  for (size_t result = 0; result < outer.result_count; result++) {
+    const int64_t *weights = cn_linear_row(outer, result);
+    int64_t *row = cn_linear_row(composed, result);
+    row[inner.dimension_count] = weights[outer.dimension_count];
+    for (size_t middle = 0; middle < outer.dimension_count; middle++)
+      for (size_t i = 0; weights[middle] && i <= inner.dimension_count; i++)
+        row[i] += weights[middle] * cn_linear_row(inner, middle)[i];
+  }
+  return composed;
+}
+
+bool cn_linear_map_equal(cn_linear_map a, cn_linear_map b) {
+  size_t count = (a.dimension_count + 1) * a.result_count;
+  return a.dimension_count == b.dimension_count && a.result_count == b.result_count &&
+         cn_i64s_equal((cn_i64s){a.rows, count}, (cn_i64s){b.rows, count});
+}
+
+int64_t cn_linear_pure_dimension(cn_linear_map map, size_t result) {
+  const int64_t *row = cn_linear_row(map, result);
+  int64_t found = -1;
+  for (size_t i = 0; i < map.dimension_count; i++) {
+    if (!row[i]) continue;
+    if (row[i] != 1 || found >= 0) return -1;
+    found = (int64_t)i;
+  }
+  return row[map.dimension_count] ? -1 : found;
+}

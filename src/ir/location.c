@@ -1,0 +1,55 @@
+#include "ir/location.h"
+
+cn_attr cn_file_location(cn_attr file, uint32_t line, uint32_t column) {
+  struct cn_attr_storage location = {.kind = CN_LOCATION_FILE,
+                                     .integer = (int64_t)((uint64_t)line << 32 | column),
+                                     .children = CN_ATTRS(file)};
+  return cn_attr_get(file->context, &location);
+}
+
+static cn_attr first_file_location(cn_attr location) {
+  if (location->kind == CN_LOCATION_FILE) return location;
+  size_t first = location->kind == CN_LOCATION_CALL_SITE ? 0 : 1;
+  for (size_t i = first; i < location->children.count; i++) {
+    cn_attr child = location->children.items[i];
+    cn_attr found = child ? first_file_location(child) : NULL;
+    if (found) return found;
+  }
+  return NULL;
+}
+
+static cairn_text line_of(cairn_text text, uint32_t line) {
+  const char *start = text.data, *end = text.data + text.size;
+  for (;;) {
+    const char *stop = memchr(start, '\n', (size_t)(end - start));
+    if (--line == 0) {
+      if (!stop) stop = end;
+      return (cairn_text){start, (size_t)(stop - start) - (stop > start && stop[-1] == '\r')};
+    }
+    if (!stop) return (cairn_text){0};
+    start = stop + 1;
+  }
+}
+
+cn_source_place cn_location_place(cn_attr location) {
+  cn_attr file = first_file_location(location);
+  if (!file) return (cn_source_place){0};
+  cn_source_place place = {.file = file->children.items[0]->data,
+                           .line = (uint32_t)((uint64_t)file->integer >> 32),
+                           .column = (uint32_t)file->integer};
+  const cn_context *context = location->context;
+  for (size_t i = 0; i < context->sources.count && place.line; i++) {
+    cn_source source = context->sources.items[i];
+    if (source.text.size && cn_text_equal(source.name, place.file))
+      place.source_line = line_of(source.text, place.line);
+  }
+  return place;
+}
+
+cairn_status *cn_location_error(cn_attr location, cairn_code code, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  cairn_status *status = cn_error_at(code, cn_location_place(location), format, arguments);
+  va_end(arguments);
+  return status;
+}

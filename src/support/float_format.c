@@ -1,0 +1,95 @@
+#include "support/float_format.h"
+#include <math.h>
+#include <string.h>
+
+static const cn_float_layout layouts[CN_FLOAT_FORMAT_COUNT] = {
+    // name, width, exponent bits, mantissa bits, bias, specials
+    [CN_F64] = {"f64", 64, 11, 52, 1023, CN_SPECIALS_IEEE},
+    [CN_F32] = {"f32", 32, 8, 23, 127, CN_SPECIALS_IEEE},
+    [CN_F16] = {"f16", 16, 5, 10, 15, CN_SPECIALS_IEEE},
+    [CN_BF16] = {"bf16", 16, 8, 7, 127, CN_SPECIALS_IEEE},
+    [CN_TF32] = {"tf32", 19, 8, 10, 127, CN_SPECIALS_IEEE},
+    [CN_F8E5M2] = {"f8E5M2", 8, 5, 2, 15, CN_SPECIALS_IEEE},
+    [CN_F8E4M3] = {"f8E4M3", 8, 4, 3, 7, CN_SPECIALS_IEEE},
+    [CN_F8E3M4] = {"f8E3M4", 8, 3, 4, 3, CN_SPECIALS_IEEE},
+    [CN_F8E4M3FN] = {"f8E4M3FN", 8, 4, 3, 7, CN_SPECIALS_NAN_ALL_ONES},
+    [CN_F8E5M2FNUZ] = {"f8E5M2FNUZ", 8, 5, 2, 16, CN_SPECIALS_NAN_NEGATIVE_ZERO},
+    [CN_F8E4M3FNUZ] = {"f8E4M3FNUZ", 8, 4, 3, 8, CN_SPECIALS_NAN_NEGATIVE_ZERO},
+    [CN_F8E4M3B11FNUZ] = {"f8E4M3B11FNUZ", 8, 4, 3, 11, CN_SPECIALS_NAN_NEGATIVE_ZERO},
+    [CN_F8E8M0FNU] = {"f8E8M0FNU", 8, 8, 0, 127, CN_SPECIALS_NAN_ALL_ONES, .is_scale = true},
+    [CN_F6E2M3FN] = {"f6E2M3FN", 6, 2, 3, 1, CN_SPECIALS_NONE},
+    [CN_F6E3M2FN] = {"f6E3M2FN", 6, 3, 2, 3, CN_SPECIALS_NONE},
+    [CN_F4E2M1FN] = {"f4E2M1FN", 4, 2, 1, 1, CN_SPECIALS_NONE},
+};
+
+const cn_float_layout *cn_float_layout_of(cn_float_format format) { return &layouts[format]; }
+
+static uint64_t low_bits(int count) { return (1ULL << count) - 1; }
+
+static uint64_t all_ones(const cn_float_layout *layout) {
+  return low_bits(layout->exponent_bits + layout->mantissa_bits);
+}
+
+static uint64_t sign_bit(const cn_float_layout *layout) {
+  return layout->is_scale ? 0 : all_ones(layout) + 1;
+}
+
+static uint64_t largest_finite(const cn_float_layout *layout) {
+  if (layout->specials == CN_SPECIALS_IEEE) return all_ones(layout) - low_bits(layout->mantissa_bits) - 1;
+  return all_ones(layout) - (layout->specials == CN_SPECIALS_NAN_ALL_ONES);
+}
+
+static double decode_magnitude(const cn_float_layout *layout, uint64_t magnitude) {
+  uint64_t mantissa = magnitude & low_bits(layout->mantissa_bits);
+  int exponent = (int)(magnitude >> layout->mantissa_bits);
+  if (magnitude > largest_finite(layout))
+    return layout->specials == CN_SPECIALS_IEEE && !mantissa ? INFINITY : NAN;
+  if (exponent || layout->is_scale)
+    mantissa |= 1ULL << layout->mantissa_bits;
+  else
+    exponent = 1;
+  return ldexp((double)mantissa, exponent - layout->bias - layout->mantissa_bits);
+}
+
+double cn_float_decode(cn_float_format format, uint64_t bits) {
+  const cn_float_layout *layout = &layouts[format];
+  uint64_t magnitude = bits & all_ones(layout);
+  bool is_negative = bits & sign_bit(layout);
+  if (layout->specials == CN_SPECIALS_NAN_NEGATIVE_ZERO && is_negative && !magnitude) return NAN;
+  return copysign(decode_magnitude(layout, magnitude), is_negative ? -1 : 1);
+}
+
+static uint64_t encode_nan(const cn_float_layout *layout, uint64_t sign) {
+  switch (layout->specials) {
+  case CN_SPECIALS_IEEE: return sign | (all_ones(layout) & ~low_bits(layout->mantissa_bits - 1));
+  case CN_SPECIALS_NAN_ALL_ONES: return sign | all_ones(layout);
+  case CN_SPECIALS_NAN_NEGATIVE_ZERO: return sign_bit(layout);
+  default: return (sign ^ sign_bit(layout)); // A zero, as ml_dtypes has it.
+  }
+}
+
+// The encoding as if the exponent had no upper limit. A mantissa that rounds up carries into the exponent.
+static uint64_t encode_magnitude(const cn_float_layout *layout, double magnitude) {
+  if (isinf(magnitude)) return UINT64_MAX;
+  int lowest = layout->is_scale ? -layout->bias : 1 - layout->bias;
+  int exponent = magnitude == 0 || ilogb(magnitude) < lowest ? lowest : ilogb(magnitude);
+  uint64_t significand = (uint64_t)nearbyint(ldexp(magnitude, layout->mantissa_bits - exponent));
+  uint64_t encoding = ((uint64_t)(exponent - lowest) << layout->mantissa_bits) + significand;
+  return layout->is_scale && encoding ? encoding - 1 : encoding;
+}
+
+uint64_t cn_float_encode(cn_float_format format, double value) {
+  const cn_float_layout *layout = &layouts[format];
+  if (format == CN_F64) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+  }
+  uint64_t sign = signbit(value) ? sign_bit(layout) : 0;
+  if (isnan(value) || (layout->is_scale && value <= 0)) return encode_nan(layout, sign);
+  uint64_t magnitude = encode_magnitude(layout, fabs(value));
+  if (!magnitude && layout->specials == CN_SPECIALS_NAN_NEGATIVE_ZERO) return 0;
+  if (magnitude <= largest_finite(layout)) return sign | magnitude;
+  if (layout->specials == CN_SPECIALS_IEEE) return sign | (largest_finite(layout) + 1);
+  return layout->specials == CN_SPECIALS_NONE ? sign | largest_finite(layout) : encode_nan(layout, sign);
+}
