@@ -6,26 +6,27 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+# Ahead of Cairn's own options, which are not meant for downloaded code.
+include(cmake/dependencies.cmake)
+
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers -ffp-contract=off)
 include_directories(include src ${CMAKE_BINARY_DIR}/generated)
 
-find_package(Threads REQUIRED)
-find_library(CPUINFO cpuinfo REQUIRED)
-find_library(ZYDIS Zydis REQUIRED)
-
 include(cmake/dialects.cmake)
+include(cmake/layers.cmake)
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/support/*.c src/runtime/*.c)
 add_library(cairn_runtime STATIC ${runtime_sources})
-target_link_libraries(cairn_runtime PUBLIC Threads::Threads ${CPUINFO} m)
+target_link_libraries(cairn_runtime PUBLIC Threads::Threads ${cpuinfo_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS
      src/ir/*.c src/dialect/*.c src/analysis/*.c src/transform/*.c src/convert/*.c src/target/*.c src/pipeline/*.c)
 add_library(cairn_compiler STATIC ${compiler_sources} ${dialect_sources})
 add_dependencies(cairn_compiler dialect_tables)
-target_link_libraries(cairn_compiler PUBLIC cairn_runtime ${ZYDIS})
+target_link_libraries(cairn_compiler PUBLIC cairn_runtime ${Zydis_LIBRARY})
 
 foreach(tool cairn cairn-opt)
   file(GLOB sources CONFIGURE_DEPENDS tools/${tool}/*.c)
@@ -34,3 +35,23 @@ foreach(tool cairn cairn-opt)
     target_link_libraries(${tool} PRIVATE cairn_compiler)
   endif()
 endforeach()
+if(TARGET cairn)
+  target_compile_definitions(cairn PRIVATE CAIRN_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(cairn PRIVATE ${zip_LIBRARY} ${jansson_LIBRARY})
+endif()
+
+# The unit tests are built by name, or all together by the target unit_tests.
+find_library(cmocka_LIBRARY cmocka)
+if(cmocka_LIBRARY)
+  enable_testing()
+  add_custom_target(unit_tests)
+  file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*_test.c)
+  foreach(source ${unit_sources})
+    cmake_path(GET source STEM name)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+    target_link_libraries(${name} PRIVATE cairn_compiler ${cmocka_LIBRARY})
+    add_dependencies(unit_tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endif()

@@ -1,0 +1,37 @@
+# The libraries that Cairn links. Each comes from the system, or else from a pinned download.
+include(FetchContent)
+find_package(Threads REQUIRED)
+
+# Sets NAME_LIBRARY. The download's own build must define a target called NAME. WITHOUT lists options to switch off.
+function(cairn_dependency name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;GITHUB;TAG" "WITHOUT")
+  find_library(${name}_SYSTEM_LIBRARY ${name})
+  find_path(${name}_SYSTEM_INCLUDE ${arg_HEADER})
+  if(${name}_SYSTEM_LIBRARY AND ${name}_SYSTEM_INCLUDE)
+    add_library(system::${name} UNKNOWN IMPORTED)
+    set_target_properties(system::${name} PROPERTIES IMPORTED_LOCATION ${${name}_SYSTEM_LIBRARY}
+                          INTERFACE_INCLUDE_DIRECTORIES ${${name}_SYSTEM_INCLUDE})
+    set(${name}_LIBRARY system::${name} PARENT_SCOPE)
+    return()
+  endif()
+
+  set(BUILD_SHARED_LIBS OFF)
+  set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+  set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+  foreach(option ${arg_WITHOUT})
+    set(${option} OFF CACHE BOOL "" FORCE)
+  endforeach()
+  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${arg_GITHUB}.git GIT_TAG ${arg_TAG} SYSTEM)
+  FetchContent_MakeAvailable(${name})
+  set(${name}_LIBRARY ${name} PARENT_SCOPE)
+endfunction()
+
+cairn_dependency(cpuinfo HEADER cpuinfo.h GITHUB pytorch/cpuinfo TAG 082deffc80ce517f81dc2f3aebe6ba671fcd09c9
+  WITHOUT CPUINFO_BUILD_TOOLS CPUINFO_BUILD_UNIT_TESTS CPUINFO_BUILD_MOCK_TESTS CPUINFO_BUILD_BENCHMARKS)
+cairn_dependency(Zydis HEADER Zydis/Zydis.h GITHUB zyantific/zydis TAG v4.0.0
+  WITHOUT ZYDIS_BUILD_EXAMPLES ZYDIS_BUILD_TOOLS ZYDIS_BUILD_DOXYGEN)
+cairn_dependency(zip HEADER zip.h GITHUB nih-at/libzip TAG v1.10.1
+  WITHOUT BUILD_TOOLS BUILD_REGRESS BUILD_EXAMPLES BUILD_DOC ENABLE_COMMONCRYPTO ENABLE_GNUTLS ENABLE_MBEDTLS
+          ENABLE_OPENSSL ENABLE_BZIP2 ENABLE_LZMA ENABLE_ZSTD LIBZIP_DO_INSTALL)
+cairn_dependency(jansson HEADER jansson.h GITHUB akheron/jansson TAG v2.14
+  WITHOUT JANSSON_BUILD_DOCS JANSSON_EXAMPLES JANSSON_INSTALL)

@@ -1,0 +1,31 @@
+"""Runs the RUN lines of each .mlir file here, with the tools from $CAIRN_BUILD (build/ by default).
+
+`cairn`, `cairn-opt`, `FileCheck`, `not`, `count` and `split-file` are on the path. In RUN lines,
+`%each-target COMMAND...` runs the command once with each `--target` that this machine can execute, and a test that
+needs AVX-512 says `REQUIRES: avx512`.
+"""
+
+import os
+import pathlib
+import subprocess
+
+import lit.formats
+
+config = globals()["config"]
+here = pathlib.Path(__file__).resolve().parent
+build = pathlib.Path(os.environ.get("CAIRN_BUILD", here.parents[1] / "build"))
+llvm_tools = subprocess.check_output(["llvm-config", "--bindir"], text=True).strip()
+
+config.name = "cairn"
+config.suffixes = [".mlir"]
+config.excludes = ["Inputs"]
+config.test_format = lit.formats.ShTest()
+config.test_source_root = str(here)
+config.test_exec_root = str(build / "tests" / "lit")
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, os.environ["PATH"]])
+
+targets = ["x86-64-v3"]
+if "avx512vl" in pathlib.Path("/proc/cpuinfo").read_text():
+    targets.append("x86-64-v4")
+    config.available_features.add("avx512")
+config.substitutions.append(("%each-target", f"{here / 'each-target'} {','.join(targets)}"))

@@ -1,0 +1,56 @@
+"""Fixtures that run the tools from $CAIRN_BUILD (build/ by default)."""
+
+import os
+import pathlib
+import subprocess
+
+import numpy as np
+import pytest
+
+BUILD = pathlib.Path(os.environ.get("CAIRN_BUILD", pathlib.Path(__file__).resolve().parents[2] / "build"))
+TARGETS = ["x86-64-v3"] + ["x86-64-v4"] * ("avx512vl" in pathlib.Path("/proc/cpuinfo").read_text())
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """The folder that holds `cairn` and `cairn-opt`."""
+    return BUILD / "bin"
+
+
+@pytest.fixture(scope="session")
+def cairn(tools):
+    """cairn(*arguments, status=0) runs the command, checks its exit status, and returns the finished process."""
+
+    def command(*arguments, status=0, **options):
+        process = subprocess.run(
+            [tools / "cairn", *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+        )
+        assert process.returncode == status, process.stderr
+        return process
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def run_with(cairn, tmp_path_factory):
+    """run_with(flags, mlir, *arrays) gives the list of results of `cairn run`.
+
+    Results of a type that NumPy lacks come back as raw bytes: `.view(ml_dtypes.bfloat16)` reads them.
+    """
+    folder = tmp_path_factory.mktemp("run")
+
+    def run_model(flags, mlir, *arrays):
+        model, inputs, outputs = folder / "model.mlir", folder / "inputs.npz", folder / "outputs.npz"
+        model.write_text(mlir)
+        np.savez(inputs, *arrays)
+        cairn("run", model, "--input", inputs, "--output", outputs, *flags)
+        with np.load(outputs) as results:
+            return list(results.values())
+
+    return run_model
+
+
+@pytest.fixture(scope="session", params=["-O0", *(f"--target={target}" for target in TARGETS)])
+def run(request, run_with):
+    """run(mlir, *arrays) gives the list of results. A test that uses it runs at -O0 and once for each target."""
+    return lambda mlir, *arrays: run_with([request.param], mlir, *arrays)
