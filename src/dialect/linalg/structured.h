@@ -18,13 +18,20 @@
 
 typedef struct cn_structured {
   bool is_sweep;
-  cn_i64s extents;     // One for each loop; CN_DYNAMIC where only an operand's size tells.
-  uint64_t sequential; // Bit i is set if loop i is not parallel: a generic's reduction, a sweep's ordered loop.
+  cn_i64s extents; // One for each loop; CN_DYNAMIC where only an operand's size tells.
+  uint64_t
+      sequential; // Bit i is set if loop i is not parallel: a generic's reduction, a sweep's ordered loop.
   cn_values inputs, outputs;
   const cn_attr *maps; // For the inputs, then for a generic's outputs.
 } cn_structured;
 
 bool cn_is_structured(const cn_op *op);
+// What the body gets of an input: an element of a tensor or a memref, and anything else whole.
+static inline cn_type cn_structured_element(cn_type input) {
+  return input->kind == CN_TYPE_VECTOR ? input : cn_element_type(input);
+}
+// A loop's extent is the least static size among the operand dimensions that it indexes alone, so a map may
+// reach just the start of a longer dimension. Inputs that only lend a size are listed too.
 cn_structured cn_structured_read(cn_arena *arena, const cn_op *op);
 
 typedef struct cn_structured_body {
@@ -33,7 +40,8 @@ typedef struct cn_structured_body {
   cn_values inputs, outputs; // The body's arguments for those that were asked for.
 } cn_structured_body;
 
-// Builds the op with an empty body. MLIR takes each loop's extent from an operand dimension that is indexed by
-// that loop alone; for a loop that has none, this appends an input that only lends its size and is never read.
+// Builds the op with an empty body. MLIR takes each loop's extent from an operand dimension that is indexed
+// by that loop alone; where none has the extent, this appends an input that only lends its size and is never
+// read.
 cn_structured_body cn_structured_build(cn_builder *builder, const cn_structured *structured);
 #endif

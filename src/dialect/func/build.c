@@ -1,0 +1,28 @@
+#include "dialect/func/build.h"
+
+cn_op *cn_build_function(cn_builder *builder, cairn_text name, cn_types inputs, cn_types results,
+                         bool is_public) {
+  cn_context *context = builder->context;
+  cn_op *function =
+      cn_func_func_build(builder, cn_string_attr(context, name), cn_function_type(context, inputs, results));
+  if (!is_public) cn_func_func_set_sym_visibility(function, cn_string_attr(context, cn_text("private")));
+  cn_block_create(cn_func_func_body(function), inputs);
+  return function;
+}
+
+cn_op *cn_build_call(cn_builder *builder, const cn_op *callee, cn_values arguments) {
+  return cn_func_call_build(builder, cn_function_results(callee), arguments,
+                            cn_symbol_attr(cn_func_func_sym_name(callee)));
+}
+
+void cn_function_set_type(cn_op *function, cn_types inputs, cn_types results) {
+  if (inputs.count != cn_function_inputs(function).count) cn_func_func_set_arg_attrs(function, NULL);
+  if (results.count != cn_function_results(function).count) cn_func_func_set_res_attrs(function, NULL);
+  cn_func_func_set_function_type(function,
+                                 cn_type_attr(cn_function_type(cn_op_context(function), inputs, results)));
+}
+
+void cn_function_update_type(cn_op *function, cn_types results) {
+  cn_values arguments = cn_op_body(function, 0)->arguments;
+  cn_function_set_type(function, cn_types_of(cn_op_context(function)->arena, arguments), results);
+}

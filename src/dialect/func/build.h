@@ -1,0 +1,23 @@
+// Making functions and calls, and changing a function's type.
+#ifndef CN_FUNC_BUILD_H
+#define CN_FUNC_BUILD_H
+#include "dialect/func/ops.h"
+
+// A function whose entry block has its arguments and no ops. A builder with no block leaves it detached, as
+// cn_symbol_add wants it.
+cn_op *cn_build_function(cn_builder *builder, cairn_text name, cn_types inputs, cn_types results,
+                         bool is_public);
+cn_op *cn_build_call(cn_builder *builder, const cn_op *callee, cn_values arguments);
+
+static inline cn_types cn_function_inputs(const cn_op *function) {
+  return cn_func_func_function_type(function)->inputs;
+}
+static inline cn_types cn_function_results(const cn_op *function) {
+  return cn_func_func_function_type(function)->results;
+}
+// Leaves the entry block alone. The attributes of the arguments are dropped if their number changes, and
+// likewise those of the results.
+void cn_function_set_type(cn_op *function, cn_types inputs, cn_types results);
+// The same, with the inputs that the entry block has now.
+void cn_function_update_type(cn_op *function, cn_types results);
+#endif
