@@ -9,6 +9,8 @@ enum {
   CN_MAX_LOOPS = 64,
   // Nesting of regions, types and attributes, which are walked recursively on the caller's stack.
   CN_MAX_NESTING = 256,
+  // Points along one dimension of an FFT, whose roots of unity are tabulated while compiling.
+  CN_MAX_FFT_LENGTH = 1 << 26,
 };
 
 // Bytes in a compiled tensor. Sums of offsets then stay far from overflow.

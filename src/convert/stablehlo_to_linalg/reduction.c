@@ -1,0 +1,171 @@
+// Reductions over whole dimensions and over sliding windows. A window that slides in from outside to cover a
+// whole dimension is how frameworks write a cumulative sum, and becomes a scan in linear time.
+#include "convert/stablehlo_to_linalg/scalar.h"
+
+typedef struct reduction {
+  cn_lowering *lowering;
+  const cn_op *op;
+  size_t count; // Of inputs, and of results.
+  // The reducer, if it is a lone sum or product of narrow floats, which is then carried out in f32.
+  const cn_op *widened;
+  cn_value **initial; // A scalar for each result, of the type in which it accumulates.
+} reduction;
+
+static const cn_op *narrow_sum_or_product(const cn_op *op) {
+  const cn_block *reducer = cn_op_body(op, 0);
+  const cn_op *first = reducer->first;
+  cn_type element = cn_result(op, 0)->type->element;
+  if (op->results.count != 1 || cn_working_type(element) == element) return NULL;
+  if (first->id != CN_STABLEHLO_ADD && first->id != CN_STABLEHLO_MULTIPLY) return NULL;
+  bool joins_arguments = cn_operand(first, 0)->block == reducer && cn_operand(first, 1)->block == reducer &&
+                         cn_operand(first, 0) != cn_operand(first, 1);
+  return joins_arguments && cn_operand(reducer->last, 0) == cn_result(first, 0) ? first : NULL;
+}
+
+static cn_value *initial_scalar(const reduction *reduce, size_t position) {
+  return cn_only_element(reduce->lowering, &reduce->lowering->builder,
+                         cn_operand(reduce->op, reduce->count + position));
+}
+
+// An element of input `position`, in the type in which it accumulates.
+static cn_value *promote(const reduction *reduce, cn_builder *builder, cn_value *element, size_t position) {
+  cn_type type = reduce->widened ? builder->context->f32 : cn_result(reduce->op, position)->type->element;
+  return cn_scalar_convert(builder, element, cn_operand_is_unsigned(reduce->lowering, reduce->op, position),
+                           type, false);
+}
+
+static reduction read_reduction(cn_lowering *lowering, const cn_op *op) {
+  reduction reduce = {.lowering = lowering,
+                      .op = op,
+                      .count = op->results.count,
+                      .widened = narrow_sum_or_product(op),
+                      .initial = CN_NEW(lowering->arena, cn_value *, op->results.count)};
+  for (size_t i = 0; i < reduce.count; i++)
+    reduce.initial[i] = promote(&reduce, &lowering->builder, initial_scalar(&reduce, i), i);
+  return reduce;
+}
+
+static cn_values promote_all(const reduction *reduce, cn_builder *builder, cn_values elements) {
+  cn_value **promoted = CN_NEW(reduce->lowering->arena, cn_value *, reduce->count);
+  for (size_t i = 0; i < reduce->count; i++) promoted[i] = promote(reduce, builder, elements.items[i], i);
+  return (cn_values){promoted, reduce->count};
+}
+
+static cn_values combine(const reduction *reduce, cn_builder *builder, cn_values earlier, cn_values later) {
+  cn_lowering *lowering = reduce->lowering;
+  cn_values arguments = cn_values_join(lowering->arena, earlier, later);
+  if (reduce->widened)
+    return cn_keep(lowering, CN_VALUES(cn_lower_scalar(lowering, builder, reduce->widened, arguments)));
+  return cn_inline_scalar_region(lowering, builder, cn_op_body(reduce->op, 0), arguments);
+}
+
+// Reduces `inputs`, read through `map`, over the loops that follow the results' dimensions.
+static cn_values accumulate(const reduction *reduce, cn_values inputs, cn_attr map, cn_i64s extents) {
+  cn_lowering *lowering = reduce->lowering;
+  cn_value **totals = CN_NEW(lowering->arena, cn_value *, reduce->count);
+  for (size_t i = 0; i < reduce->count; i++)
+    totals[i] = cn_filled(lowering, cn_shape(cn_result(reduce->op, i)), reduce->initial[i]);
+  cn_values results = {totals, reduce->count};
+  if (!cn_is_empty(inputs.items[0])) {
+    cn_structured_body body =
+        cn_reduction_begin(lowering, extents, inputs, cn_repeat_map(lowering, map, reduce->count), results);
+    cn_values elements = promote_all(reduce, &body.builder, body.inputs);
+    results = cn_structured_end(&body, combine(reduce, &body.builder, body.outputs, elements));
+  }
+  if (!reduce->widened) return results;
+  cn_type element = cn_result(reduce->op, 0)->type->element;
+  return cn_keep(lowering, CN_VALUES(cn_converted(lowering, results.items[0], false, element)));
+}
+
+cn_values cn_lower_reduce(cn_lowering *lowering, const cn_op *op) {
+  reduction reduce = read_reduction(lowering, op);
+  cn_i64s shape = cn_shape(cn_operand(op, 0));
+  cn_i64s reduced = cn_stablehlo_reduce_dimensions(op);
+  int64_t *loops = CN_NEW(lowering->arena, int64_t, shape.count);
+  int64_t *extents = CN_NEW(lowering->arena, int64_t, shape.count);
+  int64_t next_parallel = 0;
+  int64_t next_reduced = (int64_t)(shape.count - reduced.count);
+  for (size_t i = 0; i < shape.count; i++) {
+    loops[i] = cn_i64s_contains(reduced, (int64_t)i) ? next_reduced++ : next_parallel++;
+    extents[loops[i]] = shape.items[i];
+  }
+  cn_attr map = cn_projection_map(lowering->context, shape.count, (cn_i64s){loops, shape.count});
+  return accumulate(&reduce, cn_values_slice(op->operands, 0, reduce.count), map,
+                    (cn_i64s){extents, shape.count});
+}
+
+// The dimension along which a reduce_window is a scan, or -1.
+static int64_t scanned_dimension(cn_i64s shape, const cn_window *window) {
+  int64_t scanned = -1;
+  for (size_t i = 0; i < shape.count; i++) {
+    cn_padding padding = cn_window_padding(window, i);
+    if (padding.interior || window->strides.items[i] != 1 || window->window_dilations.items[i] != 1 ||
+        cn_min(padding.low, padding.high) != 0 ||
+        cn_max(padding.low, padding.high) != window->sizes.items[i] - 1)
+      return -1;
+    if (window->sizes.items[i] == 1) continue;
+    if (scanned >= 0 || window->sizes.items[i] != shape.items[i]) return -1;
+    scanned = (int64_t)i;
+  }
+  return scanned;
+}
+
+// Each line of the inputs is one position of a sweep, whose body runs along it with the totals in scalars.
+static cn_values scan(const reduction *reduce, size_t dimension, bool is_backward) {
+  cn_lowering *lowering = reduce->lowering;
+  size_t count = reduce->count;
+  cn_value **outputs = cn_copy_values(lowering, cn_empties(lowering, reduce->op->results));
+  cn_i64s shape = cn_shape(outputs[0]);
+  cn_lines lines = cn_lines_begin(lowering, shape, dimension, (cn_values){outputs, count});
+  cn_values state = cn_values_join(lowering->arena, lines.body.outputs, (cn_values){reduce->initial, count});
+  cn_for loop = cn_loop_begin_counted(&lines.body.builder, shape.items[dimension], state);
+  cn_builder *builder = &loop.body;
+  lines.indices[dimension] =
+      is_backward ? cn_index_mirror(builder, loop.counter, shape.items[dimension] - 1) : loop.counter;
+
+  cn_value **read = CN_NEW(lowering->arena, cn_value *, count);
+  for (size_t i = 0; i < count; i++) read[i] = cn_read(builder, cn_operand(reduce->op, i), lines.indices);
+  cn_values elements = promote_all(reduce, builder, (cn_values){read, count});
+  cn_values totals = cn_values_slice(loop.carried, count, count);
+  totals =
+      is_backward ? combine(reduce, builder, elements, totals) : combine(reduce, builder, totals, elements);
+  for (size_t i = 0; i < count; i++) {
+    cn_value *total = cn_scalar_cast(builder, totals.items[i], outputs[i]->type->element);
+    outputs[i] = cn_write(builder, total, loop.carried.items[i], lines.indices);
+  }
+  state = cn_loop_end(&loop, cn_values_join(lowering->arena, (cn_values){outputs, count}, totals));
+  return cn_structured_end(&lines.body, cn_values_slice(state, 0, count));
+}
+
+// Reduces each window of `inputs`, which have been padded. A window dimension of size one needs no loop.
+static cn_values reduce_windows(const reduction *reduce, cn_values inputs, const cn_window *window) {
+  cn_lowering *lowering = reduce->lowering;
+  cn_i64s shape = cn_shape(cn_result(reduce->op, 0));
+  CN_LIST(int64_t) extents = {0};
+  for (size_t i = 0; i < shape.count; i++) CN_PUSH(lowering->arena, &extents, shape.items[i]);
+  for (size_t i = 0; i < shape.count; i++)
+    if (window->sizes.items[i] > 1) CN_PUSH(lowering->arena, &extents, window->sizes.items[i]);
+  cn_linear_map map = cn_linear_map_make(lowering->arena, extents.count, shape.count);
+  size_t window_loop = shape.count;
+  for (size_t i = 0; i < shape.count; i++) {
+    int64_t *row = cn_linear_row(map, i);
+    row[i] = window->strides.items[i];
+    if (window->sizes.items[i] > 1) row[window_loop++] = window->window_dilations.items[i];
+  }
+  return accumulate(reduce, inputs, cn_linear_map_attr(lowering->context, map), CN_SPAN(cn_i64s, extents));
+}
+
+cn_values cn_lower_reduce_window(cn_lowering *lowering, const cn_op *op) {
+  reduction reduce = read_reduction(lowering, op);
+  cn_i64s shape = cn_shape(cn_operand(op, 0));
+  cn_window window = cn_window_of(lowering->arena, op);
+  int64_t scanned = scanned_dimension(shape, &window);
+  if (scanned >= 0) return scan(&reduce, (size_t)scanned, window.low.items[scanned] == 0);
+
+  cn_padding *paddings = CN_NEW(lowering->arena, cn_padding, shape.count);
+  for (size_t i = 0; i < shape.count; i++) paddings[i] = cn_window_padding(&window, i);
+  cn_value **inputs = CN_NEW(lowering->arena, cn_value *, reduce.count);
+  for (size_t i = 0; i < reduce.count; i++)
+    inputs[i] = cn_padded(lowering, cn_operand(op, i), initial_scalar(&reduce, i), paddings);
+  return reduce_windows(&reduce, (cn_values){inputs, reduce.count}, &window);
+}

@@ -1,0 +1,129 @@
+// select_and_scatter, the gradient of pooling: each element of the source goes to the place that the selector
+// picks in its window of the operand.
+//
+// The body writes every place of the window, all but one with its old value. Its addresses then do not depend
+// on the data, so neighbouring windows or channels share vector loads and stores.
+#include "convert/stablehlo_to_linalg/scalar.h"
+
+typedef struct pooling {
+  cn_lowering *lowering;
+  const cn_op *op;
+  cn_i64s window;
+  cn_value **corner; // The window's first place in the operand, which may lie in the padding.
+  cn_range *reach;   // For each dimension, the places that some window covers.
+  bool is_padded;
+  cn_value *source;  // The element to scatter.
+  cn_value *chosen;  // The number of the place that it goes to.
+  cn_value *initial; // What every place holds beforehand, or null if windows overlap.
+} pooling;
+
+// Writes the indices of the window's place number `place`, and returns whether that lies in the operand.
+static cn_value *locate(const pooling *pool, cn_builder *builder, cn_value *place, cn_value **out_indices) {
+  cn_i64s shape = cn_shape(cn_operand(pool->op, 0));
+  cn_value *inside = NULL;
+  for (size_t i = shape.count; i-- > 0;) {
+    out_indices[i] =
+        cn_index_add(builder, pool->corner[i], cn_index_remainder(builder, place, pool->window.items[i]));
+    place = cn_index_divide(builder, place, pool->window.items[i]);
+    inside =
+        cn_emit_both(builder, inside,
+                     cn_emit_within(builder, out_indices[i], pool->reach[i], (cn_range){0, shape.items[i]}));
+  }
+  return inside;
+}
+
+static cn_value *place_number(cn_builder *builder, const pooling *pool, cn_value *place) {
+  cn_type type = cn_i64s_product(pool->window) > INT32_MAX ? builder->context->i64 : builder->context->i32;
+  return cn_folded(builder, cn_arith_index_cast_build(builder, type, place));
+}
+
+// The state is the best element so far and its place's number, which is negative while there is none.
+static cn_values select_step(cn_builder *builder, cn_value *place, cn_values state, const void *data) {
+  const pooling *pool = data;
+  cn_lowering *lowering = pool->lowering;
+  cn_value **indices = CN_NEW(lowering->arena, cn_value *, pool->window.count);
+  cn_value *inside = locate(pool, builder, place, indices);
+  cn_if branch = cn_branch_begin(builder, inside, cn_types_of(lowering->arena, state));
+  cn_builder *then = &branch.then_body;
+  cn_value *element = cn_read(then, cn_operand(pool->op, 0), indices);
+  cn_value *keep =
+      cn_inline_scalar_region(lowering, then, cn_op_body(pool->op, 0), CN_VALUES(state.items[0], element))
+          .items[0];
+  if (pool->is_padded)
+    keep = cn_emit_both(then, keep, cn_emit_test(then, state.items[1], CN_ARITH_CMPI_PREDICATE_SGE, 0));
+  cn_value *best = cn_emit_choice(then, keep, state.items[0], element);
+  cn_value *number = cn_emit_choice(then, keep, state.items[1], place_number(then, pool, place));
+  return cn_branch_end(&branch, cn_keep(lowering, CN_VALUES(best, number)), state);
+}
+
+static cn_value *select_place(const pooling *pool, cn_builder *builder) {
+  cn_value *operand = cn_operand(pool->op, 0);
+  cn_value *best = pool->is_padded ? cn_emit_number(builder, operand->type->element, 0)
+                                   : cn_read(builder, operand, pool->corner);
+  cn_value *number = place_number(builder, pool, cn_build_index(builder, pool->is_padded ? -1 : 0));
+  return cn_emit_steps(builder, cn_build_index(builder, pool->is_padded ? 0 : 1),
+                       cn_build_index(builder, cn_i64s_product(pool->window)), CN_VALUES(best, number),
+                       select_step, pool)
+      .items[1];
+}
+
+static cn_values scatter_step(cn_builder *builder, cn_value *place, cn_values state, const void *data) {
+  const pooling *pool = data;
+  cn_lowering *lowering = pool->lowering;
+  cn_value **indices = CN_NEW(lowering->arena, cn_value *, pool->window.count);
+  cn_value *inside = locate(pool, builder, place, indices);
+  cn_if branch = cn_branch_begin(builder, inside, cn_types_of(lowering->arena, state));
+  cn_builder *then = &branch.then_body;
+  cn_value *old = pool->initial ? pool->initial : cn_read(then, state.items[0], indices);
+  cn_value *combined =
+      cn_inline_scalar_region(lowering, then, cn_op_body(pool->op, 1), CN_VALUES(old, pool->source)).items[0];
+  cn_value *is_chosen =
+      cn_arith_cmpi_build(then, pool->chosen, place_number(then, pool, place), CN_ARITH_CMPI_PREDICATE_EQ);
+  cn_value *written = cn_write(then, cn_emit_choice(then, is_chosen, combined, old), state.items[0], indices);
+  return cn_branch_end(&branch, cn_keep(lowering, CN_VALUES(written)), state);
+}
+
+cn_value *cn_lower_select_and_scatter(cn_lowering *lowering, const cn_op *op) {
+  cn_type type = cn_result(op, 0)->type;
+  size_t rank = type->shape.count;
+  bool is_unsigned = cn_operand_is_unsigned(lowering, op, 1);
+  cn_value *source = cn_operand(op, 1);
+  cn_value *initial = cn_only_element(lowering, &lowering->builder, cn_operand(op, 2));
+  initial = cn_scalar_convert(&lowering->builder, initial, is_unsigned, type->element, false);
+  if (cn_is_empty(source)) return cn_filled(lowering, type->shape, initial);
+
+  cn_window window = cn_window_of(lowering->arena, op);
+  pooling pool = {.lowering = lowering,
+                  .op = op,
+                  .window = window.sizes,
+                  .reach = CN_NEW(lowering->arena, cn_range, rank)};
+  cn_attr identity = cn_identity_map(lowering->context, rank);
+  cn_structured sweep = {
+      .is_sweep = true, .extents = cn_shape(source), .inputs = {&source, 1}, .maps = &identity};
+  bool has_gaps = false;
+  for (size_t i = 0; i < rank; i++) {
+    int64_t first = -window.low.items[i];
+    int64_t stride = sweep.extents.items[i] > 1 ? window.strides.items[i] : pool.window.items[i];
+    pool.reach[i] = (cn_range){first, first + (sweep.extents.items[i] - 1) * stride + pool.window.items[i]};
+    pool.is_padded |= first < 0 || pool.reach[i].end > type->shape.items[i];
+    has_gaps |= first > 0 || pool.reach[i].end < type->shape.items[i] || stride > pool.window.items[i];
+    if (stride < pool.window.items[i]) sweep.sequential |= 1ULL << i;
+  }
+  pool.initial = sweep.sequential ? NULL : initial;
+  cn_value *target =
+      has_gaps || sweep.sequential ? cn_filled(lowering, type->shape, initial) : cn_empty(lowering, type);
+  sweep.outputs = (cn_values){&target, 1};
+
+  cn_structured_body body = cn_structured_build(&lowering->builder, &sweep);
+  cn_builder *builder = &body.builder;
+  pool.corner = cn_loop_indices(lowering, &body, sweep.extents);
+  for (size_t i = 0; i < rank; i++)
+    pool.corner[i] = cn_index_offset(
+        builder, cn_index_scale(builder, pool.corner[i], window.strides.items[i]), pool.reach[i].first);
+  pool.source = cn_scalar_convert(builder, body.inputs.items[0], is_unsigned, type->element, false);
+  pool.chosen = select_place(&pool, builder);
+  cn_values written =
+      cn_emit_steps(builder, cn_build_index(builder, 0),
+                    cn_build_index(builder, cn_i64s_product(pool.window)), body.outputs, scatter_step, &pool);
+  return cn_structured_end(&body, written).items[0];
+}
