@@ -268,6 +268,22 @@ bool cn_op_is_removable(const cn_op *op) {
   return true;
 }
 
+// Users go before their definitions, so one walk is enough.
+void cn_erase_dead_ops(cn_block *block) {
+  CN_EACH_OP_REVERSED(op, block) {
+    if (op->results.count && cn_op_is_unused(op) && cn_op_is_removable(op))
+      cn_op_erase(op);
+    else
+      cn_erase_dead_ops_inside(op);
+  }
+}
+
+void cn_erase_dead_ops_inside(cn_op *parent) {
+  for (size_t i = 0; i < parent->region_count; i++) {
+    CN_EACH_BLOCK(block, &parent->regions[i]) cn_erase_dead_ops(block);
+  }
+}
+
 void cn_collect_ops(cn_arena *arena, const cn_op *root, cn_op_list *ops) {
   for (size_t i = 0; i < root->region_count; i++)
     CN_EACH_BLOCK(block, &root->regions[i]) {

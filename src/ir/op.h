@@ -154,6 +154,9 @@ bool cn_value_is_inside(const cn_value *value, const cn_op *op);
 bool cn_op_is_unused(const cn_op *op);
 // Whether `op` and all inside it may be erased once its results are unused.
 bool cn_op_is_removable(const cn_op *op);
+// Erase, at any depth, the removable ops whose results are unused.
+void cn_erase_dead_ops(cn_block *block);
+void cn_erase_dead_ops_inside(cn_op *parent);
 // Appends the ops inside `root`, at any depth, each after the ops inside it.
 void cn_collect_ops(cn_arena *arena, const cn_op *root, cn_op_list *ops);
 

@@ -199,26 +199,12 @@ static cairn_status *lower_regions(cn_lowering *lowering, cn_op *parent) {
   return NULL;
 }
 
-// Users go before their definitions, so one walk is enough.
-static void erase_unused(cn_op *parent) {
-  for (size_t i = 0; i < parent->region_count; i++) {
-    CN_EACH_BLOCK(block, &parent->regions[i]) {
-      CN_EACH_OP_REVERSED(op, block) {
-        if (op->results.count && cn_op_is_unused(op) && cn_op_is_removable(op))
-          cn_op_erase(op);
-        else
-          erase_unused(op);
-      }
-    }
-  }
-}
-
 static cairn_status *run(const cn_pass_run *run, cn_op *root) {
   cn_lowering lowering = {.context = run->context, .arena = run->scratch};
   lowering.symbols = cn_symbol_table_make(run->context->arena, cn_nearest_symbol_table(root));
   retype_regions(&lowering, root);
   CN_TRY(lower_regions(&lowering, root));
-  erase_unused(root);
+  cn_erase_dead_ops_inside(root);
   return NULL;
 }
 
