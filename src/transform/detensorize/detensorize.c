@@ -1,0 +1,120 @@
+// linalg-detensorize: computes on tiny tensors as scalars, so that counters, indices and small recurrences
+// live in registers and no kernel is called for them.
+//
+// One forward walk does it all. What an unrolled op leaves behind is walked in its turn, and so is folded.
+#include "transform/detensorize/detensorize.h"
+#include "dialect/arith/build.h"
+#include "dialect/linalg/build.h"
+#include "dialect/scf/ops.h"
+#include "dialect/tensor/ops.h"
+#include "ir/pass.h"
+
+// The ops that unrolling may add to one program. It bounds the compile time spent on them to some
+// milliseconds.
+enum { UNROLLING_BUDGET = 16384 };
+
+typedef enum place {
+  OUTSIDE_LOOPS,
+  IN_LOOP,
+  IN_BODY, // Of a structured op, whose tensors must stay as they are for a sweep to update them in place.
+} place;
+
+static void walk_regions(cn_scalarizer *self, cn_op *op, place where);
+
+static bool writes_each_element_once(cn_arena *arena, const cn_op *op) {
+  cn_structured structured = cn_structured_read(arena, op);
+  cn_attr identity = cn_identity_map(cn_op_context(op), structured.extents.count);
+  return !structured.sequential && structured.maps[structured.inputs.count] == identity &&
+         cn_i64s_equal(structured.extents, cn_result(op, 0)->type->shape);
+}
+
+// A generic that only yields a captured scalar or a constant is a fill, which its readers can capture in
+// turn.
+static bool replace_with_fill(cn_scalarizer *self, cn_op *op) {
+  if (op->id != CN_LINALG_GENERIC || op->operands.count != 1 || op->results.count != 1) return false;
+  cn_value *scalar = cn_operand(cn_op_body(op, 0)->last, 0);
+  cn_attr constant = cn_splat_scalar(scalar);
+  if (!constant && cn_value_is_inside(scalar, op)) return false;
+  if (!cn_op_is_removable(op) || !writes_each_element_once(self->arena, op)) return false;
+  cn_builder builder = cn_builder_before(op);
+  if (constant) scalar = cn_arith_constant_build(&builder, constant);
+  cn_replace_uses(cn_result(op, 0), cn_build_fill(&builder, scalar, cn_operand(op, 0)));
+  cn_op_erase(op);
+  return true;
+}
+
+static bool visit_structured(cn_scalarizer *self, cn_op *op, place where) {
+  if (!op->results.count) return false;
+  op = cn_capture_scalar_inputs(self, op);
+  if (replace_with_fill(self, op)) return false;
+  if (cn_unroll_structured(self, op, where == IN_LOOP)) return true;
+  walk_regions(self, op, IN_BODY);
+  return false;
+}
+
+static bool visit_loop(cn_scalarizer *self, cn_op *loop) {
+  if (loop->id == CN_SCF_FOR && cn_unroll_for(self, loop)) return true;
+  walk_regions(self, loop, IN_LOOP);
+  cn_erase_dead_ops_inside(loop);
+  loop = cn_scalarize_state(self, loop);
+  cn_hoist_invariants(self->arena, loop);
+  return false;
+}
+
+static void fold(cn_op *op) {
+  if (!op->def->fold || op->results.count != 1 || cn_type_is_shaped(cn_result(op, 0)->type)) return;
+  cn_builder builder = cn_builder_before(op);
+  cn_value *folded = op->def->fold(&builder, op);
+  if (!folded || folded == cn_result(op, 0)) return;
+  cn_replace_uses(cn_result(op, 0), folded);
+  cn_op_erase(op);
+}
+
+// Returns whether the op has given way to new ops that must be visited.
+static bool visit(cn_scalarizer *self, cn_op *op, place where) {
+  if (op->id == CN_TENSOR_EXTRACT) {
+    cn_fold_extract(self, op);
+  } else if (where == IN_BODY) {
+    walk_regions(self, op, IN_BODY);
+  } else if (cn_is_structured(op)) {
+    return visit_structured(self, op, where);
+  } else if (op->id == CN_SCF_FOR || op->id == CN_SCF_WHILE) {
+    return visit_loop(self, op);
+  } else if (op->id == CN_SCF_IF || op->id == CN_SCF_INDEX_SWITCH) {
+    if (op->id == CN_SCF_IF && cn_inline_constant_if(op)) return true;
+    walk_regions(self, op, where);
+    cn_scalarize_state(self, op);
+  } else if (op->id == CN_TENSOR_INSERT) {
+    cn_fold_insert(self, op);
+  } else {
+    walk_regions(self, op, where);
+    fold(op);
+  }
+  return false;
+}
+
+static void walk_regions(cn_scalarizer *self, cn_op *op, place where) {
+  for (size_t i = 0; i < op->region_count; i++) {
+    CN_EACH_BLOCK(block, &op->regions[i]) {
+      for (cn_op *inner = block->first; inner;) {
+        cn_op *previous = inner->previous;
+        cn_op *next = inner->next;
+        if (visit(self, inner, where)) next = previous ? previous->next : block->first;
+        inner = next;
+      }
+    }
+  }
+}
+
+static cairn_status *run_detensorize(const cn_pass_run *run, cn_op *root) {
+  cn_scalarizer self = {.arena = run->scratch, .budget = UNROLLING_BUDGET};
+  walk_regions(&self, root, OUTSIDE_LOOPS);
+  cn_erase_dead_ops_inside(root);
+  return NULL;
+}
+
+const cn_pass cn_linalg_detensorize_pass = {
+    .name = "linalg-detensorize",
+    .doc =
+        "Turns tiny tensors into scalars, in the state of loops too, and hoists invariant work out of loops.",
+    .run = run_detensorize};

@@ -1,0 +1,263 @@
+// Turning small structured ops and short loops into straight-line code.
+#include "dialect/arith/build.h"
+#include "dialect/linalg/ops.h"
+#include "dialect/math/ops.h"
+#include "dialect/scf/build.h"
+#include "dialect/tensor/ops.h"
+#include "support/limits.h"
+#include "transform/detensorize/detensorize.h"
+
+// The most ops that one structured op may become. Calling a kernel costs about as much as a hundred scalar
+// ops, and compiling it as much as several hundred; outside loops only the compiling counts.
+enum { MAX_WORK_IN_LOOP = 512, MAX_WORK_OUTSIDE_LOOPS = 48 };
+// Longer loops repay their own overhead.
+enum { MAX_UNROLLED_TRIPS = 8, MAX_UNROLLED_LOOP_WORK = 2048 };
+// Roughly the ops that a math function expands to.
+enum { FUNCTION_WORK = 20 };
+
+static int64_t work_of(const cn_op *op) {
+  switch (op->id) {
+  case CN_ARITH_CONSTANT:
+  case CN_LINALG_INDEX:
+  case CN_LINALG_YIELD:
+  case CN_SCF_YIELD:
+  case CN_TENSOR_EMPTY: return 0;
+  case CN_MATH_ABSF:
+  case CN_MATH_FMA:
+  case CN_MATH_SQRT: return 1;
+  default: break;
+  }
+  if (op->def->dialect == &cn_math_dialect) return FUNCTION_WORK;
+  // Arithmetic on indices mostly folds away once the indices are constants.
+  if (op->operands.count && op->results.count == 1 && cn_operand(op, 0)->type->kind == CN_TYPE_INDEX &&
+      !op->region_count)
+    return 0;
+  int64_t work = 1;
+  for (size_t i = 0; i < op->region_count; i++) {
+    CN_EACH_BLOCK(block, &op->regions[i]) {
+      CN_EACH_OP(inner, block) work += work_of(inner);
+    }
+  }
+  return work;
+}
+
+static bool spend(cn_scalarizer *self, int64_t work) {
+  if (work > self->budget) return false;
+  self->budget -= work;
+  return true;
+}
+
+static void replace(cn_op *op, cn_values values) {
+  for (size_t i = 0; i < values.count; i++) cn_replace_uses(cn_result(op, i), values.items[i]);
+  cn_op_erase(op);
+}
+
+typedef struct unrolling {
+  cn_scalarizer *scalarizer;
+  cn_builder builder;
+  cn_structured structured;
+  cn_linear_map *maps;
+  cn_block *body;
+  cn_value *(*inputs)[CN_MAX_SCALARS]; // The first elements of each input, null until read.
+  // For each output of a generic its elements, null until written. For a sweep's, just the tensor.
+  cn_value *(*outputs)[CN_MAX_SCALARS];
+  cn_mapping mapping;
+} unrolling;
+
+static int64_t position_at(cn_type type, cn_linear_map map, const int64_t *point) {
+  int64_t position = 0;
+  for (size_t result = 0; result < map.result_count; result++) {
+    const int64_t *row = cn_linear_row(map, result);
+    int64_t index = row[map.dimension_count];
+    for (size_t loop = 0; loop < map.dimension_count; loop++) index += row[loop] * point[loop];
+    position = position * type->shape.items[result] + index;
+  }
+  return position;
+}
+
+static cn_value *read_input(unrolling *self, size_t input, const int64_t *point) {
+  cn_value *value = self->structured.inputs.items[input];
+  if (!cn_type_is_shaped(value->type)) return value;
+  int64_t position = position_at(value->type, self->maps[input], point);
+  if (position >= CN_MAX_SCALARS) return cn_element_at(self->scalarizer, &self->builder, value, position);
+  cn_value **read = &self->inputs[input][position];
+  if (!*read) *read = cn_element_at(self->scalarizer, &self->builder, value, position);
+  return *read;
+}
+
+static int64_t output_position(const unrolling *self, size_t output, const int64_t *point) {
+  if (self->structured.is_sweep) return 0;
+  cn_type type = self->structured.outputs.items[output]->type;
+  return position_at(type, self->maps[self->structured.inputs.count + output], point);
+}
+
+static cn_value *read_output(unrolling *self, size_t output, int64_t position) {
+  cn_value *tensor = self->structured.outputs.items[output];
+  if (self->outputs[output][position]) return self->outputs[output][position];
+  return self->structured.is_sweep ? tensor
+                                   : cn_element_at(self->scalarizer, &self->builder, tensor, position);
+}
+
+static cn_value *argument_at(unrolling *self, size_t argument, const int64_t *point) {
+  size_t input_count = self->structured.inputs.count;
+  size_t operand_count = input_count + self->structured.outputs.count;
+  if (argument < input_count) return read_input(self, argument, point);
+  if (argument >= operand_count) return cn_build_index(&self->builder, point[argument - operand_count]);
+  return read_output(self, argument - input_count, output_position(self, argument - input_count, point));
+}
+
+static void run_point(unrolling *self, const int64_t *point) {
+  for (size_t i = 0; i < self->body->arguments.count; i++) {
+    cn_value *argument = cn_argument(self->body, i);
+    if (argument->uses) cn_map_value(&self->mapping, argument, argument_at(self, i, point));
+  }
+  CN_EACH_OP(op, self->body) {
+    if (op->next) cn_clone(&self->builder, op, &self->mapping);
+  }
+  for (size_t i = 0; i < self->structured.outputs.count; i++)
+    self->outputs[i][output_position(self, i, point)] =
+        cn_mapped(&self->mapping, cn_operand(self->body->last, i));
+}
+
+// Gives the body one more argument for each loop, in place of its linalg.index ops.
+static void pass_indices_as_arguments(unrolling *self, cn_op *op) {
+  size_t first = self->body->arguments.count;
+  for (size_t i = 0; i < self->structured.extents.count; i++)
+    cn_block_add_argument(self->body, self->builder.context->index);
+  cn_op_list ops = {0};
+  cn_collect_ops(self->scalarizer->arena, op, &ops);
+  for (size_t i = 0; i < ops.count; i++) {
+    if (ops.items[i]->id != CN_LINALG_INDEX) continue;
+    const cn_op *owner = cn_op_parent(ops.items[i]);
+    while (!cn_is_structured(owner)) owner = cn_op_parent(owner);
+    if (owner == op)
+      replace(ops.items[i],
+              CN_VALUES(cn_argument(self->body, first + (size_t)cn_linalg_index_dim(ops.items[i]))));
+  }
+}
+
+static cn_value *finish_output(unrolling *self, size_t output) {
+  if (self->structured.is_sweep) return self->outputs[output][0];
+  cn_type type = self->structured.outputs.items[output]->type;
+  int64_t count = cn_element_count(type);
+  for (int64_t i = 0; i < count; i++) self->outputs[output][i] = read_output(self, output, i);
+  return cn_tensor_from_elements_build(&self->builder, type,
+                                       (cn_values){self->outputs[output], (size_t)count});
+}
+
+static void unroll_points(unrolling *self, cn_op *op) {
+  cn_i64s extents = self->structured.extents;
+  pass_indices_as_arguments(self, op);
+  int64_t point[CN_MAX_LOOPS] = {0};
+  for (int64_t left = cn_i64s_product(extents); left > 0; left--) {
+    run_point(self, point);
+    for (size_t loop = extents.count; loop-- > 0 && ++point[loop] == extents.items[loop];) point[loop] = 0;
+  }
+  for (size_t i = 0; i < op->results.count; i++) cn_replace_uses(cn_result(op, i), finish_output(self, i));
+  cn_op_erase(op);
+}
+
+// A sweep may write a few elements of a large tensor, which then stays in memory.
+static bool has_unrollable_operands(const cn_op *op, bool is_sweep) {
+  for (size_t i = 0; i < op->operands.count; i++) {
+    cn_type type = cn_operand(op, i)->type;
+    if (cn_type_is_shaped(type) && (type->kind != CN_TYPE_TENSOR || !cn_type_is_static(type))) return false;
+  }
+  for (size_t i = 0; i < op->results.count; i++)
+    if (!is_sweep && !cn_is_small_tensor(cn_result(op, i)->type)) return false;
+  return op->results.count > 0;
+}
+
+static bool read_maps(unrolling *self, const cn_op *op) {
+  cn_arena *arena = self->scalarizer->arena;
+  cn_attrs maps = cn_linalg_generic_indexing_maps(op)->children;
+  self->maps = CN_NEW(arena, cn_linear_map, maps.count);
+  for (size_t i = 0; i < maps.count; i++)
+    if (!cn_linear_map_read(arena, maps.items[i], &self->maps[i])) return false;
+  return true;
+}
+
+bool cn_unroll_structured(cn_scalarizer *self, cn_op *op, bool is_in_loop) {
+  if (!has_unrollable_operands(op, op->id != CN_LINALG_GENERIC)) return false;
+  unrolling state = {.scalarizer = self,
+                     .builder = cn_builder_before(op),
+                     .structured = cn_structured_read(self->arena, op),
+                     .body = cn_op_body(op, 0),
+                     .mapping = {.arena = self->arena}};
+  if (cn_i64s_contains(state.structured.extents, CN_DYNAMIC)) return false;
+  int64_t points = cn_i64s_product(state.structured.extents);
+  int64_t limit = is_in_loop ? MAX_WORK_IN_LOOP : MAX_WORK_OUTSIDE_LOOPS;
+  if (!points || points > limit || !read_maps(&state, op)) return false;
+  // One point adds no code, so it needs no budget.
+  int64_t work = points * cn_max(work_of(op) - 1, 1);
+  if (points > 1 && (work > limit || !spend(self, work))) return false;
+  state.inputs = cn_arena_allocate(self->arena, state.structured.inputs.count, sizeof *state.inputs);
+  state.outputs = cn_arena_allocate(self->arena, op->results.count, sizeof *state.outputs);
+  unroll_points(&state, op);
+  return true;
+}
+
+int64_t cn_constant_trip_count(const cn_op *loop) {
+  int64_t lower, upper, step, distance;
+  if (!cn_constant_integer(cn_scf_for_lower_bound(loop), &lower) ||
+      !cn_constant_integer(cn_scf_for_upper_bound(loop), &upper) ||
+      !cn_constant_integer(cn_scf_for_step(loop), &step) || step <= 0 ||
+      __builtin_sub_overflow(upper, lower, &distance))
+    return -1;
+  return distance > 0 ? cn_divide_up(distance, step) : 0;
+}
+
+// Copies of a body gain only if they then become scalars or fuse with each other.
+static bool gains_from_unrolling(cn_arena *arena, const cn_op *loop) {
+  CN_EACH_OP(op, cn_op_body(loop, 0)) {
+    if (op->id == CN_SCF_WHILE || !cn_op_has_trait(op, CN_PURE | CN_RECURSIVE_EFFECTS)) return false;
+    if (op->id == CN_SCF_FOR && !gains_from_unrolling(arena, op)) return false;
+    if (!cn_is_structured(op)) continue;
+    cn_structured structured = cn_structured_read(arena, op);
+    if (cn_i64s_contains(structured.extents, CN_DYNAMIC)) return false;
+    bool is_elementwise = !structured.is_sweep && !structured.sequential;
+    if (!is_elementwise && cn_i64s_product(structured.extents) > CN_MAX_SCALARS) return false;
+  }
+  return true;
+}
+
+static bool carries_tensor(const cn_op *loop) {
+  for (size_t i = 0; i < loop->results.count; i++)
+    if (cn_result(loop, i)->type->kind == CN_TYPE_TENSOR) return true;
+  return false;
+}
+
+bool cn_unroll_for(cn_scalarizer *self, cn_op *loop) {
+  int64_t trips = cn_constant_trip_count(loop);
+  if (trips < 0 || trips > MAX_UNROLLED_TRIPS) return false;
+  if (trips > 1) {
+    int64_t work = trips * work_of(loop);
+    if (!carries_tensor(loop) || work > MAX_UNROLLED_LOOP_WORK || !gains_from_unrolling(self->arena, loop) ||
+        !spend(self, work))
+      return false;
+  }
+  cn_builder builder = cn_builder_before(loop);
+  cn_mapping mapping = {.arena = self->arena};
+  cn_value *lower = cn_scf_for_lower_bound(loop);
+  int64_t step = cn_constant_attr(cn_scf_for_step(loop))->integer;
+  cn_values carried = cn_scf_for_init_args(loop);
+  for (int64_t trip = 0; trip < trips; trip++) {
+    cn_value *counter =
+        cn_build_integer(&builder, lower->type, cn_constant_attr(lower)->integer + trip * step);
+    cn_values arguments = cn_values_join(self->arena, CN_VALUES(counter), carried);
+    carried = cn_clone_body(&builder, cn_op_body(loop, 0), arguments, &mapping);
+  }
+  replace(loop, carried);
+  return true;
+}
+
+bool cn_inline_constant_if(cn_op *branch) {
+  int64_t condition;
+  if (!cn_constant_integer(cn_scf_if_condition(branch), &condition)) return false;
+  cn_block *taken = cn_op_body(branch, condition ? 0 : 1);
+  if (taken) {
+    while (taken->first != taken->last) cn_op_insert(taken->first, branch->block, branch);
+  }
+  replace(branch, taken ? taken->last->operands : CN_NO_VALUES);
+  return true;
+}
