@@ -22,20 +22,20 @@ static cn_attr declare(cn_lowering *lowering, cn_attr target, cn_type written, c
   return callee;
 }
 
-static cn_op *call_runtime(cn_lowering *lowering, cn_attr target, cn_type written, cn_values operands,
-                           cn_values results) {
-  cn_values arguments = cn_values_join(lowering->arena, operands, cn_empties(lowering, results));
-  cn_types result_types = cn_types_of(lowering->arena, results);
+cn_op *cn_call_runtime(cn_lowering *lowering, cairn_text target, cn_type written, cn_values operands,
+                       cn_types result_types) {
+  cn_values arguments = cn_values_join(lowering->arena, operands, cn_empties(lowering, result_types));
   cn_type type = cn_function_type(lowering->context, cn_types_of(lowering->arena, arguments), result_types);
   return cn_func_call_build(&lowering->builder, result_types, arguments,
-                            declare(lowering, target, written, type));
+                            declare(lowering, cn_string_attr(lowering->context, target), written, type));
 }
 
 cn_values cn_lower_custom_call(cn_lowering *lowering, const cn_op *op) {
   cn_values inlined = cn_lower_small_lapack_call(lowering, op);
   if (inlined.count) return inlined;
-  cn_op *call = call_runtime(lowering, cn_stablehlo_custom_call_call_target_name(op),
-                             cn_written_signature(lowering, op), op->operands, op->results);
+  cn_op *call = cn_call_runtime(lowering, cn_stablehlo_custom_call_call_target_name(op)->data,
+                                cn_written_signature(lowering, op), op->operands,
+                                cn_types_of(lowering->arena, op->results));
   call->discardable = op->discardable;
   static const char *const kept[] = {"backend_config", "operand_layouts", "result_layouts"};
   for (size_t i = 0; i < CN_COUNT(kept); i++) cn_op_set_attr(call, kept[i], cn_op_attr(op, kept[i]));
@@ -55,9 +55,9 @@ cn_values cn_lower_check(cn_lowering *lowering, const cn_op *op) {
   cn_type type = cn_written_signature(lowering, op)->inputs.items[0];
   cairn_text target = cn_text(op->def->name);
   if (op->operands.count == 1) target.size -= strlen("_const");
-  cn_op *call = call_runtime(lowering, cn_string_attr(context, target),
-                             cn_function_type(context, CN_TYPES(type, type), CN_NO_TYPES),
-                             CN_VALUES(actual, expected), CN_NO_VALUES);
+  cn_op *call =
+      cn_call_runtime(lowering, target, cn_function_type(context, CN_TYPES(type, type), CN_NO_TYPES),
+                      CN_VALUES(actual, expected), CN_NO_TYPES);
   if (op->id == CN_CHECK_EXPECT_ALMOST_EQ || op->id == CN_CHECK_EXPECT_ALMOST_EQ_CONST)
     set_or_default(call, op, "tolerance", cn_float_attr(context->f64, 1e-4));
   if (op->id == CN_CHECK_EXPECT_CLOSE) {

@@ -63,6 +63,13 @@ cn_value *cn_index_at_most(cn_builder *builder, cn_value *index, int64_t limit) 
   return cn_arith_minsi_build(builder, index, cn_build_index(builder, limit));
 }
 
+cn_value *cn_index_linearize(cn_builder *builder, cn_value *const *indices, cn_i64s shape) {
+  cn_value *position = cn_build_index(builder, 0);
+  for (size_t i = 0; i < shape.count; i++)
+    position = cn_index_add(builder, cn_index_scale(builder, position, shape.items[i]), indices[i]);
+  return position;
+}
+
 cn_value *cn_emit_test(cn_builder *builder, cn_value *value, int64_t predicate, int64_t constant) {
   return cn_arith_cmpi_build(builder, value, cn_build_integer(builder, value->type, constant), predicate);
 }

@@ -19,6 +19,8 @@ cn_value *cn_index_remainder(cn_builder *builder, cn_value *index, int64_t divis
 // last - index.
 cn_value *cn_index_mirror(cn_builder *builder, cn_value *index, int64_t last);
 cn_value *cn_index_at_most(cn_builder *builder, cn_value *index, int64_t limit);
+// The position of `indices` in a row-major array of this shape.
+cn_value *cn_index_linearize(cn_builder *builder, cn_value *const *indices, cn_i64s shape);
 // Compares an integer or an index with a constant.
 cn_value *cn_emit_test(cn_builder *builder, cn_value *value, int64_t predicate, int64_t constant);
 

@@ -33,11 +33,6 @@ static cn_pair read_pair(cn_builder *builder, cn_pair tensors, cn_value *const *
   return (cn_pair){real, cn_read(builder, tensors.imaginary, indices)};
 }
 
-static cn_values two_empties(cn_lowering *lowering, cn_type type) {
-  cn_value *real = cn_empty(lowering, type);
-  return cn_keep(lowering, CN_VALUES(real, cn_empty(lowering, type)));
-}
-
 static cn_pair end_pair(cn_structured_body *body, cn_pair yielded) {
   return pair_at(cn_structured_end(body, CN_VALUES(yielded.real, yielded.imaginary)), 0);
 }
@@ -101,7 +96,8 @@ static void add_entries(cn_lowering *lowering, pair_inputs *inputs, cn_pair numb
 
 static cn_structured_body begin_pair(cn_lowering *lowering, cn_type type, const pair_inputs *inputs) {
   return cn_reduction_begin(lowering, type->shape, (cn_values){inputs->values, inputs->count},
-                            (cn_attrs){inputs->maps, inputs->count}, two_empties(lowering, type));
+                            (cn_attrs){inputs->maps, inputs->count},
+                            cn_empties(lowering, CN_TYPES(type, type)));
 }
 
 // Leaves `radix` interleaved signals, each shorter by that factor, whose transforms make up this one's:
@@ -124,7 +120,7 @@ static cn_pair stockham_pass(cn_lowering *lowering, cn_pair signal, int64_t radi
   cn_type type = cn_type_with_shape(signal.real->type, CN_I64S(outer, rest, radix, inner));
   cn_structured_body body =
       cn_sweep_begin(lowering, extents, (cn_values){inputs.values, inputs.count},
-                     (cn_attrs){inputs.maps, inputs.count}, two_empties(lowering, type));
+                     (cn_attrs){inputs.maps, inputs.count}, cn_empties(lowering, CN_TYPES(type, type)));
   cn_builder *builder = &body.builder;
   cn_value **loops = cn_loop_indices(lowering, &body, extents);
   cn_pair points[CN_MAX_RADIX] = {0};
@@ -324,8 +320,7 @@ static cn_pair transform_dimension(cn_lowering *lowering, cn_pair tensors, size_
 static cn_pair split_parts(cn_lowering *lowering, cn_value *tensor) {
   cn_i64s shape = cn_shape(tensor);
   cn_type element = tensor->type->element;
-  if (element->kind != CN_TYPE_COMPLEX)
-    return (cn_pair){tensor, cn_filled(lowering, shape, cn_build_float(&lowering->builder, element, 0))};
+  if (element->kind != CN_TYPE_COMPLEX) return (cn_pair){tensor, cn_zeros(lowering, tensor->type)};
   cn_attr identity = cn_identity_map(lowering->context, shape.count);
   cn_value *parts[2];
   for (size_t i = 0; i < 2; i++) {
@@ -362,8 +357,7 @@ cairn_status *cn_check_fft(cn_lowering *lowering, const cn_op *op) {
 
 cn_value *cn_lower_fft(cn_lowering *lowering, const cn_op *op) {
   cn_type type = cn_result(op, 0)->type;
-  if (cn_is_empty(cn_operand(op, 0)))
-    return cn_filled(lowering, type->shape, cn_emit_number(&lowering->builder, type->element, 0));
+  if (cn_is_empty(cn_operand(op, 0))) return cn_zeros(lowering, type);
   int64_t kind = cn_stablehlo_fft_fft_type(op);
   bool is_forward = kind == CN_STABLEHLO_FFT_TYPE_FFT || kind == CN_STABLEHLO_FFT_TYPE_RFFT;
   size_t last = type->shape.count - 1;

@@ -160,8 +160,7 @@ static int64_t window_size(const addressing *address, int64_t dimension) {
 cn_value *cn_lower_gather(cn_lowering *lowering, const cn_op *op) {
   cn_value *source = cn_operand(op, 0);
   cn_type type = cn_result(op, 0)->type;
-  if (cn_is_empty(source))
-    return cn_filled(lowering, type->shape, cn_emit_number(&lowering->builder, type->element, 0));
+  if (cn_is_empty(source)) return cn_zeros(lowering, type);
   addressing address = addressing_of(lowering, op, 1, type->shape);
   mapped_inputs inputs = start_inputs(lowering, &address);
   cn_structured_body body =

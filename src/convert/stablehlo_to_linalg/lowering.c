@@ -53,15 +53,19 @@ cn_value *cn_empty(cn_lowering *lowering, cn_type type) {
   return cn_build_empty(&lowering->builder, type);
 }
 
-cn_values cn_empties(cn_lowering *lowering, cn_values models) {
-  cn_value **empties = CN_NEW(lowering->arena, cn_value *, models.count);
-  for (size_t i = 0; i < models.count; i++) empties[i] = cn_empty(lowering, models.items[i]->type);
-  return (cn_values){empties, models.count};
+cn_values cn_empties(cn_lowering *lowering, cn_types types) {
+  cn_value **empties = CN_NEW(lowering->arena, cn_value *, types.count);
+  for (size_t i = 0; i < types.count; i++) empties[i] = cn_empty(lowering, types.items[i]);
+  return (cn_values){empties, types.count};
 }
 
 cn_value *cn_filled(cn_lowering *lowering, cn_i64s shape, cn_value *scalar) {
   cn_value *empty = cn_empty(lowering, cn_tensor_type(shape, scalar->type));
   return cn_is_empty(empty) ? empty : cn_build_fill(&lowering->builder, scalar, empty);
+}
+
+cn_value *cn_zeros(cn_lowering *lowering, cn_type type) {
+  return cn_filled(lowering, type->shape, cn_emit_number(&lowering->builder, type->element, 0));
 }
 
 cn_value *cn_reshaped(cn_lowering *lowering, cn_value *tensor, cn_i64s shape) {

@@ -19,6 +19,7 @@ typedef struct cn_lowering {
   cn_map signatures;  // From each op whose types have changed to the function type that they made before.
   cn_symbol_table symbols;
   cn_map declarations; // Of custom calls, by target and signature.
+  int64_t rng_count;   // Of the rng ops so far.
   bool is_too_large;   // Set when an op needs a temporary past CN_MAX_TENSOR_BYTES.
 } cn_lowering;
 
@@ -39,9 +40,9 @@ cn_attrs cn_repeat_map(cn_lowering *lowering, cn_attr map, size_t count);
 // `elements` may have the signed or unsigned twin of `type`.
 cn_value *cn_constant(cn_lowering *lowering, cn_attr elements, cn_type type);
 cn_value *cn_empty(cn_lowering *lowering, cn_type type);
-// One with the type of each of `models`.
-cn_values cn_empties(cn_lowering *lowering, cn_values models);
+cn_values cn_empties(cn_lowering *lowering, cn_types types);
 cn_value *cn_filled(cn_lowering *lowering, cn_i64s shape, cn_value *scalar);
+cn_value *cn_zeros(cn_lowering *lowering, cn_type type);
 cn_value *cn_reshaped(cn_lowering *lowering, cn_value *tensor, cn_i64s shape);
 // The scalar that fills `tensor`, if that is a constant of equal elements; else null.
 cn_value *cn_splat_element(cn_builder *builder, const cn_value *tensor);
@@ -123,6 +124,18 @@ cn_lower_one cn_lower_cholesky, cn_lower_triangular_solve;
 // Generates a call to LAPACK on small matrices inline. Returns no values for any other custom call.
 cn_lower_many cn_lower_small_lapack_call;
 
+// random.c
+cairn_status *cn_check_rng_bit_generator(cn_lowering *lowering, const cn_op *op);
+cn_lower_many cn_lower_rng_bit_generator;
+cn_lower_one cn_lower_rng;
+
+// collective.c
+cairn_status *cn_check_collective(cn_lowering *lowering, const cn_op *op);
+cn_lower_many cn_lower_collective;
+
 // custom_call.c
 cn_lower_many cn_lower_custom_call, cn_lower_check;
+// `written` is the call's function type as the runtime is to see it.
+cn_op *cn_call_runtime(cn_lowering *lowering, cairn_text target, cn_type written, cn_values operands,
+                       cn_types result_types);
 #endif

@@ -113,6 +113,16 @@ static rule rule_for(const cn_op *op) {
   case CN_CHLO_TOP_K: return (rule){.many = cn_lower_top_k};
   case CN_STABLEHLO_AFTER_ALL:
   case CN_STABLEHLO_CREATE_TOKEN: return (rule){lower_token};
+  case CN_STABLEHLO_ALL_GATHER:
+  case CN_STABLEHLO_ALL_REDUCE:
+  case CN_STABLEHLO_ALL_TO_ALL:
+  case CN_STABLEHLO_COLLECTIVE_BROADCAST:
+  case CN_STABLEHLO_COLLECTIVE_PERMUTE:
+  case CN_STABLEHLO_COLLECTIVE_REDUCE:
+  case CN_STABLEHLO_CROSS_REPLICA_SUM:
+  case CN_STABLEHLO_PARTITION_ID:
+  case CN_STABLEHLO_REDUCE_SCATTER:
+  case CN_STABLEHLO_REPLICA_ID: return (rule){.many = cn_lower_collective, .check = cn_check_collective};
   case CN_STABLEHLO_BITCAST_CONVERT: return (rule){cn_lower_bitcast_convert};
   case CN_STABLEHLO_BROADCAST_IN_DIM: return (rule){cn_lower_broadcast_in_dim};
   case CN_STABLEHLO_CHOLESKY: return (rule){cn_lower_cholesky};
@@ -135,6 +145,9 @@ static rule rule_for(const cn_op *op) {
   case CN_STABLEHLO_REDUCE_WINDOW: return (rule){.many = cn_lower_reduce_window};
   case CN_STABLEHLO_RESHAPE: return (rule){cn_lower_reshape};
   case CN_STABLEHLO_REVERSE: return (rule){cn_lower_reverse};
+  case CN_STABLEHLO_RNG: return (rule){cn_lower_rng};
+  case CN_STABLEHLO_RNG_BIT_GENERATOR:
+    return (rule){.many = cn_lower_rng_bit_generator, .check = cn_check_rng_bit_generator};
   case CN_STABLEHLO_SCATTER: return (rule){.many = cn_lower_scatter};
   case CN_STABLEHLO_SELECT_AND_SCATTER: return (rule){cn_lower_select_and_scatter};
   case CN_STABLEHLO_SLICE: return (rule){cn_lower_slice};
@@ -162,7 +175,7 @@ static cairn_status *lower_op(cn_lowering *lowering, cn_op *op) {
   lowering->builder = cn_builder_before(op);
   cn_values results;
   if (!how.has_effects && are_empty(op->results))
-    results = cn_empties(lowering, op->results);
+    results = cn_empties(lowering, cn_types_of(lowering->arena, op->results));
   else
     results = how.one ? cn_keep(lowering, CN_VALUES(how.one(lowering, op))) : how.many(lowering, op);
   if (lowering->is_too_large)

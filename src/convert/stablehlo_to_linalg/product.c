@@ -27,8 +27,8 @@ typedef struct product {
 
 static cn_value *multiply_and_sum(cn_lowering *lowering, const cn_op *op, const product *sum) {
   cn_type accumulator = accumulator_type(op);
-  cn_value *total = cn_filled(lowering, (cn_i64s){sum->extents.items, sum->parallel_count},
-                              cn_emit_number(&lowering->builder, accumulator, 0));
+  cn_value *total =
+      cn_zeros(lowering, cn_tensor_type((cn_i64s){sum->extents.items, sum->parallel_count}, accumulator));
   if (!cn_is_empty(sum->factors[0]) && !cn_is_empty(sum->factors[1])) {
     cn_structured_body body = cn_reduction_begin(lowering, sum->extents, (cn_values){sum->factors, 2},
                                                  (cn_attrs){sum->maps, 2}, CN_VALUES(total));

@@ -114,7 +114,8 @@ static int64_t scanned_dimension(cn_i64s shape, const cn_window *window) {
 static cn_values scan(const reduction *reduce, size_t dimension, bool is_backward) {
   cn_lowering *lowering = reduce->lowering;
   size_t count = reduce->count;
-  cn_value **outputs = cn_copy_values(lowering, cn_empties(lowering, reduce->op->results));
+  cn_value **outputs =
+      cn_copy_values(lowering, cn_empties(lowering, cn_types_of(lowering->arena, reduce->op->results)));
   cn_i64s shape = cn_shape(outputs[0]);
   cn_lines lines = cn_lines_begin(lowering, shape, dimension, (cn_values){outputs, count});
   cn_values state = cn_values_join(lowering->arena, lines.body.outputs, (cn_values){reduce->initial, count});
