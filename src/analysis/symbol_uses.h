@@ -1,0 +1,16 @@
+// Finding the symbols that attributes refer to.
+#ifndef CN_SYMBOL_USES_H
+#define CN_SYMBOL_USES_H
+#include "ir/op.h"
+
+// Start with `(cn_symbol_search){.arena = arena}`.
+typedef struct cn_symbol_search {
+  cn_arena *arena;
+  cn_map seen;
+  CN_LIST(cn_attr) references; // Each once, however often it is met.
+} cn_symbol_search;
+
+void cn_search_attr_for_symbols(cn_symbol_search *search, cn_attr attr);
+// Searches the op's own attributes, and not the ops inside it.
+void cn_search_op_for_symbols(cn_symbol_search *search, const cn_op *op);
+#endif

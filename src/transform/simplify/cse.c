@@ -1,0 +1,88 @@
+// Common subexpression elimination: an op without effects gives way to an equivalent one earlier in its own
+// block or in a block around it. Unused ops are erased on the way out of each block.
+#include "analysis/equivalence.h"
+#include "ir/pass.h"
+
+// The latest op of one kind. Once its block is finished the next equivalent op takes the entry over, so
+// that a thousand bodies with the same constant leave one entry and not a thousand.
+typedef struct entry {
+  cn_op *op;
+  const cn_op *scope; // The nearest isolated op around it.
+} entry;
+
+typedef struct eliminator {
+  cn_arena *arena;
+  cn_set entries;
+} eliminator;
+
+typedef struct probe {
+  cn_arena *arena;
+  entry wanted;
+} probe;
+
+static bool matches(const void *item, const void *data) {
+  const entry *known = item;
+  const probe *search = data;
+  return known->scope == search->wanted.scope &&
+         cn_ops_equivalent(search->arena, known->op, search->wanted.op);
+}
+
+static void merge_or_record(eliminator *state, cn_op *op, const cn_op *scope) {
+  uint64_t hash = cn_hash_pointer(cn_op_hash(op), scope);
+  probe search = {state->arena, {op, scope}};
+  entry *known = cn_set_find(&state->entries, hash, matches, &search);
+  if (!known) {
+    cn_set_add(state->arena, &state->entries, hash,
+               cn_arena_copy(state->arena, &search.wanted, 1, sizeof(entry)));
+  } else if (known->op->block && cn_op_ancestor_in(op, known->op->block)) {
+    for (size_t i = 0; i < op->results.count; i++) cn_replace_uses(cn_result(op, i), cn_result(known->op, i));
+    cn_op_erase(op);
+  } else {
+    known->op = op;
+  }
+}
+
+static bool touches_memref(const cn_op *op) {
+  for (size_t i = 0; i < op->operands.count; i++) {
+    if (cn_operand(op, i)->type->kind == CN_TYPE_MEMREF) return true;
+  }
+  return false;
+}
+
+static bool visit_regions(eliminator *state, cn_op *parent, const cn_op *scope);
+
+// Returns whether the block is free of effects.
+static bool visit_block(eliminator *state, cn_block *block, const cn_op *scope) {
+  bool is_block_pure = true;
+  CN_EACH_OP(op, block) {
+    bool is_inside_pure = visit_regions(state, op, scope);
+    if (cn_op_has_trait(op, CN_TERMINATOR)) continue;
+    bool is_pure = cn_op_has_trait(op, CN_PURE) ||
+                   (cn_op_has_trait(op, CN_RECURSIVE_EFFECTS) && is_inside_pure && !touches_memref(op));
+    if (is_pure && op->results.count) merge_or_record(state, op, scope);
+    is_block_pure &= is_pure;
+  }
+  CN_EACH_OP_REVERSED(op, block) {
+    if (!cn_op_has_trait(op, CN_TERMINATOR) && cn_op_is_unused(op) && cn_op_is_removable(op)) cn_op_erase(op);
+  }
+  return is_block_pure;
+}
+
+static bool visit_regions(eliminator *state, cn_op *parent, const cn_op *scope) {
+  if (parent->id == CN_UNREGISTERED_OP || cn_op_has_trait(parent, CN_ISOLATED)) scope = parent;
+  bool is_pure = true;
+  for (size_t i = 0; i < parent->region_count; i++) {
+    CN_EACH_BLOCK(block, &parent->regions[i]) is_pure &= visit_block(state, block, scope);
+  }
+  return is_pure;
+}
+
+static cairn_status *eliminate_common_subexpressions(const cn_pass_run *run, cn_op *root) {
+  eliminator state = {.arena = run->scratch};
+  visit_regions(&state, root, root);
+  return NULL;
+}
+
+const cn_pass cn_cse_pass = {.name = "cse",
+                             .doc = "Merges equivalent ops that have no effects, and erases unused ones.",
+                             .run = eliminate_common_subexpressions};
