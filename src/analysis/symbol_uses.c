@@ -19,3 +19,12 @@ void cn_search_op_for_symbols(cn_symbol_search *search, const cn_op *op) {
   for (size_t i = 0; i < op->def->attrs.count; i++) cn_search_attr_for_symbols(search, op->attrs[i]);
   cn_search_attr_for_symbols(search, op->discardable);
 }
+
+void cn_search_tree_for_symbols(cn_symbol_search *search, const cn_op *op) {
+  cn_search_op_for_symbols(search, op);
+  for (size_t i = 0; i < op->region_count; i++) {
+    CN_EACH_BLOCK(block, &op->regions[i]) {
+      CN_EACH_OP(inner, block) cn_search_tree_for_symbols(search, inner);
+    }
+  }
+}

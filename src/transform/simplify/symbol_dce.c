@@ -3,15 +3,6 @@
 #include "ir/pass.h"
 #include "ir/symbol_table.h"
 
-static void search_tree(cn_symbol_search *search, const cn_op *op) {
-  cn_search_op_for_symbols(search, op);
-  for (size_t i = 0; i < op->region_count; i++) {
-    CN_EACH_BLOCK(block, &op->regions[i]) {
-      CN_EACH_OP(inner, block) search_tree(search, inner);
-    }
-  }
-}
-
 static bool is_private_symbol(const cn_op *op) {
   return cn_op_has_trait(op, CN_SYMBOL) && cn_symbol_name(op) && !cn_symbol_is_public(op);
 }
@@ -28,7 +19,7 @@ static void prune_table(cn_arena *arena, cn_op *owner) {
   CN_EACH_OP(op, body) {
     if (is_private_symbol(op)) continue;
     cn_map_put(arena, &live, op, op);
-    search_tree(&search, op);
+    cn_search_tree_for_symbols(&search, op);
   }
   for (size_t i = 0; i < search.references.count; i++) {
     cn_attrs path = search.references.items[i]->children;
@@ -36,7 +27,7 @@ static void prune_table(cn_arena *arena, cn_op *owner) {
     if (symbol && path.count > 1) cn_map_put(arena, &entered, symbol, symbol);
     if (!symbol || cn_map_get(&live, symbol)) continue;
     cn_map_put(arena, &live, symbol, symbol);
-    search_tree(&search, symbol);
+    cn_search_tree_for_symbols(&search, symbol);
   }
   CN_EACH_OP(op, body) {
     if (!cn_map_get(&live, op) && cn_op_is_unused(op))

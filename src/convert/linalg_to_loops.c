@@ -1,0 +1,200 @@
+// The plain lowering of structured ops on memrefs: one scalar loop for each of their loops, in order. It is
+// always right, so -O0 uses it for everything and the optimised path for whatever it has not vectorized.
+#include "dialect/arith/build.h"
+#include "dialect/linalg/ops.h"
+#include "dialect/linalg/structured.h"
+#include "dialect/memref/ops.h"
+#include "dialect/scf/build.h"
+#include "ir/pass.h"
+#include "transform/memory/index_sum.h"
+
+typedef struct loop_nest {
+  cn_values counters;
+  cn_op *end; // The body goes ahead of this op.
+} loop_nest;
+
+// Builds loops from zero to `bounds` ahead of `op`. A loop of one turn is left out.
+static loop_nest build_nest(cn_arena *arena, cn_op *op, cn_values bounds) {
+  cn_value **counters = CN_NEW(arena, cn_value *, bounds.count);
+  loop_nest nest = {{counters, bounds.count}, op};
+  if (!bounds.count) return nest;
+  cn_builder builder = cn_builder_before(op);
+  cn_value *zero = cn_build_index(&builder, 0), *one = cn_build_index(&builder, 1);
+  for (size_t i = 0; i < bounds.count; i++) {
+    int64_t extent;
+    counters[i] = zero;
+    if (cn_constant_integer(bounds.items[i], &extent) && extent == 1) continue;
+    cn_for loop = cn_for_begin(&builder, zero, bounds.items[i], one, CN_NO_VALUES);
+    counters[i] = loop.counter;
+    nest.end = cn_scf_yield_build(&loop.body, CN_NO_VALUES);
+    builder = cn_builder_before(nest.end);
+  }
+  return nest;
+}
+
+static cn_value *build_size(cn_builder *builder, cn_value *memref, size_t axis) {
+  int64_t size = memref->type->shape.items[axis];
+  if (size != CN_DYNAMIC) return cn_build_index(builder, size);
+  return cn_memref_dim_build(builder, memref, cn_build_index(builder, (int64_t)axis));
+}
+
+static loop_nest build_nest_over(cn_arena *arena, cn_op *op, cn_value *memref) {
+  cn_builder builder = cn_builder_before(op);
+  cn_value_list bounds = {0};
+  for (size_t i = 0; i < memref->type->shape.count; i++)
+    CN_PUSH(arena, &bounds, build_size(&builder, memref, i));
+  return build_nest(arena, op, CN_SPAN(cn_values, bounds));
+}
+
+static void convert_fill(cn_arena *arena, cn_op *op) {
+  loop_nest nest = build_nest_over(arena, op, cn_operand(op, 1));
+  cn_builder builder = cn_builder_before(nest.end);
+  cn_memref_store_build(&builder, cn_operand(op, 0), cn_operand(op, 1), nest.counters);
+}
+
+static void convert_copy(cn_arena *arena, cn_op *op) {
+  loop_nest nest = build_nest_over(arena, op, cn_memref_copy_source(op));
+  cn_builder builder = cn_builder_before(nest.end);
+  cn_value *element = cn_memref_load_build(&builder, cn_memref_copy_source(op), nest.counters);
+  cn_memref_store_build(&builder, element, cn_memref_copy_target(op), nest.counters);
+}
+
+static size_t mapped_operand_count(const cn_structured *structured) {
+  return structured->inputs.count + (structured->is_sweep ? 0 : structured->outputs.count);
+}
+
+// The size of an operand's dimension that `loop` alone indexes, or null.
+static cn_value *build_dynamic_bound(cn_builder *builder, const cn_op *op, const cn_structured *structured,
+                                     size_t loop) {
+  for (size_t i = 0; i < mapped_operand_count(structured); i++) {
+    cn_attrs results = structured->maps[i]->children;
+    for (size_t axis = 0; axis < results.count; axis++) {
+      if (results.items[axis]->kind == CN_AFFINE_DIMENSION && results.items[axis]->integer == (int64_t)loop)
+        return build_size(builder, cn_operand(op, i), axis);
+    }
+  }
+  return NULL;
+}
+
+static cn_value *build_expression(cn_builder *builder, cn_attr expression, cn_values counters) {
+  if (expression->kind == CN_AFFINE_DIMENSION) return counters.items[expression->integer];
+  if (expression->kind == CN_AFFINE_CONSTANT) return cn_build_index(builder, expression->integer);
+  cn_value *left = build_expression(builder, expression->children.items[0], counters);
+  cn_value *right = build_expression(builder, expression->children.items[1], counters);
+  switch (expression->kind) {
+  case CN_AFFINE_ADD: return cn_arith_addi_build(builder, left, right);
+  case CN_AFFINE_MULTIPLY: return cn_arith_muli_build(builder, left, right);
+  case CN_AFFINE_CEIL_DIVIDE: return cn_arith_ceildivsi_build(builder, left, right);
+  case CN_AFFINE_FLOOR_DIVIDE: return cn_arith_floordivsi_build(builder, left, right);
+  default: // An affine remainder is never negative.
+    return cn_arith_subi_build(
+        builder, left, cn_arith_muli_build(builder, cn_arith_floordivsi_build(builder, left, right), right));
+  }
+}
+
+static cn_values build_indices(cn_arena *arena, loop_nest nest, cn_attr map) {
+  cn_value **indices = CN_NEW(arena, cn_value *, map->children.count);
+  cn_index_term *terms = CN_NEW(arena, cn_index_term, nest.counters.count);
+  cn_builder builder = cn_builder_before(nest.end);
+  cn_linear_map linear;
+  bool is_linear = cn_linear_map_read(arena, map, &linear);
+  for (size_t i = 0; i < map->children.count; i++) {
+    if (!is_linear || map->children.items[i]->kind == CN_AFFINE_DIMENSION) {
+      indices[i] = build_expression(&builder, map->children.items[i], nest.counters);
+      continue;
+    }
+    const int64_t *row = cn_linear_row(linear, i);
+    for (size_t j = 0; j < nest.counters.count; j++)
+      terms[j] = (cn_index_term){nest.counters.items[j], row[j]};
+    indices[i] = cn_build_index_sum(nest.end, terms, nest.counters.count, row[nest.counters.count]);
+  }
+  return (cn_values){indices, map->children.count};
+}
+
+// Structured ops inside the body are gone by now, so every linalg.index in it is the op's own.
+static void replace_loop_indices(cn_arena *arena, const cn_op *op, cn_values counters) {
+  cn_op_list ops = {0};
+  cn_collect_ops(arena, op, &ops);
+  for (size_t i = 0; i < ops.count; i++) {
+    if (ops.items[i]->id != CN_LINALG_INDEX) continue;
+    cn_replace_uses(cn_result(ops.items[i], 0), counters.items[cn_linalg_index_dim(ops.items[i])]);
+    cn_op_erase(ops.items[i]);
+  }
+}
+
+static void inline_body(cn_arena *arena, const cn_op *op, const cn_structured *structured, loop_nest nest) {
+  cn_block *body = cn_op_body(op, 0);
+  cn_builder builder = cn_builder_before(nest.end);
+  builder.location = op->location;
+  cn_values *indices = CN_NEW(arena, cn_values, op->operands.count);
+  for (size_t i = 0; i < op->operands.count; i++) {
+    cn_value *operand = cn_operand(op, i), *element = cn_argument(body, i);
+    if (element->uses || i >= structured->inputs.count)
+      indices[i] = build_indices(arena, nest, structured->maps[i]);
+    if (!element->uses) continue;
+    bool is_scalar = operand->type->kind != CN_TYPE_MEMREF;
+    cn_replace_uses(element, is_scalar ? operand : cn_memref_load_build(&builder, operand, indices[i]));
+  }
+  replace_loop_indices(arena, op, nest.counters);
+  while (body->first != body->last) cn_op_insert(body->first, nest.end->block, nest.end);
+  for (size_t i = 0; i < structured->outputs.count; i++)
+    cn_memref_store_build(&builder, cn_operand(body->last, i), structured->outputs.items[i],
+                          indices[structured->inputs.count + i]);
+}
+
+static cairn_status *convert_structured(cn_arena *arena, cn_op *op) {
+  cn_structured structured = cn_structured_read(arena, op);
+  if (cn_i64s_contains(structured.extents, 0)) return NULL;
+  cn_builder builder = cn_builder_before(op);
+  cn_value **bounds = CN_NEW(arena, cn_value *, structured.extents.count);
+  for (size_t i = 0; i < structured.extents.count; i++) {
+    int64_t extent = structured.extents.items[i];
+    bounds[i] = extent == CN_DYNAMIC ? build_dynamic_bound(&builder, op, &structured, i)
+                                     : cn_build_index(&builder, extent);
+    if (!bounds[i]) return cn_op_error(op, "has no operand that gives the extent of loop %zu", i);
+  }
+  inline_body(arena, op, &structured, build_nest(arena, op, (cn_values){bounds, structured.extents.count}));
+  return NULL;
+}
+
+static bool is_contiguous(const cn_value *memref) {
+  return cn_type_is_static(memref->type) && !memref->type->layout;
+}
+
+static bool has_tensor_operand(const cn_op *op) {
+  for (size_t i = 0; i < op->operands.count; i++) {
+    if (cn_operand(op, i)->type->kind == CN_TYPE_TENSOR) return true;
+  }
+  return false;
+}
+
+// Back ends copy contiguous memrefs themselves. Ops on tensors have to be bufferized first.
+static bool is_converted(const cn_op *op) {
+  if (op->id == CN_MEMREF_COPY)
+    return !cn_operand(op, 0)->type->unranked && !cn_operand(op, 1)->type->unranked &&
+           !(is_contiguous(cn_operand(op, 0)) && is_contiguous(cn_operand(op, 1)));
+  return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && !has_tensor_operand(op);
+}
+
+static cairn_status *convert_linalg_to_loops(const cn_pass_run *run, cn_op *root) {
+  cn_op_list ops = {0};
+  cn_collect_ops(run->scratch, root, &ops);
+  for (size_t i = 0; i < ops.count; i++) {
+    cn_op *op = ops.items[i];
+    if (!is_converted(op)) continue;
+    cn_arena_mark mark = cn_arena_here(run->scratch);
+    if (op->id == CN_LINALG_FILL)
+      convert_fill(run->scratch, op);
+    else if (op->id == CN_MEMREF_COPY)
+      convert_copy(run->scratch, op);
+    else
+      CN_TRY(convert_structured(run->scratch, op));
+    cn_op_erase(op);
+    cn_arena_rewind(run->scratch, mark);
+  }
+  return NULL;
+}
+
+const cn_pass cn_convert_linalg_to_loops_pass = {.name = "convert-linalg-to-loops",
+                                                 .doc = "Turns structured ops on memrefs into scalar loops.",
+                                                 .run = convert_linalg_to_loops};
