@@ -11,23 +11,8 @@ cn_phasor cn_root_of_unity(int64_t turns, int64_t period) {
   return root;
 }
 
-cn_pair cn_pair_add(cn_builder *builder, cn_pair a, cn_pair b) {
-  cn_value *real = cn_arith_addf_build(builder, a.real, b.real);
-  return (cn_pair){real, cn_arith_addf_build(builder, a.imaginary, b.imaginary)};
-}
-
-cn_pair cn_pair_subtract(cn_builder *builder, cn_pair a, cn_pair b) {
-  cn_value *real = cn_arith_subf_build(builder, a.real, b.real);
-  return (cn_pair){real, cn_arith_subf_build(builder, a.imaginary, b.imaginary)};
-}
-
-static cn_pair times_real(cn_builder *builder, cn_pair a, cn_value *factor) {
-  cn_value *real = cn_arith_mulf_build(builder, a.real, factor);
-  return (cn_pair){real, cn_arith_mulf_build(builder, a.imaginary, factor)};
-}
-
 cn_pair cn_pair_scale(cn_builder *builder, cn_pair a, double factor) {
-  return factor == 1 ? a : times_real(builder, a, cn_build_float(builder, a.real->type, factor));
+  return factor == 1 ? a : cn_pair_times_real(builder, a, cn_build_float(builder, a.real->type, factor));
 }
 
 // a + i b.
@@ -40,11 +25,6 @@ static cn_pair add_turned(cn_builder *builder, cn_pair a, cn_pair b) {
 static cn_pair subtract_turned(cn_builder *builder, cn_pair a, cn_pair b) {
   cn_value *real = cn_arith_addf_build(builder, a.real, b.imaginary);
   return (cn_pair){real, cn_arith_subf_build(builder, a.imaginary, b.real)};
-}
-
-cn_pair cn_pair_multiply(cn_builder *builder, cn_pair a, cn_pair b) {
-  cn_pair straight = times_real(builder, a, b.real);
-  return add_turned(builder, straight, times_real(builder, a, b.imaginary));
 }
 
 // Joins the transforms of the even points and of the odd points.

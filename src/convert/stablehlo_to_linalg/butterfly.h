@@ -1,14 +1,10 @@
-// Complex arithmetic on pairs of real values, and discrete Fourier transforms short enough to unroll.
+// Discrete Fourier transforms short enough to unroll.
 #ifndef CN_BUTTERFLY_H
 #define CN_BUTTERFLY_H
 #include "convert/stablehlo_to_linalg/emit.h"
+#include "transform/complex/pair.h"
 
 enum { CN_MAX_RADIX = 13 };
-
-// The two parts of a complex scalar, or of a complex tensor.
-typedef struct cn_pair {
-  cn_value *real, *imaginary;
-} cn_pair;
 
 typedef struct cn_phasor {
   double real, imaginary;
@@ -17,9 +13,6 @@ typedef struct cn_phasor {
 // exp(-2 pi i turns / period), exact at each quarter turn.
 cn_phasor cn_root_of_unity(int64_t turns, int64_t period);
 
-cn_pair cn_pair_add(cn_builder *builder, cn_pair a, cn_pair b);
-cn_pair cn_pair_subtract(cn_builder *builder, cn_pair a, cn_pair b);
-cn_pair cn_pair_multiply(cn_builder *builder, cn_pair a, cn_pair b);
 cn_pair cn_pair_scale(cn_builder *builder, cn_pair a, double factor);
 
 // Replaces `radix` points, at most CN_MAX_RADIX, with their forward transform.

@@ -17,9 +17,6 @@ static cn_value *expand_round(const cn_formula *f, cn_value *x) {
 }
 
 static cn_value *is_finite(const cn_formula *f, cn_value *x) { return below(f, absolute(f, x), INFINITY); }
-static cn_value *is_infinite(const cn_formula *f, cn_value *x) {
-  return is_exactly(f, absolute(f, x), INFINITY);
-}
 
 // One way to compute an op on floats. Exactly one member is set.
 typedef struct expansion {

@@ -4,6 +4,7 @@
 #define CN_FORMULA_H
 #include "dialect/arith/build.h"
 #include "dialect/math/ops.h"
+#include <math.h>
 
 typedef struct cn_formula {
   cn_builder *builder;
@@ -64,7 +65,7 @@ static inline cn_value *with_sign_of(const cn_formula *f, cn_value *magnitude, c
   return cn_math_copysign_build(f->builder, magnitude, sign);
 }
 
-// Comparisons are false for NaN, but for `differs` and `is_nan`.
+// Comparisons are false for NaN, but for `is_nan`.
 static inline cn_value *less(const cn_formula *f, cn_value *a, cn_value *b) {
   return cn_arith_cmpf_build(f->builder, a, b, CN_ARITH_CMPF_PREDICATE_OLT);
 }
@@ -76,11 +77,11 @@ static inline cn_value *equal(const cn_formula *f, cn_value *a, cn_value *b) {
 static inline cn_value *is_exactly(const cn_formula *f, cn_value *a, double b) {
   return equal(f, a, number(f, b));
 }
-static inline cn_value *differs(const cn_formula *f, cn_value *a, cn_value *b) {
-  return cn_arith_cmpf_build(f->builder, a, b, CN_ARITH_CMPF_PREDICATE_UNE);
-}
 static inline cn_value *is_nan(const cn_formula *f, cn_value *a) {
   return cn_arith_cmpf_build(f->builder, a, a, CN_ARITH_CMPF_PREDICATE_UNO);
+}
+static inline cn_value *is_infinite(const cn_formula *f, cn_value *a) {
+  return is_exactly(f, absolute(f, a), INFINITY);
 }
 static inline cn_value *choose(const cn_formula *f, cn_value *condition, cn_value *yes, cn_value *no) {
   return cn_arith_select_build(f->builder, condition, yes, no);

@@ -118,8 +118,8 @@ static cn_value *constant_power(const cn_formula *f, cn_value *x, double y) {
   if (fabs(y) != 0.5) return NULL;
   // Unlike sqrt, pow ignores the sign of zero and of infinity.
   cn_value *root = absolute(f, square_root(f, x));
-  cn_value *is_infinite = is_exactly(f, x, -INFINITY);
-  root = choose(f, is_infinite, number(f, INFINITY), root);
+  cn_value *is_unbounded = is_exactly(f, x, -INFINITY);
+  root = choose(f, is_unbounded, number(f, INFINITY), root);
   return y > 0 ? root : divide(f, number(f, 1), root);
 }
 
