@@ -26,6 +26,8 @@ void cairn_compiler_free(cairn_compiler *compiler);
 typedef struct cairn_compile_options {
   const char *file_name; // For error messages.
   bool unoptimized;      // Lowers every op to plain scalar loops.
+  // If the module defines a function of this name, it is the only entry point. Otherwise each public one is.
+  const char *entry;
   // Called after each stage of the compiler, with the time that it took.
   void (*on_stage)(void *observer, const char *stage, double seconds);
   void *observer;

@@ -81,6 +81,9 @@ void cairn_program_free(cairn_program *program);
 // A null `name` asks for the only entry point, or else for "main".
 cairn_status *cairn_program_find_entry(const cairn_program *program, const char *name,
                                        const cairn_entry **out_entry);
+size_t cairn_program_entry_count(const cairn_program *program);
+const cairn_entry *cairn_program_entry(const cairn_program *program, size_t position);
+cairn_text cairn_entry_name(const cairn_entry *entry);
 cairn_signature cairn_entry_signature(const cairn_entry *entry);
 
 // One generated function, for profilers and debuggers.

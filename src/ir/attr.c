@@ -3,18 +3,15 @@
 
 typedef struct cn_attr_storage storage;
 
-// Data this long goes to the context's constants, and only its two ends are hashed.
-enum { LARGE_DATA = 512 };
-
 static uint64_t hash_attr(const storage *attr) {
   uint64_t hash = cn_hash_mix(attr->kind + (uintptr_t)attr->type + (uintptr_t)attr->def, 0);
   hash = cn_hash_mix(hash, (uint64_t)attr->integer);
   for (size_t i = 0; i < attr->children.count; i++) hash = cn_hash_pointer(hash, attr->children.items[i]);
   cairn_text data = attr->data;
   if (!data.size) return hash;
-  if (data.size < LARGE_DATA) return cn_hash_bytes(hash, data.data, data.size);
-  hash = cn_hash_bytes(hash, data.data, LARGE_DATA / 2);
-  return cn_hash_bytes(hash, data.data + data.size - LARGE_DATA / 2, LARGE_DATA / 2);
+  if (data.size < CN_LARGE_DATA) return cn_hash_bytes(hash, data.data, data.size);
+  hash = cn_hash_bytes(hash, data.data, CN_LARGE_DATA / 2);
+  return cn_hash_bytes(hash, data.data + data.size - CN_LARGE_DATA / 2, CN_LARGE_DATA / 2);
 }
 
 static bool same_attr(const void *item, const void *probe) {
@@ -29,7 +26,7 @@ static bool same_attr(const void *item, const void *probe) {
 
 static cairn_text keep_data(cn_context *context, const storage *attr) {
   if (!attr->data.size) return cn_text("");
-  if (attr->kind != CN_ATTR_DENSE || attr->data.size < LARGE_DATA)
+  if (attr->kind != CN_ATTR_DENSE || attr->data.size < CN_LARGE_DATA)
     return cn_text_copy(context->arena, attr->data);
   char *copy = cn_arena_allocate_aligned(&context->constants, attr->data.size);
   return (cairn_text){memcpy(copy, attr->data.data, attr->data.size), attr->data.size};

@@ -56,6 +56,9 @@ struct cn_attr_storage {
   cn_attrs children;
 };
 
+// Dense data this long lies in context->constants. Of any data this long, only the two ends are hashed.
+enum { CN_LARGE_DATA = 512 };
+
 // The one constructor; the others are shorthand. It copies data and children.
 cn_attr cn_attr_get(cn_context *context, const struct cn_attr_storage *prototype);
 

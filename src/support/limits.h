@@ -13,6 +13,8 @@ enum {
   CN_MAX_FFT_LENGTH = 1 << 26,
   // Ops in a program once its calls are inlined. A few lines of nested calls can ask for any number.
   CN_MAX_INLINED_OPS = 1 << 23,
+  // Threads of one session.
+  CN_MAX_THREADS = 4096,
 };
 
 // Bytes in a compiled tensor. Sums of offsets then stay far from overflow.

@@ -1,0 +1,174 @@
+// Copies what the runtime needs out of the IR, which is freed when the compile ends.
+#include "ir/describe.h"
+#include "ir/location.h"
+#include "ir/text/printer.h"
+#include "runtime/element.h"
+
+static bool is_element(const cn_element_info *info, cn_type type) {
+  switch (type->kind) {
+  case CN_TYPE_INDEX:
+  case CN_TYPE_INTEGER:
+    if (info->class >= CN_CLASS_FLOAT || info->width != (int)type->width) return false;
+    return info->class == CN_CLASS_BOOLEAN ||
+           (info->class == CN_CLASS_UNSIGNED) == (type->signedness == CN_UNSIGNED);
+  case CN_TYPE_FLOAT: return info->class == CN_CLASS_FLOAT && info->format == type->format;
+  case CN_TYPE_COMPLEX:
+    return info->class == CN_CLASS_COMPLEX && cn_type_is_float(type->element, info->format);
+  default: return false;
+  }
+}
+
+static bool is_token(cn_type type) {
+  return type->kind == CN_TYPE_DIALECT && type->parameters->def &&
+         strcmp(type->parameters->def->name, "token") == 0;
+}
+
+static bool describe_type(cn_type type, cairn_type *out_type) {
+  if (is_token(type)) type = cn_tensor_type(CN_I64S(0), type->context->i1);
+  if (type->kind == CN_TYPE_VECTOR || !cn_type_is_static(type)) return false;
+  if (type->kind == CN_TYPE_MEMREF && type->layout) return false;
+  for (cairn_element element = 0; element < CAIRN_ELEMENT_COUNT; element++) {
+    if (!is_element(cn_element_info_of(element), cn_element_type(type))) continue;
+    cn_i64s shape = type->shape;
+    *out_type =
+        (cairn_type){element, shape.count,
+                     cn_arena_copy(&type->context->constants, shape.items, shape.count, sizeof(int64_t))};
+    return true;
+  }
+  return false;
+}
+
+typedef struct leaves {
+  CN_LIST(cairn_type) types;
+  CN_LIST(bool) is_scalar;
+} leaves;
+
+static cairn_status *add_leaves(const cn_op *op, cn_types types, leaves *list) {
+  cn_arena *arena = &cn_op_context(op)->constants;
+  for (size_t i = 0; i < types.count; i++) {
+    cn_type type = types.items[i];
+    if (type->kind == CN_TYPE_TUPLE) {
+      CN_TRY(add_leaves(op, type->inputs, list));
+      continue;
+    }
+    cairn_type described;
+    if (!describe_type(type, &described))
+      return cn_op_unsupported(op, "cannot exchange a value of type %s with the runtime", cn_type_text(type));
+    CN_PUSH(arena, &list->types, described);
+    CN_PUSH(arena, &list->is_scalar, !cn_type_is_shaped(type) && !is_token(type));
+  }
+  return NULL;
+}
+
+static cairn_status *describe_signature(const cn_op *op, cn_type function, cn_image_signature *out_signature,
+                                        const bool **out_is_scalar_result) {
+  leaves arguments = {0}, results = {0};
+  CN_TRY(add_leaves(op, function->inputs, &arguments));
+  CN_TRY(add_leaves(op, function->results, &results));
+  *out_signature = (cn_image_signature){
+      {arguments.types.items, arguments.types.count, results.types.items, results.types.count},
+      arguments.is_scalar.items};
+  if (out_is_scalar_result) *out_is_scalar_result = results.is_scalar.items;
+  return NULL;
+}
+
+static cn_type written_signature(const cn_op *op) {
+  cn_attr signature = cn_op_attr(op, "rt.signature");
+  bool is_valid = signature && signature->kind == CN_ATTR_TYPE && signature->type->kind == CN_TYPE_FUNCTION;
+  return is_valid ? signature->type : NULL;
+}
+
+cairn_status *cn_describe_entry(const cn_op *function, cn_image_signature *out_signature) {
+  cn_type signature = written_signature(function);
+  if (!signature)
+    return cn_op_error(function, "is an entry point, so needs a function type in 'rt.signature'");
+  return describe_signature(function, signature, out_signature, NULL);
+}
+
+cairn_text cn_describe_constant(cn_attr value) {
+  cn_attr dense = cn_dense_contents(value);
+  cairn_text data = dense->data;
+  bool is_splat = cn_attr_is_splat(dense);
+  if (dense->kind == CN_ATTR_DENSE && !is_splat && data.size >= CN_LARGE_DATA) return data;
+
+  size_t size = is_splat ? (size_t)cn_type_bytes(dense->type) : data.size;
+  char *copy = cn_arena_allocate_aligned(&value->context->constants, size);
+  if (size) memcpy(copy, data.data, data.size);
+  for (size_t filled = data.size; filled < size; filled *= 2)
+    memcpy(copy + filled, copy, (size_t)cn_min((int64_t)filled, (int64_t)(size - filled)));
+  return (cairn_text){copy, size};
+}
+
+static cn_image_attr describe_attr(cn_attr attr);
+
+static cn_image_attr describe_list(cn_attr list) {
+  cn_arena *arena = &list->context->constants;
+  size_t step = list->kind == CN_ATTR_DICTIONARY ? 2 : 1, count = list->children.count / step;
+  cn_image_attr *items = CN_NEW(arena, cn_image_attr, count);
+  for (size_t i = 0; i < count; i++) {
+    items[i] = describe_attr(list->children.items[i * step + step - 1]);
+    if (step == 2) items[i].name = cn_text_copy(arena, list->children.items[2 * i]->data);
+  }
+  return (cn_image_attr){.kind = CN_IMAGE_LIST, .items = items, .count = count};
+}
+
+static cn_image_attr describe_elements(cn_attr attr) {
+  cn_type type = attr->type;
+  if (attr->kind == CN_ATTR_DENSE_ARRAY)
+    type = cn_tensor_type(CN_I64S((int64_t)attr->data.size / cn_element_bytes(type)), type);
+  cn_image_attr described = {.kind = CN_IMAGE_TENSOR};
+  if (!describe_type(type, &described.tensor.type)) return (cn_image_attr){.kind = CN_IMAGE_OTHER};
+  described.tensor.data = (void *)cn_describe_constant(attr).data;
+  return described;
+}
+
+static cn_image_attr describe_attr(cn_attr attr) {
+  switch (attr->kind) {
+  case CN_ATTR_INTEGER: return (cn_image_attr){.kind = CN_IMAGE_INTEGER, .integer = attr->integer};
+  case CN_ATTR_FLOAT: return (cn_image_attr){.kind = CN_IMAGE_FLOAT, .real = cn_attr_double(attr)};
+  case CN_ATTR_STRING:
+    return (cn_image_attr){.kind = CN_IMAGE_STRING,
+                           .string = cn_text_copy(&attr->context->constants, attr->data)};
+  case CN_ATTR_ARRAY:
+  case CN_ATTR_DICTIONARY: return describe_list(attr);
+  case CN_ATTR_DENSE:
+  case CN_ATTR_DENSE_ARRAY:
+  case CN_ATTR_RESOURCE: return describe_elements(attr);
+  default: return (cn_image_attr){.kind = CN_IMAGE_OTHER};
+  }
+}
+
+static cn_source_place describe_place(cn_attr location) {
+  enum { KEPT_AFTER_COLUMN = 256 }; // More than a message quotes.
+  cn_arena *arena = &location->context->constants;
+  cn_source_place place = cn_location_place(location);
+  place.source_line.size =
+      (size_t)cn_min((int64_t)place.source_line.size, (int64_t)place.column + KEPT_AFTER_COLUMN);
+  place.file = cn_text_copy(arena, place.file);
+  place.source_line = cn_text_copy(arena, place.source_line);
+  return place;
+}
+
+// Less the first operand and the first result, which are the context and the status.
+static cn_type own_signature(const cn_op *call) {
+  cn_context *context = cn_op_context(call);
+  cn_values operands = cn_values_slice(call->operands, 1, call->operands.count - 1);
+  cn_values results = cn_values_slice(call->results, 1, call->results.count - 1);
+  return cn_function_type(context, cn_types_of(context->arena, operands),
+                          cn_types_of(context->arena, results));
+}
+
+cairn_status *cn_describe_custom_call(const cn_op *call, cairn_text target, cn_image_custom_call *out_call) {
+  *out_call = (cn_image_custom_call){
+      .target = cn_text_copy(&cn_op_context(call)->constants, target),
+      .attrs = call->discardable ? describe_list(call->discardable) : (cn_image_attr){.kind = CN_IMAGE_LIST},
+      .place = describe_place(call->location),
+  };
+  cn_type signature = written_signature(call);
+  CN_TRY(describe_signature(call, signature ? signature : own_signature(call), &out_call->signature,
+                            &out_call->is_scalar_result));
+  cairn_signature types = out_call->signature.types;
+  if (types.argument_count + types.result_count != call->operands.count + call->results.count - 2)
+    return cn_op_error(call, "has operands and results that do not fit its 'rt.signature'");
+  return NULL;
+}

@@ -1,0 +1,117 @@
+// From source to a loaded program: parse, verify, run the pipeline, generate code, load.
+#include "pipeline/compiler.h"
+#include "dialect/all.h"
+#include "dialect/func/ops.h"
+#include "ir/symbol_table.h"
+#include "ir/text/parser.h"
+#include "ir/verify.h"
+#include "pipeline/pipeline.h"
+#include "runtime/program.h"
+#include "support/clock.h"
+#include "target/generate.h"
+
+#ifdef NDEBUG
+enum { VERIFY_EACH_PASS = false };
+#else
+enum { VERIFY_EACH_PASS = true };
+#endif
+
+struct cairn_compiler {
+  cairn_allocator allocator;
+  cn_target target;
+};
+
+cairn_status *cairn_compiler_create(const cairn_compiler_options *options, cairn_compiler **out_compiler) {
+  *out_compiler = NULL;
+  cairn_compiler compiler = {options && options->allocator.allocate ? options->allocator
+                                                                    : cairn_system_allocator()};
+  CN_TRY(cn_target_find(options ? options->target : NULL, &compiler.target));
+  *out_compiler = compiler.allocator.allocate(compiler.allocator.self, sizeof compiler);
+  if (!*out_compiler) return cn_out_of_memory();
+  **out_compiler = compiler;
+  return NULL;
+}
+
+void cairn_compiler_free(cairn_compiler *compiler) {
+  if (compiler) compiler->allocator.release(compiler->allocator.self, compiler, sizeof *compiler);
+}
+
+typedef struct compile_job {
+  const cairn_compiler *compiler;
+  cairn_compile_options options;
+  cairn_text source, chunk;
+  cn_context context;
+  double stage_start;
+  cairn_program **out_program;
+} compile_job;
+
+static void end_stage(compile_job *job, const char *name) {
+  if (!job->options.on_stage) return;
+  job->options.on_stage(job->options.observer, name, cn_clock_seconds() - job->stage_start);
+  job->stage_start = cn_clock_seconds();
+}
+
+static void end_pass(void *job, const cn_pass *pass, cn_op *root, double seconds) {
+  (void)root, (void)seconds; // The job's own clock also counts what happens between passes.
+  end_stage(job, pass->name);
+}
+
+static bool is_defined_function(const cn_op *op) { return op->id == CN_FUNC_FUNC && cn_op_body(op, 0); }
+
+// Public functions are the entry points, so making the others private spares compiling them.
+static void select_entry(cn_op *module, const char *name) {
+  cn_op *entry = NULL;
+  CN_EACH_OP(op, cn_op_body(module, 0))
+    if (is_defined_function(op) && cn_text_is(cn_symbol_name(op)->data, name)) entry = op;
+  if (!entry) return;
+  cn_attr private = cn_string_attr(cn_op_context(module), cn_text("private"));
+  CN_EACH_OP(op, cn_op_body(module, 0))
+    if (is_defined_function(op)) cn_op_set_attr(op, "sym_visibility", op == entry ? NULL : private);
+}
+
+static cairn_status *run_compile_job(cn_arena *arena, void *data) {
+  compile_job *job = data;
+  const cn_target *target = &job->compiler->target;
+  cn_context *context = &job->context;
+  cn_context_init(context, arena, cn_all_dialects);
+
+  cn_op *module;
+  cn_source source = {cn_text(job->options.file_name ? job->options.file_name : "<source>"), job->source};
+  CN_TRY(cn_parse_chunk(context, source, job->chunk, &module));
+  end_stage(job, "parse");
+  CN_TRY(cn_verify(module));
+  if (job->options.entry) select_entry(module, job->options.entry);
+  end_stage(job, "verify");
+
+  cn_pipeline pipeline = cn_default_pipeline(arena, !job->options.unoptimized);
+  cn_pass_manager manager = {
+      .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
+  CN_TRY(cn_run_passes(&manager, pipeline.steps, pipeline.count, module));
+
+  cn_image image = {0};
+  CN_TRY(cn_generate_code(module, target, &image, NULL));
+  end_stage(job, "generate-code");
+  return cn_program_load(&context->constants, &image, job->out_program);
+}
+
+cairn_status *cn_compile_chunk(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,
+                               const cairn_compile_options *options, cairn_program **out_program) {
+  *out_program = NULL;
+  compile_job job = {.compiler = compiler,
+                     .source = source,
+                     .chunk = chunk,
+                     .stage_start = cn_clock_seconds(),
+                     .out_program = out_program};
+  if (options) job.options = *options;
+  cn_arena arena = cn_arena_make(compiler->allocator);
+  cairn_status *status = cn_arena_guard(&arena, run_compile_job, &job);
+  cn_context_free(&job.context);
+  cn_arena_free(&arena);
+  if (!status) end_stage(&job, "load");
+  return status;
+}
+
+cairn_status *cairn_compile(const cairn_compiler *compiler, cairn_text source,
+                            const cairn_compile_options *options, cairn_program **out_program) {
+  return cn_compile_chunk(compiler, source, source, options, out_program);
+}

@@ -1,0 +1,58 @@
+// Finding the handler of a custom call, and what all handlers need.
+#include "runtime/custom_call.h"
+#include "support/text.h"
+
+static cn_custom_call_binder *const binders[] = {cn_bind_check};
+
+cairn_status *cn_bind_custom_call(cn_arena *arena, const cn_image_custom_call *site,
+                                  cn_custom_call_handler *out_handler) {
+  *out_handler = (cn_custom_call_handler){0};
+  for (size_t i = 0; i < CN_COUNT(binders); i++) {
+    CN_TRY(binders[i](arena, site, out_handler));
+    if (out_handler->run) return NULL;
+  }
+  return cn_site_error(site, CAIRN_UNSUPPORTED, "unknown custom call target '%.*s'", CN_SHOW(site->target));
+}
+
+static cairn_tensor tensor_in_slot(cairn_type type, uint64_t *slot, bool is_scalar) {
+  return (cairn_tensor){type, is_scalar ? slot : (void *)(uintptr_t)*slot};
+}
+
+cairn_tensor cn_invocation_argument(const cn_invocation *invocation, size_t position) {
+  const cn_image_signature *signature = &invocation->site->signature;
+  return tensor_in_slot(signature->types.arguments[position], &invocation->slots[position],
+                        signature->is_scalar[position]);
+}
+
+cairn_tensor cn_invocation_result(const cn_invocation *invocation, size_t position) {
+  const cairn_signature *types = &invocation->site->signature.types;
+  return tensor_in_slot(types->results[position], &invocation->slots[types->argument_count + position],
+                        invocation->site->is_scalar_result[position]);
+}
+
+static const cn_image_attr *find_item(const cn_image_attr *list, const char *name, cn_image_attr_kind kind) {
+  for (size_t i = 0; list && i < list->count; i++)
+    if (list->items[i].kind == kind && cn_text_is(list->items[i].name, name)) return &list->items[i];
+  return NULL;
+}
+
+const cn_image_attr *cn_site_attr(const cn_image_custom_call *site, const char *name,
+                                  cn_image_attr_kind kind) {
+  const cn_image_attr *found = find_item(&site->attrs, name, kind);
+  if (!found) found = find_item(find_item(&site->attrs, "backend_config", CN_IMAGE_LIST), name, kind);
+  if (!found) found = find_item(find_item(&site->attrs, "mhlo.backend_config", CN_IMAGE_LIST), name, kind);
+  return found;
+}
+
+int64_t cn_site_integer(const cn_image_custom_call *site, const char *name, int64_t otherwise) {
+  const cn_image_attr *attr = cn_site_attr(site, name, CN_IMAGE_INTEGER);
+  return attr ? attr->integer : otherwise;
+}
+
+cairn_status *cn_site_error(const cn_image_custom_call *site, cairn_code code, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  cairn_status *status = cn_error_at(code, site->place, format, arguments);
+  va_end(arguments);
+  return status;
+}

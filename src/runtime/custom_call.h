@@ -1,0 +1,38 @@
+// The runtime's own custom calls. A call site is bound to its handler once, when the program is loaded.
+#ifndef CN_CUSTOM_CALL_H
+#define CN_CUSTOM_CALL_H
+#include "runtime/image.h"
+
+// One execution of a call site.
+typedef struct cn_invocation {
+  const cn_image_custom_call *site;
+  const void *data; // The handler's.
+  uint64_t *slots;
+  cairn_allocator allocator; // For temporaries.
+} cn_invocation;
+
+typedef struct cn_custom_call_handler {
+  cairn_status *(*run)(const cn_invocation *invocation);
+  const void *data;
+} cn_custom_call_handler;
+
+// Each family of targets has one of these. If the site's target is among them, it checks the site's types and
+// attributes, so that running needs no check, and sets the handler. Otherwise it leaves the handler alone.
+typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cn_image_custom_call *site,
+                                            cn_custom_call_handler *out_handler);
+cn_custom_call_binder cn_bind_check;
+
+// Fails for an unknown target.
+cn_custom_call_binder cn_bind_custom_call;
+
+cairn_tensor cn_invocation_argument(const cn_invocation *invocation, size_t position);
+cairn_tensor cn_invocation_result(const cn_invocation *invocation, size_t position);
+
+// An attribute of the call, or of the dictionary in its backend_config. Null if there is none of this kind.
+const cn_image_attr *cn_site_attr(const cn_image_custom_call *site, const char *name,
+                                  cn_image_attr_kind kind);
+int64_t cn_site_integer(const cn_image_custom_call *site, const char *name, int64_t otherwise);
+// An error at the site's place in the user's program.
+cairn_status *cn_site_error(const cn_image_custom_call *site, cairn_code code, const char *format, ...)
+    CN_PRINTF(3, 4);
+#endif

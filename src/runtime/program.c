@@ -1,0 +1,108 @@
+// Loading an image, and what a program tells about itself.
+#include "runtime/program.h"
+#include "support/text.h"
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/lib-names.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+static cairn_status *find_library_function(const char *name, void (**out_function)(void)) {
+  // The runtime links libm itself, so the address outlives this handle.
+  void *libm = dlopen(LIBM_SO, RTLD_LAZY);
+  *out_function = libm ? (void (*)(void))dlsym(libm, name) : NULL;
+  if (libm) dlclose(libm);
+  return *out_function ? NULL : cn_error(CAIRN_UNSUPPORTED, "the C math library has no function '%s'", name);
+}
+
+static cairn_status *link_program(cn_arena *arena, cairn_program *program) {
+  const cn_image *image = &program->image;
+  program->constants = CN_NEW(arena, const void *, image->constant_count);
+  for (size_t i = 0; i < image->constant_count; i++) program->constants[i] = image->constants[i].data;
+
+  program->library = cn_arena_allocate(arena, image->library_count, sizeof *program->library);
+  for (size_t i = 0; i < image->library_count; i++)
+    CN_TRY(find_library_function(cn_text_copy(arena, image->library[i]).data, &program->library[i]));
+
+  program->handlers = CN_NEW(arena, cn_custom_call_handler, image->custom_call_count);
+  for (size_t i = 0; i < image->custom_call_count; i++)
+    CN_TRY(cn_bind_custom_call(arena, &image->custom_calls[i], &program->handlers[i]));
+  return NULL;
+}
+
+// Replaces `code` with an executable copy. The pages are never writable and executable at once.
+static cairn_status *map_code(cairn_text *code) {
+  if (!code->size) return NULL;
+  void *pages =
+      mmap(NULL, code->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (pages == MAP_FAILED) return cn_out_of_memory();
+  memcpy(pages, code->data, code->size);
+  if (mprotect(pages, code->size, PROT_READ | PROT_EXEC)) {
+    cairn_status *status =
+        cn_error(CAIRN_FAILED, "cannot make generated code executable: %s", strerror(errno));
+    munmap(pages, code->size);
+    return status;
+  }
+  code->data = pages;
+  return NULL;
+}
+
+cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, cairn_program **out_program) {
+  cairn_program *program = CN_NEW(arena, cairn_program, 1);
+  program->image = *image;
+  program->entries = CN_NEW(arena, cairn_entry, image->entry_count);
+  CN_TRY(link_program(arena, program));
+  CN_TRY(map_code(&program->image.code)); // Last, as no arena owns the mapping.
+  for (size_t i = 0; i < image->entry_count; i++) {
+    const cn_image_entry *entry = &image->entries[i];
+    program->entries[i] =
+        (cairn_entry){program, entry, (cn_function *)(program->image.code.data + entry->offset)};
+  }
+  program->arena = *arena;
+  *arena = cn_arena_make(arena->allocator);
+  *out_program = program;
+  return NULL;
+}
+
+void cairn_program_free(cairn_program *program) {
+  if (!program) return;
+  if (program->image.code.size) munmap((void *)program->image.code.data, program->image.code.size);
+  cn_arena arena = program->arena;
+  cn_arena_free(&arena);
+}
+
+cairn_status *cairn_program_find_entry(const cairn_program *program, const char *name,
+                                       const cairn_entry **out_entry) {
+  size_t count = program->image.entry_count;
+  if (!count) return cn_error(CAIRN_INVALID_ARGUMENT, "the program has no public function");
+  const char *wanted = name ? name : "main";
+  char others[256] = "";
+  for (size_t i = 0; i < count; i++) {
+    cairn_text candidate = program->image.entries[i].name;
+    if (cn_text_is(candidate, wanted) || (!name && count == 1)) {
+      *out_entry = &program->entries[i];
+      return NULL;
+    }
+    size_t used = strlen(others);
+    snprintf(others + used, sizeof others - used, "%s'%.*s'", i ? ", " : "", CN_SHOW(candidate));
+  }
+  return cn_error(CAIRN_INVALID_ARGUMENT, "the program has no public function '%s'; it has %s", wanted,
+                  others);
+}
+
+size_t cairn_program_entry_count(const cairn_program *program) { return program->image.entry_count; }
+
+const cairn_entry *cairn_program_entry(const cairn_program *program, size_t position) {
+  return &program->entries[position];
+}
+
+cairn_text cairn_entry_name(const cairn_entry *entry) { return entry->image->name; }
+
+cairn_signature cairn_entry_signature(const cairn_entry *entry) { return entry->image->signature.types; }
+
+size_t cairn_program_symbol_count(const cairn_program *program) { return program->image.function_count; }
+
+cairn_symbol cairn_program_symbol(const cairn_program *program, size_t position) {
+  const cn_image_function *function = &program->image.functions[position];
+  return (cairn_symbol){function->name, program->image.code.data + function->offset, function->size};
+}

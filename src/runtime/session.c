@@ -1,0 +1,84 @@
+// Creating sessions, and recycling their working memory: fresh pages cost more than most kernels.
+#include "runtime/session.h"
+#include "runtime/cpu_budget.h"
+#include "support/integers.h"
+#include "support/limits.h"
+#include <stdlib.h>
+#include <string.h>
+
+static cairn_status *choose_threads(int requested, int *out_threads) {
+  const char *setting = requested ? NULL : getenv("CAIRN_NUM_THREADS");
+  if (setting && *setting) {
+    char *end;
+    long threads = strtol(setting, &end, 10);
+    if (*end || threads < 1 || threads > CN_MAX_THREADS)
+      return cn_error(CAIRN_INVALID_ARGUMENT, "CAIRN_NUM_THREADS is '%s', but must be a number from 1 to %d",
+                      setting, CN_MAX_THREADS);
+    requested = (int)threads;
+  }
+  if (requested < 0 || requested > CN_MAX_THREADS)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "a session has 1 to %d threads, not %d", CN_MAX_THREADS,
+                    requested);
+  *out_threads = requested ? requested : (int)cn_min(cn_cpu_budget(), CN_MAX_THREADS);
+  return NULL;
+}
+
+cairn_status *cairn_session_create(const cairn_session_options *options, cairn_session **out_session) {
+  *out_session = NULL;
+  cairn_session_options chosen = options ? *options : (cairn_session_options){0};
+  if (!chosen.allocator.allocate) chosen.allocator = cairn_system_allocator();
+  CN_TRY(choose_threads(chosen.threads, &chosen.threads));
+
+  cairn_session *session = chosen.allocator.allocate(chosen.allocator.self, sizeof *session);
+  if (!session) return cn_out_of_memory();
+  *session = (cairn_session){.options = chosen, .lock = PTHREAD_MUTEX_INITIALIZER};
+  cairn_status *status = cn_pool_create(chosen.allocator, chosen.threads, &session->pool);
+  if (status)
+    cairn_session_free(session);
+  else
+    *out_session = session;
+  return status;
+}
+
+static void free_workspace(cairn_allocator allocator, cn_workspace *workspace) {
+  if (workspace) allocator.release(allocator.self, workspace, sizeof *workspace + workspace->size);
+}
+
+static cn_workspace *take_idle(cairn_session *session) {
+  pthread_mutex_lock(&session->lock);
+  cn_workspace *workspace = session->idle;
+  if (workspace) session->idle = workspace->next_idle;
+  pthread_mutex_unlock(&session->lock);
+  return workspace;
+}
+
+void cairn_session_free(cairn_session *session) {
+  if (!session) return;
+  cairn_allocator allocator = session->options.allocator;
+  cn_pool_free(session->pool);
+  while (session->idle) free_workspace(allocator, take_idle(session));
+  pthread_mutex_destroy(&session->lock);
+  allocator.release(allocator.self, session, sizeof *session);
+}
+
+int cairn_session_threads(const cairn_session *session) { return session->options.threads; }
+
+cn_workspace *cn_session_borrow(cairn_session *session, size_t size) {
+  cairn_allocator allocator = session->options.allocator;
+  cn_workspace *workspace = take_idle(session);
+  if (!workspace || workspace->size < size) {
+    free_workspace(allocator, workspace);
+    workspace = allocator.allocate(allocator.self, sizeof *workspace + size);
+    if (!workspace) return NULL;
+    workspace->size = size;
+  }
+  if (session->options.poison_memory) memset(workspace->memory, 0xFF, size);
+  return workspace;
+}
+
+void cn_session_give_back(cairn_session *session, cn_workspace *workspace) {
+  pthread_mutex_lock(&session->lock);
+  workspace->next_idle = session->idle;
+  session->idle = workspace;
+  pthread_mutex_unlock(&session->lock);
+}

@@ -1,0 +1,25 @@
+// What a session lends to its calls: the pool, and working memory that stays warm from one call to the next.
+#ifndef CN_SESSION_H
+#define CN_SESSION_H
+#include "cairn/runtime.h"
+#include "runtime/pool.h"
+#include <pthread.h>
+
+// One call's working memory. The session keeps as many as it has had calls at once.
+typedef struct cn_workspace {
+  struct cn_workspace *next_idle;
+  size_t size;
+  _Alignas(64) char memory[];
+} cn_workspace;
+
+struct cairn_session {
+  cairn_session_options options; // With the defaults filled in.
+  cn_pool *pool;
+  pthread_mutex_t lock; // Guards `idle`.
+  cn_workspace *idle;
+};
+
+// Returns a workspace of at least `size` bytes, or null if memory is short.
+cn_workspace *cn_session_borrow(cairn_session *session, size_t size);
+void cn_session_give_back(cairn_session *session, cn_workspace *workspace);
+#endif

@@ -1,0 +1,13 @@
+// Reading and writing whole files. Errors name the file and the system's reason.
+#ifndef CN_FILE_H
+#define CN_FILE_H
+#include "support/arena.h"
+
+// "-" is standard input. The contents are aligned to 64 bytes, and end in a zero byte that `size` does not
+// count.
+cairn_status *cn_read_file(cn_arena *arena, const char *path, cairn_text *out_contents);
+// A regular file is replaced atomically: after a failure it is as it was, or absent.
+cairn_status *cn_write_file(const char *path, cairn_text contents);
+// "cannot VERB 'PATH': " and what errno says.
+cairn_status *cn_file_error(const char *verb, const char *path);
+#endif
