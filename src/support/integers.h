@@ -29,6 +29,10 @@ cn_i64s cn_row_major_strides(cn_arena *arena, cn_i64s shape);
 
 static inline int64_t cn_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t cn_max(int64_t a, int64_t b) { return a > b ? a : b; }
+// a * b + c modulo 2^64, as index arithmetic is.
+static inline int64_t cn_wrapping_multiply_add(int64_t a, int64_t b, int64_t c) {
+  return (int64_t)((uint64_t)a * (uint64_t)b + (uint64_t)c);
+}
 // These three take a non-negative value and a positive step.
 static inline int64_t cn_divide_up(int64_t value, int64_t step) { return value / step + (value % step != 0); }
 static inline int64_t cn_round_up(int64_t value, int64_t step) { return cn_divide_up(value, step) * step; }

@@ -24,3 +24,12 @@ cn_structured_body cn_elementwise_begin(cn_builder *builder, cn_values inputs, c
   return cn_structured_build(
       builder, &(cn_structured){.extents = shape, .inputs = inputs, .outputs = outputs, .maps = maps});
 }
+
+cn_op *cn_generalize_fill(cn_op *fill) {
+  cn_builder builder = cn_builder_before(fill);
+  cn_structured_body generic = cn_elementwise_begin(&builder, CN_NO_VALUES, CN_VALUES(cn_operand(fill, 1)));
+  cn_linalg_yield_build(&generic.builder, CN_VALUES(cn_operand(fill, 0)));
+  if (fill->results.count) cn_replace_uses(cn_result(fill, 0), cn_result(generic.op, 0));
+  cn_op_erase(fill);
+  return generic.op;
+}

@@ -1,0 +1,59 @@
+// A kernel as tiling sees it: nests that share axes (see cluster.h), and the schedule chosen for them.
+//
+// The axes are cut into tiles, and a step computes one tile of every nest, passing temporaries through small
+// buffers. A task, the unit that threads share, is one step; or, where steps reuse a large operand, as the
+// rows of a product reuse a panel of weights, a run of steps along the row axes that packs that operand once.
+#ifndef CN_TILE_KERNEL_H
+#define CN_TILE_KERNEL_H
+#include "transform/vectorize/register_tile.h"
+
+typedef struct cn_tile_axis {
+  int64_t extent, size;
+  bool is_row;
+} cn_tile_axis;
+
+typedef struct cn_tile_member {
+  cn_nest nest;
+  int64_t *axis_dimensions;
+  int64_t vector_dimension; // Of the loop that packing makes contiguous, or -1.
+  uint64_t shared;          // The inputs whose vectors are reused from row to row.
+  uint64_t packed;          // The inputs that are first copied, and converted, into a dense buffer.
+  int64_t streamed_rows;    // If not zero, the reduction reads this many rows of memory side by side.
+  bool packs_blocks;        // Packs for each block of its reduction, rather than once.
+} cn_tile_member;
+
+typedef struct cn_tile_kernel {
+  cn_arena *arena;
+  const cn_target *target;
+  cn_op *function;
+  CN_LIST(cn_tile_member) members;
+  CN_LIST(cn_tile_axis) axes;
+  int64_t row_tasks; // Into how many tasks the steps along the row axes are split.
+  bool is_parallel;  // Whether threads share the tasks.
+} cn_tile_kernel;
+
+// False, with the function untouched, if some op in it is no nest or has no axes attribute.
+bool cn_tile_kernel_read(cn_tile_kernel *kernel);
+void cn_schedule_kernel(cn_tile_kernel *kernel);
+void cn_build_tiled_kernel(cn_tile_kernel *kernel);
+
+// A buffer that lives only inside the kernel.
+bool cn_is_temporary(const cn_value *base);
+static inline size_t cn_axis_loop(const cn_tile_member *member, const cn_nest *nest, size_t axis) {
+  return (size_t)cn_nest_find_loop(nest, member->axis_dimensions[axis]);
+}
+// The dimensions of a member's op that are axes.
+uint64_t cn_axis_dimensions(const cn_tile_kernel *kernel, const cn_tile_member *member);
+// The bytes that the loops `loops` reach in these inputs, at their packed size where they are packed.
+double cn_input_bytes(const cn_tile_member *member, const cn_nest *nest, uint64_t inputs, uint64_t loops);
+// A reduction whose shared and packed inputs take more than this runs block by block.
+static inline double cn_block_limit(const cn_target *target) { return (double)target->level2_bytes / 2; }
+
+// Builds `nest` as an op on strided views and moves its body there. `origins` has, for each dimension of the
+// old op, what to add to its linalg.index, or null.
+void cn_build_nest(cn_arena *arena, cn_builder *builder, const cn_nest *nest, cn_value *const *origins);
+// Builds the fills of its outputs alone.
+void cn_build_nest_fills(cn_arena *arena, cn_builder *builder, const cn_nest *nest);
+// Copies an input into a dense buffer in which `vector_loop` is innermost, and makes the nest read that.
+void cn_pack_input(cn_arena *arena, cn_builder *builder, cn_nest *nest, size_t input, int64_t vector_loop);
+#endif

@@ -1,0 +1,25 @@
+// The innermost part of a schedule: which loop of a nest becomes the lanes of a vector, which loops are
+// unrolled so that their loads are shared, and in what order the loops run. One model of cost serves every
+// nest, so a product, a convolution and an all-pairs sum get their register blocking from the same rule.
+#ifndef CN_REGISTER_TILE_H
+#define CN_REGISTER_TILE_H
+#include "analysis/variance.h"
+#include "support/limits.h"
+#include "support/target.h"
+
+typedef struct cn_register_tile {
+  int64_t vector_loop; // -1 for scalar code.
+  int64_t lanes;
+  bool has_narrow_indices; // Vectors of indices have 32-bit lanes.
+  int64_t transposed_loop; // Inputs that are contiguous along it are loaded that way and transposed. Or -1.
+  int64_t row_loop;        // The unrolled loop along which vector loads are shared, or -1.
+  int64_t unroll[CN_MAX_LOOPS]; // Of the vector loop, in whole vectors.
+  uint64_t expanded;            // Short sequential loops that are written out in full.
+  size_t order[CN_MAX_LOOPS];   // Outermost first.
+  uint64_t packed;              // The inputs that it expects the caller to make contiguous.
+  double cycles;                // An estimate for the whole nest.
+} cn_register_tile;
+
+// With `may_pack`, an input that is reused may be copied into a better layout first.
+cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_target *target, bool may_pack);
+#endif
