@@ -23,6 +23,7 @@ typedef enum cn_attr_kind {
   CN_ATTR_OPAQUE,   // of an unregistered dialect: data is its text after the # or !; optionally type
 
   CN_ATTR_AFFINE_MAP,  // integer is dimension count | symbol count << 32; children: the results
+  CN_ATTR_AFFINE_SET, // as a map; data has a byte for each child: 1 if it is zero, 0 if at least zero
   CN_AFFINE_DIMENSION, // integer
   CN_AFFINE_SYMBOL,    // integer
   CN_AFFINE_CONSTANT,  // integer
@@ -33,7 +34,8 @@ typedef enum cn_attr_kind {
   CN_AFFINE_CEIL_DIVIDE,
 
   CN_LOCATION_UNKNOWN,
-  CN_LOCATION_FILE,      // children: the file's name; integer is line << 32 | column
+  CN_LOCATION_FILE,      // children: the file's name, then any origin; integer is line << 32 | column;
+                         // data holds the end of a range in the same way
   CN_LOCATION_NAME,      // children: name, location
   CN_LOCATION_CALL_SITE, // children: callee, caller
   CN_LOCATION_FUSED,     // children: metadata or null, then the locations

@@ -7,6 +7,34 @@ cn_attr cn_file_location(cn_attr file, uint32_t line, uint32_t column) {
   return cn_attr_get(file->context, &location);
 }
 
+cn_attr cn_file_range_location(cn_attr file, cn_file_range range) {
+  struct cn_attr_storage location = *cn_file_location(file, range.line, range.column);
+  int64_t end = (int64_t)((uint64_t)range.last_line << 32 | range.last_column);
+  if (end != location.integer) location.data = (cairn_text){(const char *)&end, sizeof end};
+  return cn_attr_get(file->context, &location);
+}
+
+cn_file_range cn_location_range(cn_attr file_location) {
+  uint64_t start = (uint64_t)file_location->integer, end = start;
+  memcpy(&end, file_location->data.data, file_location->data.size);
+  return (cn_file_range){(uint32_t)(start >> 32), (uint32_t)start, (uint32_t)(end >> 32), (uint32_t)end};
+}
+
+cn_attr cn_compound_location(cn_context *context, cn_attr_kind kind, cn_attrs children) {
+  return cn_attr_get(context, &(struct cn_attr_storage){.kind = kind, .children = children});
+}
+
+cn_attr cn_location_with_origin(cn_attr file_location, cn_attr origin) {
+  struct cn_attr_storage location = {.kind = CN_LOCATION_FILE,
+                                     .integer = file_location->integer,
+                                     .children = CN_ATTRS(file_location->children.items[0], origin)};
+  return cn_attr_get(origin->context, &location);
+}
+
+cn_attr cn_location_origin(cn_attr location) {
+  return location->kind == CN_LOCATION_FILE && location->children.count > 1 ? location->children.items[1] : location;
+}
+
 static cn_attr first_file_location(cn_attr location) {
   if (location->kind == CN_LOCATION_FILE) return location;
   size_t first = location->kind == CN_LOCATION_CALL_SITE ? 0 : 1;

@@ -9,6 +9,8 @@ enum {
   CN_MAX_LOOPS = 64,
   // Nesting of regions, types and attributes, which are walked recursively on the caller's stack.
   CN_MAX_NESTING = 256,
+  // Bits of an integer type in a file. Literals take quadratic time in their width.
+  CN_MAX_INTEGER_BITS = 1 << 14,
   // Points along one dimension of an FFT, whose roots of unity are tabulated while compiling.
   CN_MAX_FFT_LENGTH = 1 << 26,
   // Ops in a program once its calls are inlined. A few lines of nested calls can ask for any number.

@@ -1,4 +1,4 @@
-// An op's `format`: MLIR's declarative assembly format, compiled once for each context that uses it.
+// An op's `format`: MLIR's declarative assembly format, compiled on first use.
 //
 //   `word` `(` `->`           a keyword or punctuation, spaced as MLIR does. ` ` adds a space, `` removes the
 //                             next one, and `\n` starts a line.
@@ -39,5 +39,68 @@
 //   5. For results, the `infer` hook.
 #ifndef CN_FORMAT_H
 #define CN_FORMAT_H
-#include "ir/op.h"
+#include "ir/fields.h"
+
+// Beside each kind stand the members that it uses.
+typedef enum cn_format_kind {
+  CN_FORMAT_LITERAL,   // text
+  CN_FORMAT_SPACING,   // text: "", " " or "\n"
+  CN_FORMAT_OPERAND,   // field
+  CN_FORMAT_RESULT,    // field
+  CN_FORMAT_ATTRIBUTE, // field, attr_def, is_qualified
+  CN_FORMAT_REGION,    // field
+  CN_FORMAT_SUCCESSOR, // field
+  CN_FORMAT_GROUP,     // children, otherwise, anchor
+  CN_FORMAT_CLAUSES,   // children, each a group that starts with a keyword
+  CN_FORMAT_ATTR_DICT,
+  CN_FORMAT_ATTR_DICT_WITH_KEYWORD,
+  // The rest have their arguments as children. All but the first take a type(X) as plain X.
+  CN_FORMAT_TYPE,
+  CN_FORMAT_FUNCTIONAL_TYPE,
+  CN_FORMAT_INDEX_LIST,
+  CN_FORMAT_COMMON_TYPE,
+  CN_FORMAT_TYPED_OPERANDS,
+  CN_FORMAT_RESULT_TYPES,
+  CN_FORMAT_BARE_ENUM,
+  CN_FORMAT_IMPLICIT_YIELD,
+  CN_FORMAT_SAME_TYPE,
+  CN_FORMAT_ELEMENT_TYPE,
+  CN_FORMAT_BOOL_TYPE,
+  CN_FORMAT_TENSOR_TYPE,
+} cn_format_kind;
+
+// The `field` of `operands`, `results`, `regions` and `successors`.
+enum { CN_ALL_FIELDS = -1 };
+
+typedef struct cn_format_element {
+  cn_format_kind kind;
+  int field;
+  bool is_qualified;
+  const char *text;
+  const cn_attr_def *attr_def;
+  struct cn_format_element *children, *otherwise, *anchor, *next;
+} cn_format_element;
+
+typedef struct cn_format {
+  const cn_op_def *def;
+  const char *source;
+  const char *mistake; // What is wrong with `source`, which is a bug in the dialect; otherwise null.
+  const cn_format_element *elements;
+  uint64_t named_attrs; // Bit i stands for def->attrs.items[i].
+} cn_format;
+
+// Finds the compiled form of `source` in `cache`, or compiles it in `arena`.
+const cn_format *cn_format_get(cn_arena *arena, cn_set *cache, const cn_context *context,
+                               const cn_op_def *def, const char *source);
+
+static inline bool cn_field_is_symbol_name(const cn_field *field) {
+  return strcmp(field->name, "sym_name") == 0;
+}
+// Fast-math flags are written `fast` when all of them are set.
+static inline bool cn_flags_have_fast(const cn_attr_def *def) { return strcmp(def->name, "fastmath") == 0; }
+static inline int64_t cn_all_flags(const cn_attr_def *def) { return ((int64_t)1 << def->cases.count) - 1; }
+// Whether a case of this enumeration stands between angle brackets when its name is left out.
+static inline bool cn_enum_has_brackets(const cn_attr_def *def) {
+  return def->style == CN_STYLE_DOTTED_ENUM || def->style == CN_STYLE_FLAGS;
+}
 #endif

@@ -9,6 +9,7 @@
 // All zeros prints custom forms in full, without locations.
 typedef struct cn_print_options {
   bool generic, locations;
+  bool local_scope;     // Spells out what would have an alias.
   bool elide_constants; // Those of more than `constant_limit` elements, splats apart.
   int64_t constant_limit;
 } cn_print_options;

@@ -1,0 +1,29 @@
+// The fields of definitions as MLIR's files see them, in text and in bytecode.
+#ifndef CN_FIELDS_H
+#define CN_FIELDS_H
+#include "ir/op.h"
+
+#define CN_GROUP_SIZES_NAME "operandSegmentSizes"
+// An unregistered op keeps its properties among its discardable attributes, under a name that no file can use.
+#define CN_UNREGISTERED_PROPERTIES ""
+
+// The position of the field with this name, or -1.
+int cn_field_position(cn_fields fields, cairn_text name);
+// The attribute definition that the field's `detail` names, or null if it has none.
+const cn_attr_def *cn_field_attr_def(const cn_context *context, const cn_dialect *dialect, const cn_field *field);
+const cn_op_def *cn_op_def_of(const cn_context *context, cn_op_id id);
+
+// Optional flags with no bit set are absent in memory, so that equal ops look equal, and present in files.
+void cn_drop_default_attrs(const cn_op_def *def, cn_attr *attrs);
+cn_attr cn_op_attr_or_default(const cn_op *op, size_t field);
+
+static inline bool cn_op_def_writes_groups(const cn_op_def *def) {
+  return !(def->traits & CN_EQUAL_GROUPS) && cn_op_def_has_groups(def);
+}
+// The op's operandSegmentSizes, or null if it writes none.
+cn_attr cn_group_sizes_attr(const cn_op *op);
+// What the generic form has between angle brackets, or null.
+cn_attr cn_op_properties(cn_arena *arena, const cn_op *op);
+// The dictionary that follows them, or null.
+cn_attr cn_op_discardable_attrs(const cn_op *op);
+#endif
