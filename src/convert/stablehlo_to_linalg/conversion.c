@@ -90,7 +90,7 @@ cn_value *cn_scalar_bits(cn_builder *builder, cn_value *value) {
 // Negative numbers have their magnitudes inverted, so that larger ones sort lower.
 cn_value *cn_total_order_key(cn_builder *builder, cn_value *value) {
   bool is_scale = cn_float_layout_of(value->type->format)->is_scale;
-  cn_type type = value->type->width > 32 ? builder->context->i64 : builder->context->i32;
+  cn_type type = cn_register_integer(value->type);
   cn_value *bits = cn_scalar_convert(builder, cn_scalar_bits(builder, value), is_scale, type, false);
   cn_value *sign = cn_arith_shrsi_build(builder, bits, cn_build_integer(builder, type, type->width - 1));
   cn_value *inversion = cn_arith_shrui_build(builder, sign, cn_build_integer(builder, type, 1));

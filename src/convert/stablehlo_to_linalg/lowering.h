@@ -113,7 +113,11 @@ cn_lower_one cn_lower_select_and_scatter;
 cn_lower_one cn_lower_dot_general, cn_lower_convolution;
 
 // sort.c
-cn_lower_many cn_lower_sort, cn_lower_top_k;
+cn_lower_many cn_lower_sort;
+
+// top_k.c
+cairn_status *cn_check_top_k(cn_lowering *lowering, const cn_op *op);
+cn_lower_many cn_lower_top_k;
 
 // fft.c
 cairn_status *cn_check_fft(cn_lowering *lowering, const cn_op *op);

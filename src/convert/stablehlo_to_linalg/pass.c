@@ -110,7 +110,7 @@ static rule rule_for(const cn_op *op) {
   if (cn_has_scalar_form(op)) return (rule){cn_lower_elementwise};
   if (op->def->dialect == &cn_check_dialect) return (rule){.many = cn_lower_check, .has_effects = true};
   switch (op->id) {
-  case CN_CHLO_TOP_K: return (rule){.many = cn_lower_top_k};
+  case CN_CHLO_TOP_K: return (rule){.many = cn_lower_top_k, .check = cn_check_top_k};
   case CN_STABLEHLO_AFTER_ALL:
   case CN_STABLEHLO_CREATE_TOKEN: return (rule){lower_token};
   case CN_STABLEHLO_ALL_GATHER:

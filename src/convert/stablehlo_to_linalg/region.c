@@ -94,10 +94,11 @@ static void inline_op(inliner *inlining, cn_builder *builder, const cn_op *op) {
     cn_map_values(&inlining->scalars, op->results, copy_on_scalars(inlining, builder, op, operands));
 }
 
-cn_values cn_inline_scalar_region(cn_lowering *lowering, cn_builder *builder, const cn_block *block,
-                                  cn_values arguments) {
+cn_values cn_inline_scalar_operands(cn_lowering *lowering, cn_builder *builder, const cn_op *op,
+                                    cn_values arguments) {
   inliner inlining = {.lowering = lowering, .scalars = {.arena = lowering->arena}};
-  cn_map_values(&inlining.scalars, block->arguments, arguments);
-  for (const cn_op *op = block->first; op != block->last; op = op->next) inline_op(&inlining, builder, op);
-  return scalars_for(&inlining, builder, block->last->operands);
+  cn_map_values(&inlining.scalars, op->block->arguments, arguments);
+  for (const cn_op *step = op->block->first; step != op; step = step->next)
+    inline_op(&inlining, builder, step);
+  return scalars_for(&inlining, builder, op->operands);
 }

@@ -10,9 +10,13 @@ cn_value *cn_lower_scalar(cn_lowering *lowering, cn_builder *builder, const cn_o
 
 // Refuses an op whose regions do more than scalar arithmetic and control flow.
 cairn_status *cn_check_scalar_regions(cn_lowering *lowering, const cn_op *op);
-// Emits such a region on scalars, and returns what it returns.
-cn_values cn_inline_scalar_region(cn_lowering *lowering, cn_builder *builder, const cn_block *block,
-                                  cn_values arguments);
+// Emits such a region on scalars, with these arguments, as far as `op`. Returns op's operands.
+cn_values cn_inline_scalar_operands(cn_lowering *lowering, cn_builder *builder, const cn_op *op,
+                                    cn_values arguments);
+static inline cn_values cn_inline_scalar_region(cn_lowering *lowering, cn_builder *builder,
+                                                const cn_block *block, cn_values arguments) {
+  return cn_inline_scalar_operands(lowering, builder, block->last, arguments);
+}
 
 // As stablehlo.convert. The flags tell whether the source and the result are unsigned.
 cn_value *cn_scalar_convert(cn_builder *builder, cn_value *value, bool from_unsigned, cn_type type,
@@ -23,6 +27,10 @@ static inline cn_value *cn_scalar_cast(cn_builder *builder, cn_value *value, cn_
 }
 // f32 for a narrower float, in which sums and compound functions would lose too much; else `type`.
 cn_type cn_working_type(cn_type type);
+// i32 or i64, whichever is the first to have room for the bits of `type`.
+static inline cn_type cn_register_integer(cn_type type) {
+  return type->width > 32 ? type->context->i64 : type->context->i32;
+}
 // The bits of a float, as an integer of the same width.
 cn_value *cn_scalar_bits(cn_builder *builder, cn_value *value);
 // An integer whose signed order is the total order of this float.
