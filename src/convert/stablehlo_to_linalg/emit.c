@@ -17,7 +17,7 @@ cn_value *cn_index_offset(cn_builder *builder, cn_value *index, int64_t offset) 
   return cn_arith_addi_build(builder, index, cn_build_index(builder, offset));
 }
 
-cn_value *cn_index_add(cn_builder *builder, cn_value *a, cn_value *b) {
+cn_value *cn_index_sum(cn_builder *builder, cn_value *a, cn_value *b) {
   int64_t constant = 0;
   if (cn_constant_integer(b, &constant)) return cn_index_offset(builder, a, constant);
   if (cn_constant_integer(a, &constant)) return cn_index_offset(builder, b, constant);
@@ -66,7 +66,7 @@ cn_value *cn_index_at_most(cn_builder *builder, cn_value *index, int64_t limit) 
 cn_value *cn_index_linearize(cn_builder *builder, cn_value *const *indices, cn_i64s shape) {
   cn_value *position = cn_build_index(builder, 0);
   for (size_t i = 0; i < shape.count; i++)
-    position = cn_index_add(builder, cn_index_scale(builder, position, shape.items[i]), indices[i]);
+    position = cn_index_sum(builder, cn_index_scale(builder, position, shape.items[i]), indices[i]);
   return position;
 }
 

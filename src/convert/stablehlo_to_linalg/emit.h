@@ -10,7 +10,7 @@
 // `number` as an integer, a float or a complex number, whichever `type` is.
 cn_value *cn_emit_number(cn_builder *builder, cn_type type, double number);
 
-cn_value *cn_index_add(cn_builder *builder, cn_value *a, cn_value *b);
+cn_value *cn_index_sum(cn_builder *builder, cn_value *a, cn_value *b);
 cn_value *cn_index_offset(cn_builder *builder, cn_value *index, int64_t offset);
 cn_value *cn_index_scale(cn_builder *builder, cn_value *index, int64_t factor);
 // These two take a non-negative index and a positive divisor.

@@ -35,7 +35,7 @@ static cn_value **window_starts(cn_lowering *lowering, const cn_op *op, cn_i64s 
 static cn_value **shifted_indices(cn_lowering *lowering, cn_structured_body *body, cn_i64s window,
                                   cn_value *const *starts) {
   cn_value **indices = cn_loop_indices(lowering, body, window);
-  for (size_t i = 0; i < window.count; i++) indices[i] = cn_index_add(&body->builder, indices[i], starts[i]);
+  for (size_t i = 0; i < window.count; i++) indices[i] = cn_index_sum(&body->builder, indices[i], starts[i]);
   return indices;
 }
 
@@ -170,7 +170,7 @@ cn_value *cn_lower_gather(cn_lowering *lowering, const cn_op *op) {
     int64_t dimension = address.numbers.index_map.items[i];
     int64_t last = address.operand_shape.items[dimension] - window_size(&address, dimension);
     cn_value *start = clamp_start(&body.builder, read_start(&address, &body, i), last);
-    indices[dimension] = cn_index_add(&body.builder, indices[dimension], start);
+    indices[dimension] = cn_index_sum(&body.builder, indices[dimension], start);
   }
   return cn_generic_end(&body, cn_read(&body.builder, source, indices));
 }
@@ -203,7 +203,7 @@ static cn_value *shift_by_starts(const addressing *address, cn_structured_body *
     int64_t constant = 0;
     if (cn_constant_integer(start, &constant) && constant < size)
       known = (cn_range){constant, constant + window_size(address, dimension)};
-    indices[dimension] = cn_index_add(builder, indices[dimension], start);
+    indices[dimension] = cn_index_sum(builder, indices[dimension], start);
     inside = cn_emit_both(builder, inside,
                           cn_emit_within(builder, indices[dimension], known, (cn_range){0, size}));
   }

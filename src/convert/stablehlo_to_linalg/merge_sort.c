@@ -37,8 +37,8 @@ static cn_values merge_runs(const sorting *sort, cn_builder *outer, cn_values wo
                             cn_value *first, cn_value *width) {
   cn_arena *arena = sort->lowering->arena;
   cn_value *other_half = cn_index_mirror(outer, half, 1);
-  cn_value *middle = cn_index_at_most(outer, cn_index_add(outer, first, width), sort->length);
-  cn_value *end = cn_index_at_most(outer, cn_index_add(outer, middle, width), sort->length);
+  cn_value *middle = cn_index_at_most(outer, cn_index_sum(outer, first, width), sort->length);
+  cn_value *end = cn_index_at_most(outer, cn_index_sum(outer, middle, width), sort->length);
   cn_for loop = cn_loop_begin(outer, first, end, cn_values_join(arena, work, CN_VALUES(first, middle)));
   cn_builder *builder = &loop.body;
   cn_value *left = loop.carried.items[sort->count];

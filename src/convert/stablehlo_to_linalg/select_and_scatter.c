@@ -23,7 +23,7 @@ static cn_value *locate(const pooling *pool, cn_builder *builder, cn_value *plac
   cn_value *inside = NULL;
   for (size_t i = shape.count; i-- > 0;) {
     out_indices[i] =
-        cn_index_add(builder, pool->corner[i], cn_index_remainder(builder, place, pool->window.items[i]));
+        cn_index_sum(builder, pool->corner[i], cn_index_remainder(builder, place, pool->window.items[i]));
     place = cn_index_divide(builder, place, pool->window.items[i]);
     inside =
         cn_emit_both(builder, inside,
