@@ -185,6 +185,12 @@ cn_attr cn_dense_attr(cn_type type, cairn_text data) { return make_dense(type, d
 
 cn_attr cn_dense_attr_in_place(cn_type type, cairn_text data) { return make_dense(type, data, false); }
 
+cn_attr cn_dense_with_type(cn_attr dense, cn_type type) {
+  storage reshaped = *dense;
+  reshaped.type = type;
+  return unique(dense->context, &reshaped, false);
+}
+
 cn_attr cn_splat_attr(cn_type type, cn_attr scalar) {
   if (scalar->data.size) return cn_dense_attr(type, scalar->data);
   uint64_t words[2] = {keep_low_bits((uint64_t)scalar->integer, scalar->type->width)};

@@ -98,6 +98,8 @@ cn_attr cn_dictionary_with(cn_context *context, cn_attr dictionary, const char *
 cn_attr cn_dense_attr(cn_type type, cairn_text data);
 // The same without a copy: `data` must last as long as context->constants does, and be aligned to 8 bytes.
 cn_attr cn_dense_attr_in_place(cn_type type, cairn_text data);
+// The same elements in another shape. The data is shared.
+cn_attr cn_dense_with_type(cn_attr dense, cn_type type);
 cn_attr cn_splat_attr(cn_type type, cn_attr scalar);
 static inline bool cn_attr_is_splat(cn_attr attr) { return attr->kind == CN_ATTR_DENSE && attr->integer; }
 // Element `position` of a dense attribute or dense array of integers or floats, up to 64 bits wide.

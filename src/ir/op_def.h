@@ -28,6 +28,7 @@ typedef struct cn_op cn_op;
 typedef struct cn_value cn_value;
 typedef struct cn_builder cn_builder;
 typedef struct cn_rewriter cn_rewriter;
+typedef struct cn_symbol_table cn_symbol_table;
 typedef struct cn_parser cn_parser;
 typedef struct cn_parsed_op cn_parsed_op;
 typedef struct cn_printer cn_printer;
@@ -44,7 +45,8 @@ enum {
   CN_VECTOR = 1 << 1,
   CN_RANKED_TENSOR = 1 << 2,
   CN_UNRANKED_TENSOR = 1 << 3,
-  CN_MEMREF = 1 << 4,
+  CN_MEMREF = 1 << 4, // Ranked.
+  CN_UNRANKED_MEMREF = 1 << 5,
   CN_TENSOR = CN_RANKED_TENSOR | CN_UNRANKED_TENSOR,
   CN_CONTAINERS = (1 << 8) - 1,
 
@@ -128,6 +130,8 @@ enum {
 typedef cairn_status *cn_infer_hook(cn_arena *arena, const cn_op *op, cn_type *out_types);
 // Runs after the constraints and traits have been checked, and after the ops inside have been verified.
 typedef cairn_status *cn_verify_hook(cn_arena *arena, const cn_op *op);
+// Checks the symbols that the op names. Runs once everything in the nearest table has been verified.
+typedef cairn_status *cn_verify_symbols_hook(const cn_symbol_table *symbols, const cn_op *op);
 // Returns a value equal to the op's one result, or null. It may build nothing but constants.
 typedef cn_value *cn_fold_hook(cn_builder *builder, cn_op *op);
 // A pattern, in the sense of rewrite.h.
@@ -161,6 +165,7 @@ struct cn_op_def {
   const char *result_name; // "alloc" prints results as %alloc, %alloc_0, ... Constants are named by value.
   CN_HOOK_FIELD(cn_infer_hook) infer;
   CN_HOOK_FIELD(cn_verify_hook) verify;
+  CN_HOOK_FIELD(cn_verify_symbols_hook) verify_symbols;
   CN_HOOK_FIELD(cn_fold_hook) fold;
   CN_HOOK_FIELD(cn_canonicalize_hook) canonicalize;
   CN_HOOK_FIELD(cn_parse_hook) parse;

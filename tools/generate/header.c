@@ -78,6 +78,7 @@ static void write_op(FILE *out, const char *dialect, const record *item) {
             lower_case(op->successors.items[i].name).text, i);
   write_hook(out, "cn_infer_hook", op->infer);
   write_hook(out, "cn_verify_hook", op->verify);
+  write_hook(out, "cn_verify_symbols_hook", op->verify_symbols);
   write_hook(out, "cn_fold_hook", op->fold);
   write_hook(out, "cn_canonicalize_hook", op->canonicalize);
   write_hook(out, "cn_parse_hook", op->parse);

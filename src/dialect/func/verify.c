@@ -1,0 +1,37 @@
+// The rules of func.
+#include "dialect/checks.h"
+#include "dialect/func/build.h"
+
+static cairn_status *check_side_attrs(const cn_op *op, const char *name, cn_attr dictionaries, size_t count) {
+  if (!dictionaries) return NULL;
+  if (dictionaries->children.count != count) return cn_op_error(op, "needs %zu entries in '%s'", count, name);
+  for (size_t i = 0; i < count; i++) {
+    cn_attr attrs = dictionaries->children.items[i];
+    if (attrs->kind != CN_ATTR_DICTIONARY) return cn_op_error(op, "'%s' must hold dictionaries", name);
+    CN_TRY(cn_check_dialect_prefixes(op, attrs));
+  }
+  return NULL;
+}
+
+cairn_status *cn_func_verify_func(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type type = cn_func_func_function_type(op);
+  if (type->kind != CN_TYPE_FUNCTION) return cn_op_error(op, "'function_type' must be a function type");
+  CN_TRY(check_side_attrs(op, "arg_attrs", cn_func_func_arg_attrs(op), type->inputs.count));
+  CN_TRY(check_side_attrs(op, "res_attrs", cn_func_func_res_attrs(op), type->results.count));
+  const cn_block *entry = cn_op_body(op, 0);
+  if (entry)
+    return cn_check_types(op, "entry block argument", entry->arguments, "function argument", type->inputs);
+  return cn_symbol_is_public(op) ? cn_op_error(op, "symbol declaration cannot have public visibility") : NULL;
+}
+
+cairn_status *cn_func_verify_return(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  CN_TRY(cn_check_parent(op, &cn_func_func_op_def));
+  return cn_check_types(op, "operand", op->operands, "function result",
+                        cn_function_results(cn_op_parent(op)));
+}
+
+cairn_status *cn_func_verify_call(const cn_symbol_table *symbols, const cn_op *op) {
+  return cn_check_call(symbols, op, cn_func_call_callee(op));
+}

@@ -1,0 +1,56 @@
+// The irregular syntax of memref.
+#include "dialect/memref/ops.h"
+#include "ir/text/parser.h"
+#include "ir/text/printer.h"
+
+#define GLOBAL_HEAD "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` $type"
+
+void cn_memref_parse_global(cn_parser *parser, cn_parsed_op *op) {
+  cn_parse_format(parser, op, GLOBAL_HEAD);
+  cn_type type = cn_parsed_attr(op, "type")->type;
+  if (type->kind != CN_TYPE_MEMREF || !cn_type_is_static(type))
+    cn_parse_fail(parser, "a global must be a memref of static shape");
+  if (cn_accept(parser, "="))
+    cn_parsed_set_attr(op, "initial_value",
+                       cn_accept(parser, "uninitialized")
+                           ? cn_unit_attr(type->context)
+                           : cn_parse_attr_of_type(parser, cn_tensor_type(type->shape, type->element)));
+  cn_parse_attr_dict(parser, op);
+}
+
+void cn_memref_print_global(cn_printer *printer, const cn_op *op) {
+  cn_attr value = cn_memref_global_initial_value(op);
+  cn_print_format(printer, op, GLOBAL_HEAD);
+  if (value) cn_print(printer, value->kind == CN_ATTR_UNIT ? " = uninitialized" : " = ");
+  if (value && value->kind != CN_ATTR_UNIT) cn_print_attr_without_type(printer, value);
+  cn_print_omit(printer, "initial_value");
+  cn_print_attr_dict(printer, op);
+}
+
+#define PREFETCH_PLACE "$memref `[` $indices `]` `,`"
+#define PREFETCH_LOCALITY "`,` `locality` `<` `` $localityHint `>` `,`"
+#define PREFETCH_TYPE "attr-dict `:` type($memref)"
+
+static cn_attr parse_choice(cn_parser *parser, const char *if_true, const char *if_false) {
+  bool is_true = cn_accept(parser, if_true);
+  if (!is_true && !cn_accept(parser, if_false))
+    cn_parse_fail(parser, "expected '%s' or '%s'", if_true, if_false);
+  return cn_bool_attr(cn_parser_context(parser), is_true);
+}
+
+void cn_memref_parse_prefetch(cn_parser *parser, cn_parsed_op *op) {
+  cn_parse_format(parser, op, PREFETCH_PLACE);
+  cn_parsed_set_attr(op, "isWrite", parse_choice(parser, "write", "read"));
+  cn_parse_format(parser, op, PREFETCH_LOCALITY);
+  cn_parsed_set_attr(op, "isDataCache", parse_choice(parser, "data", "instr"));
+  cn_parse_format(parser, op, PREFETCH_TYPE);
+}
+
+void cn_memref_print_prefetch(cn_printer *printer, const cn_op *op) {
+  cn_print_format(printer, op, PREFETCH_PLACE);
+  cn_print(printer, cn_memref_prefetch_is_write(op) ? " write" : " read");
+  cn_print_format(printer, op, PREFETCH_LOCALITY);
+  cn_print(printer, cn_memref_prefetch_is_data_cache(op) ? " data" : " instr");
+  cn_print_omit(printer, "isWrite isDataCache");
+  cn_print_format(printer, op, PREFETCH_TYPE);
+}

@@ -1,0 +1,109 @@
+// The rules of memref.
+#include "dialect/checks.h"
+#include "dialect/memref/build.h"
+#include "ir/affine.h"
+
+static bool is_strided(cn_type type) {
+  return !type->unranked && (!type->layout || type->layout->kind == CN_ATTR_STRIDED);
+}
+
+static size_t count_layout_symbols(cn_attr layout) {
+  if (!layout) return 0;
+  if (layout->kind == CN_ATTR_AFFINE_MAP) return cn_affine_map_symbol_count(layout);
+  cn_i64s strides = cn_attr_i64s(layout);
+  size_t count = layout->integer == CN_DYNAMIC;
+  for (size_t i = 0; i < strides.count; i++) count += strides.items[i] == CN_DYNAMIC;
+  return count;
+}
+
+cairn_status *cn_memref_verify_allocation(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type type = cn_result(op, 0)->type;
+  CN_TRY(cn_check_dynamic(op, "sizes", type->shape, cn_memref_alloc_dynamic_sizes(op)));
+  if (cn_memref_alloc_symbol_operands(op).count != count_layout_symbols(type->layout))
+    return cn_op_error(op, "needs one operand for each symbol of its layout");
+  return cn_check_alignment(op, cn_memref_alloc_alignment_attr(op));
+}
+
+static cairn_status *check_memory_space(const cn_op *op) {
+  if (cn_operand(op, 0)->type->memory_space == cn_result(op, 0)->type->memory_space) return NULL;
+  return cn_op_error(op, "may not change the memory space");
+}
+
+cairn_status *cn_memref_verify_view(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type source = cn_memref_view_source(op)->type, result = cn_result(op, 0)->type;
+  if (source->shape.count != 1 || source->element != source->context->i8 || source->layout)
+    return cn_op_error(op, "needs a plain memref of i8 with one dimension, but has %s", cn_type_text(source));
+  if (result->layout) return cn_op_error(op, "must give a memref without a layout");
+  CN_TRY(check_memory_space(op));
+  return cn_check_dynamic(op, "sizes", result->shape, cn_memref_view_sizes(op));
+}
+
+// Whether everything that a type says in `claimed` is in `given`.
+static bool is_implied(cn_i64s claimed, cn_i64s given) {
+  if (claimed.count != given.count) return false;
+  for (size_t i = 0; i < claimed.count; i++)
+    if (claimed.items[i] != CN_DYNAMIC && claimed.items[i] != given.items[i]) return false;
+  return true;
+}
+
+cairn_status *cn_memref_verify_reinterpret_cast(cn_arena *arena, const cn_op *op) {
+  cn_type result = cn_result(op, 0)->type;
+  cn_i64s offsets = cn_memref_reinterpret_cast_static_offsets(op);
+  cn_i64s sizes = cn_memref_reinterpret_cast_static_sizes(op);
+  cn_i64s strides = cn_memref_reinterpret_cast_static_strides(op);
+  CN_TRY(cn_check_dynamic(op, "offset", offsets, cn_memref_reinterpret_cast_offsets(op)));
+  CN_TRY(cn_check_dynamic(op, "sizes", sizes, cn_memref_reinterpret_cast_sizes(op)));
+  CN_TRY(cn_check_dynamic(op, "strides", strides, cn_memref_reinterpret_cast_strides(op)));
+  CN_TRY(cn_check_element(op, cn_memref_reinterpret_cast_source(op)->type, result->element));
+  if (!is_strided(result) || !is_implied(CN_I64S(cn_memref_offset(result)), offsets) ||
+      !is_implied(result->shape, sizes) || !is_implied(cn_memref_strides(arena, result), strides))
+    return cn_op_error(op, "offset, sizes and strides do not fit %s", cn_type_text(result));
+  return check_memory_space(op);
+}
+
+static bool may_be_equal(int64_t a, int64_t b) { return a == b || a == CN_DYNAMIC || b == CN_DYNAMIC; }
+
+static bool layouts_compatible(cn_arena *arena, cn_type a, cn_type b) {
+  if (a->unranked || b->unranked) return a->unranked != b->unranked;
+  if (!is_strided(a) || !is_strided(b)) return a->layout == b->layout;
+  cn_i64s left = cn_memref_strides(arena, a), right = cn_memref_strides(arena, b);
+  for (size_t i = 0; i < left.count; i++)
+    if (!may_be_equal(left.items[i], right.items[i]) && a->shape.items[i] != 1) return false;
+  return may_be_equal(cn_memref_offset(a), cn_memref_offset(b));
+}
+
+cairn_status *cn_memref_verify_cast(cn_arena *arena, const cn_op *op) {
+  cn_type source = cn_operand(op, 0)->type, result = cn_result(op, 0)->type;
+  if (layouts_compatible(arena, source, result)) return check_memory_space(op);
+  return cn_op_error(op, "cannot see %s as %s", cn_type_text(source), cn_type_text(result));
+}
+
+cairn_status *cn_memref_verify_global(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type type = cn_memref_global_type(op);
+  if (type->kind != CN_TYPE_MEMREF || !cn_type_is_static(type))
+    return cn_op_error(op, "must be a memref of static shape");
+  cn_attr value = cn_memref_global_initial_value(op);
+  bool has_elements = value && (value->kind == CN_ATTR_DENSE || value->kind == CN_ATTR_RESOURCE);
+  if (has_elements ? value->type != cn_tensor_type(type->shape, type->element)
+                   : value && value->kind != CN_ATTR_UNIT)
+    return cn_op_error(op, "initial value must be a tensor with the shape and elements of %s",
+                       cn_type_text(type));
+  return cn_check_alignment(op, cn_memref_global_alignment_attr(op));
+}
+
+cairn_status *cn_memref_verify_get_global(const cn_symbol_table *symbols, const cn_op *op) {
+  cn_attr name = cn_memref_get_global_name(op);
+  const cn_op *global = cn_symbol_find(symbols, name);
+  if (!global || global->id != CN_MEMREF_GLOBAL)
+    return cn_op_error(op, "names %s, which is no global of this module", cn_attr_text(name));
+  return cn_check_types(op, "result", op->results, "global", CN_TYPES(cn_memref_global_type(global)));
+}
+
+cairn_status *cn_memref_verify_prefetch(cn_arena *arena, const cn_op *op) {
+  if ((uint64_t)cn_memref_prefetch_locality_hint(op) > 3)
+    return cn_op_error(op, "locality must be from 0 to 3");
+  return cn_verify_read(arena, op);
+}

@@ -1,0 +1,109 @@
+// The hooks of shaped_ops.def, which serve tensors and memrefs alike.
+#include "dialect/arith/build.h"
+#include "dialect/checks.h"
+#include "dialect/tensor/build.h"
+#include "ir/rewrite.h"
+
+cairn_status *cn_verify_read(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  return cn_check_indices(op, cn_operand(op, 0)->type, cn_operand_group(op, 1));
+}
+
+cairn_status *cn_verify_write(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  CN_TRY(cn_check_element(op, cn_operand(op, 1)->type, cn_operand(op, 0)->type));
+  return cn_check_indices(op, cn_operand(op, 1)->type, cn_operand_group(op, 2));
+}
+
+// Whether `group` is an array of the next dimensions, from `first`, of a shape of this rank.
+static bool is_next_group(cn_attr group, size_t first, size_t rank) {
+  size_t count = group->children.count;
+  if (group->kind != CN_ATTR_ARRAY || !count || first + count > rank) return false;
+  for (size_t i = 0; i < count; i++) {
+    cn_attr dimension = group->children.items[i];
+    if (dimension->kind != CN_ATTR_INTEGER || dimension->integer != (int64_t)(first + i)) return false;
+  }
+  return true;
+}
+
+static int64_t merged_size(cn_i64s sizes) {
+  return cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
+}
+
+static cairn_status *check_reassociation(const cn_op *op, cn_type fine, cn_type coarse) {
+  cn_attrs groups = op->attrs[0]->children;
+  size_t rank = fine->shape.count, first = 0;
+  bool fits = groups.count || merged_size(fine->shape) == 1;
+  if (groups.count != coarse->shape.count)
+    return cn_op_error(op, "needs one group for each dimension of %s", cn_type_text(coarse));
+  for (size_t i = 0; i < groups.count; i++) {
+    size_t count = groups.items[i]->children.count;
+    if (!is_next_group(groups.items[i], first, rank) || (i + 1 == groups.count && first + count != rank))
+      return cn_op_error(op, "groups must list the dimensions of %s in order", cn_type_text(fine));
+    fits = fits && merged_size((cn_i64s){fine->shape.items + first, count}) == coarse->shape.items[i];
+    first += count;
+  }
+  if (fits && fine->element == coarse->element) return NULL;
+  return cn_op_error(op, "groups do not turn %s into %s", cn_type_text(fine), cn_type_text(coarse));
+}
+
+cairn_status *cn_verify_collapse_shape(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  return check_reassociation(op, cn_operand(op, 0)->type, cn_result(op, 0)->type);
+}
+
+cairn_status *cn_verify_expand_shape(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type result = cn_result(op, 0)->type;
+  cn_i64s sizes = cn_tensor_expand_shape_static_output_shape(op);
+  CN_TRY(cn_check_dynamic(op, "sizes", sizes, cn_tensor_expand_shape_output_shape(op)));
+  if (!cn_shapes_compatible(result, &(struct cn_type_storage){.shape = sizes}))
+    return cn_op_error(op, "output_shape does not fit %s", cn_type_text(result));
+  return check_reassociation(op, result, cn_operand(op, 0)->type);
+}
+
+cn_value *cn_fold_dim(cn_builder *builder, cn_op *op) {
+  cn_i64s shape = cn_operand(op, 0)->type->shape;
+  int64_t dimension = 0;
+  if (!cn_constant_integer(cn_operand(op, 1), &dimension) || (uint64_t)dimension >= shape.count) return NULL;
+  return shape.items[dimension] == CN_DYNAMIC ? NULL : cn_build_index(builder, shape.items[dimension]);
+}
+
+// cast(x) => x, and cast(cast(x)) => x, where x has the result's type.
+cn_value *cn_fold_cast(cn_builder *builder, cn_op *op) {
+  (void)builder;
+  if (op->operands.count != 1) return NULL;
+  cn_type type = cn_result(op, 0)->type;
+  cn_value *source = cn_operand(op, 0);
+  const cn_op *inner = cn_defined_by(source, op->id);
+  if (source->type != type && inner && inner->operands.count == 1 && inner->results.count == 1)
+    source = cn_operand(inner, 0);
+  return source->type == type ? source : NULL;
+}
+
+cn_value *cn_fold_reshape(cn_builder *builder, cn_op *op) {
+  cn_value *result = cn_result(op, 0), *source = cn_reshape_source(result);
+  if (source == result) return NULL;
+  if (source->type == result->type) return source;
+  cn_attr elements = cn_defined_by(source, CN_ARITH_CONSTANT) ? cn_constant_attr(source) : NULL;
+  if (!elements || elements->kind != CN_ATTR_DENSE) return NULL;
+  return cn_arith_constant_build(builder, cn_dense_with_type(elements, result->type));
+}
+
+// reshape(empty) => empty, and a chain of reshapes => the one or two that cn_build_reshape makes, if that is
+// fewer.
+bool cn_canonicalize_reshape(cn_rewriter *rewriter, cn_op *op) {
+  cn_value *result = cn_result(op, 0), *operand = cn_operand(op, 0), *source = cn_reshape_source(result);
+  cn_type type = result->type;
+  if (source == result || type->layout) return false;
+  cn_builder *builder = cn_build_before(rewriter, op);
+  if (cn_defined_by(source, CN_TENSOR_EMPTY)) {
+    cn_replace_op(rewriter, op, cn_build_empty(builder, type));
+    return true;
+  }
+  if (source == operand) return false;
+  bool has_two_steps = cn_operand(operand->op, 0) == source;
+  if (has_two_steps && !cn_reshape_is_direct(source->type->shape, type->shape)) return false;
+  cn_replace_op(rewriter, op, cn_build_reshape(builder, source, type->shape));
+  return true;
+}

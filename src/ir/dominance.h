@@ -1,0 +1,16 @@
+// Which blocks of a region lie on every path from its entry to which others.
+#ifndef CN_DOMINANCE_H
+#define CN_DOMINANCE_H
+#include "ir/op.h"
+
+// A snapshot of any number of regions. Start with `(cn_dominance){.arena = arena}`.
+typedef struct cn_dominance {
+  cn_arena *arena;
+  cn_map nodes; // For each block that can be reached.
+} cn_dominance;
+
+// The successors in `region` must all be its own blocks. Takes nearly linear time, and does not recurse.
+void cn_dominance_add(cn_dominance *dominance, const cn_region *region);
+// For two blocks of a region that was added. Every block dominates one that cannot be reached.
+bool cn_dominates(const cn_dominance *dominance, const cn_block *a, const cn_block *b);
+#endif
