@@ -1,7 +1,7 @@
 // Turning small structured ops and short loops into straight-line code.
+#include "analysis/body.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/ops.h"
-#include "dialect/math/ops.h"
 #include "dialect/scf/build.h"
 #include "dialect/tensor/ops.h"
 #include "support/limits.h"
@@ -12,34 +12,6 @@
 enum { MAX_WORK_IN_LOOP = 512, MAX_WORK_OUTSIDE_LOOPS = 48 };
 // Longer loops repay their own overhead.
 enum { MAX_UNROLLED_TRIPS = 8, MAX_UNROLLED_LOOP_WORK = 2048 };
-// Roughly the ops that a math function expands to.
-enum { FUNCTION_WORK = 20 };
-
-static int64_t work_of(const cn_op *op) {
-  switch (op->id) {
-  case CN_ARITH_CONSTANT:
-  case CN_LINALG_INDEX:
-  case CN_LINALG_YIELD:
-  case CN_SCF_YIELD:
-  case CN_TENSOR_EMPTY: return 0;
-  case CN_MATH_ABSF:
-  case CN_MATH_FMA:
-  case CN_MATH_SQRT: return 1;
-  default: break;
-  }
-  if (op->def->dialect == &cn_math_dialect) return FUNCTION_WORK;
-  // Arithmetic on indices mostly folds away once the indices are constants.
-  if (op->operands.count && op->results.count == 1 && cn_operand(op, 0)->type->kind == CN_TYPE_INDEX &&
-      !op->region_count)
-    return 0;
-  int64_t work = 1;
-  for (size_t i = 0; i < op->region_count; i++) {
-    CN_EACH_BLOCK(block, &op->regions[i]) {
-      CN_EACH_OP(inner, block) work += work_of(inner);
-    }
-  }
-  return work;
-}
 
 static bool spend(cn_scalarizer *self, int64_t work) {
   if (work > self->budget) return false;
@@ -189,7 +161,7 @@ bool cn_unroll_structured(cn_scalarizer *self, cn_op *op, bool is_in_loop) {
   int64_t limit = is_in_loop ? MAX_WORK_IN_LOOP : MAX_WORK_OUTSIDE_LOOPS;
   if (!points || points > limit || !read_maps(&state, op)) return false;
   // One point adds no code, so it needs no budget.
-  int64_t work = points * cn_max(work_of(op) - 1, 1);
+  int64_t work = points * cn_max(cn_body_cost(state.body), 1);
   if (points > 1 && (work > limit || !spend(self, work))) return false;
   state.inputs = cn_arena_allocate(self->arena, state.structured.inputs.count, sizeof *state.inputs);
   state.outputs = cn_arena_allocate(self->arena, op->results.count, sizeof *state.outputs);
@@ -231,7 +203,7 @@ bool cn_unroll_for(cn_scalarizer *self, cn_op *loop) {
   int64_t trips = cn_constant_trip_count(loop);
   if (trips < 0 || trips > MAX_UNROLLED_TRIPS) return false;
   if (trips > 1) {
-    int64_t work = trips * work_of(loop);
+    int64_t work = trips * cn_body_cost(cn_op_body(loop, 0));
     if (!carries_tensor(loop) || work > MAX_UNROLLED_LOOP_WORK || !gains_from_unrolling(self->arena, loop) ||
         !spend(self, work))
       return false;

@@ -2,7 +2,7 @@
 #include "dialect/arith/build.h"
 #include "dialect/arith/ops.h"
 #include "dialect/linalg/ops.h"
-#include "dialect/math/ops.h"
+#include "dialect/math/build.h"
 #include "dialect/tensor/build.h"
 #include "dialect/tensor/ops.h"
 #include "transform/fuse/plan.h"
@@ -115,10 +115,8 @@ static cn_value *contract(fuser *self, cn_builder *builder, const cn_op *sum) {
   for (size_t side = 2; side-- > 0;) {
     const cn_op *product = cn_map_get(&self->contractible, cn_mapped(&self->mapping, cn_operand(sum, side)));
     if (!product) continue;
-    cn_value *factor = cn_operand(product, 0), *addend = cn_mapped(&self->mapping, cn_operand(sum, 1 - side));
-    if (sum->id == CN_ARITH_SUBF && side == 0) addend = cn_arith_negf_build(builder, addend);
-    if (sum->id == CN_ARITH_SUBF && side == 1) factor = cn_arith_negf_build(builder, factor);
-    return cn_math_fma_build(builder, factor, cn_operand(product, 1), addend);
+    cn_value *other = cn_mapped(&self->mapping, cn_operand(sum, 1 - side));
+    return cn_build_contraction(builder, sum, side, product, other);
   }
   return NULL;
 }
