@@ -10,18 +10,34 @@ static const struct {
   cn_pass_step step;
 } stages[] = {
     // The graph: StableHLO.
+    {ALWAYS, {&cn_inline_pass}},
+    {ALWAYS, {&cn_symbol_dce_pass}},
+    {OPTIMIZING, {&cn_cse_pass}},
 
     // To structured ops.
+    {ALWAYS, {&cn_convert_stablehlo_to_scf_pass}},
+    {ALWAYS, {&cn_convert_stablehlo_to_linalg_pass}},
+    {ALWAYS, {&cn_split_complex_pass}},
 
     // Structured ops on tensors.
+    {OPTIMIZING, {&cn_linalg_detensorize_pass}},
 
     // Buffers.
+    {ALWAYS, {&cn_one_shot_bufferize_pass}},
+    {ALWAYS, {&cn_plan_arena_pass}},
 
     // Scalar bodies.
+    {ALWAYS, {&cn_expand_math_pass}},
+    {ALWAYS, {&cn_legalize_types_pass}},
 
     // Tiles and vectors.
 
     // Loops, and the calling convention.
+    {ALWAYS, {&cn_convert_linalg_to_loops_pass}},
+    {ALWAYS, {&cn_rt_outline_parallel_pass}},
+    {ALWAYS, {&cn_plan_scratch_pass}},
+    {ALWAYS, {&cn_flatten_memrefs_pass}},
+    {ALWAYS, {&cn_rt_convert_to_entrypoint_pass}},
 };
 
 cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize) {

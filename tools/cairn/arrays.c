@@ -1,0 +1,124 @@
+// Telling the formats apart, and what reading has in common for all of them.
+#include "arrays.h"
+#include "support/file.h"
+#include "support/integers.h"
+#include <errno.h>
+#include <sys/stat.h>
+
+static bool starts_with(const char *bytes, const char *magic) {
+  return memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+cairn_status *open_arrays(array_list *list, const char *source) {
+  FILE *file = fopen(source, "re");
+  if (!file) {
+    const char *equals = strchr(source, '=');
+    bool is_literal =
+        equals && !memchr(source, '/', equals - source) && !memchr(source, '.', equals - source);
+    return is_literal ? open_literal(list, source) : cn_file_error("read", source);
+  }
+  CN_PUSH(list->arena, &list->files, file);
+
+  const char *name = cn_text_format(list->arena, "'%s'", source).data;
+  struct stat facts;
+  if (fstat(fileno(file), &facts)) return cn_file_error("read", source);
+  if (!S_ISREG(facts.st_mode)) return ARRAY_ERROR(name, "is not a regular file");
+  char start[9] = "";
+  if (!fread(start, 1, sizeof start, file))
+    return ferror(file) ? cn_file_error("read", source) : ARRAY_ERROR(name, "is empty");
+  if (start[8] == '{' && !start[7]) return open_safetensors(list, source, file, facts.st_size);
+  if (starts_with(start, "\x93NUMPY"))
+    return open_npy(list, name, (array_bytes){.file = file}, facts.st_size);
+  if (starts_with(start, "PK")) return open_npz(list, source);
+  return ARRAY_ERROR(name, "is not a .npy, .npz or .safetensors file");
+}
+
+void close_arrays(array_list *list) {
+  for (size_t i = 0; i < list->files.count; i++) fclose(list->files.items[i]);
+  for (size_t i = 0; i < list->archives.count; i++) zip_discard(list->archives.items[i]);
+  *list = (array_list){.arena = list->arena};
+}
+
+cairn_type array_type(const stored_array *array, cairn_element wanted) {
+  cairn_type type = array->type;
+  if (array->is_untyped && !numpy_has(wanted) &&
+      cairn_element_bytes(wanted) == cairn_element_bytes(type.element))
+    type.element = wanted;
+  return type;
+}
+
+// A null destination skips the bytes, as a compressed member cannot seek.
+static bool read_member(zip_file_t *member, char *destination, uint64_t size) {
+  char skipped[256];
+  while (size) {
+    // Small steps let the checksum find its data still in the cache.
+    int64_t step = cn_min((int64_t)size, destination ? 256 << 10 : (int64_t)sizeof skipped);
+    zip_int64_t count = zip_fread(member, destination ? destination : skipped, step);
+    if (count <= 0) return false;
+    if (destination) destination += count;
+    size -= count;
+  }
+  return true;
+}
+
+static cairn_status *read_from_archive(const char *name, array_bytes bytes, void *destination, size_t size) {
+  zip_file_t *member = zip_fopen_index(bytes.archive, bytes.member, 0);
+  if (!member) return ARRAY_ERROR(name, "cannot be read: %s", zip_strerror(bytes.archive));
+  char next; // Reading past the end is what verifies the checksum.
+  bool is_read = read_member(member, NULL, bytes.offset) && read_member(member, destination, size) &&
+                 zip_fread(member, &next, 1) >= 0;
+  bool has_error = zip_error_code_zip(zip_file_get_error(member)) != ZIP_ER_OK;
+  cairn_status *status = is_read     ? NULL
+                         : has_error ? ARRAY_ERROR(name, "is damaged: %s", zip_file_strerror(member))
+                                     : ARRAY_ERROR(name, "is cut short");
+  zip_fclose(member);
+  return status;
+}
+
+cairn_status *read_bytes(const char *name, array_bytes bytes, void *destination, size_t size) {
+  if (!size) return NULL;
+  if (bytes.archive) return read_from_archive(name, bytes, destination, size);
+  if (!bytes.file) {
+    memcpy(destination, bytes.memory, size);
+    return NULL;
+  }
+  if (fseeko(bytes.file, (off_t)bytes.offset, SEEK_SET) == 0 && fread(destination, size, 1, bytes.file))
+    return NULL;
+  return feof(bytes.file) ? ARRAY_ERROR(name, "is cut short")
+                          : ARRAY_ERROR(name, "cannot be read: %s", strerror(errno));
+}
+
+static void swap_bytes(cairn_tensor tensor) {
+  int spare_bits = 64 - cn_element_info_of(tensor.type.element)->width;
+  size_t count = cn_number_count(tensor.type);
+  for (size_t i = 0; i < count; i++)
+    cn_set_number_bits(tensor, i, __builtin_bswap64(cn_number_bits(tensor, i)) >> spare_bits);
+}
+
+// Walks the source in its own order, in which the first index runs fastest.
+static void copy_to_row_major(cn_arena *arena, cairn_type type, const char *source, char *destination) {
+  size_t size = cairn_element_bytes(type.element);
+  cn_i64s strides = cn_row_major_strides(arena, (cn_i64s){type.shape, type.rank});
+  int64_t index[CN_MAX_RANK] = {0}, position = 0;
+  for (const char *end = source + cairn_type_bytes(type); source < end; source += size) {
+    memcpy(destination + position * size, source, size);
+    for (size_t axis = 0; axis < type.rank; axis++) {
+      position += strides.items[axis];
+      if (++index[axis] < type.shape[axis]) break;
+      position -= index[axis] * strides.items[axis];
+      index[axis] = 0;
+    }
+  }
+}
+
+cairn_status *read_array(cn_arena *arena, const stored_array *array, void *destination) {
+  size_t size = cairn_type_bytes(array->type);
+  if (!size) return NULL;
+  cn_arena_mark mark = cn_arena_here(arena);
+  void *stored = array->is_column_major ? cn_arena_allocate_aligned(arena, size) : destination;
+  CN_TRY(read_bytes(array->name, array->bytes, stored, size));
+  if (array->is_column_major) copy_to_row_major(arena, array->type, stored, destination);
+  if (array->is_big_endian) swap_bytes((cairn_tensor){array->type, destination});
+  cn_arena_rewind(arena, mark);
+  return NULL;
+}

@@ -1,0 +1,145 @@
+// Compiling a model and setting up its call.
+#include "job.h"
+#include "pipeline/compiler.h"
+#include "support/clock.h"
+#include "support/file.h"
+#include "support/integers.h"
+#include <fcntl.h>
+#include <unistd.h>
+
+cairn_status *start_job(cli_job *job) {
+  job->inputs = job->expected = (array_list){.arena = job->arena};
+  CN_TRY(cairn_compiler_create(&(cairn_compiler_options){.target = job->options.target}, &job->compiler));
+  cairn_session_options session = {
+      .threads = job->options.threads,
+      .poison_memory = job->options.expect || job->options.command == COMMAND_CHECK,
+  };
+  return cairn_session_create(&session, &job->session);
+}
+
+void finish_job(cli_job *job) {
+  close_arrays(&job->inputs);
+  close_arrays(&job->expected);
+  cairn_program_free(job->program);
+  cairn_session_free(job->session);
+  cairn_compiler_free(job->compiler);
+}
+
+void report(cli_job *job, cairn_status *status) {
+  if (!status) return;
+  fflush(stdout);
+  fprintf(stderr, "%s\n", cairn_status_message(status));
+  cairn_status_free(status);
+  job->has_failed = true;
+}
+
+static void record_stage(void *observer, const char *name, double seconds) {
+  cli_job *job = observer;
+  if (job->stage_count < CN_COUNT(job->stages)) job->stages[job->stage_count++] = (stage_time){name, seconds};
+}
+
+// perf looks for this very path, whatever TMPDIR says.
+static cairn_status *write_perf_map(const cli_job *job) {
+  const char *path = cn_text_format(job->arena, "/tmp/perf-%d.map", (int)getpid()).data;
+  int map = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+  if (map < 0) return cn_file_error("write", path);
+  for (size_t i = 0; i < cairn_program_symbol_count(job->program); i++) {
+    cairn_symbol symbol = cairn_program_symbol(job->program, i);
+    dprintf(map, "%zx %zx %.*s\n", (size_t)symbol.address, symbol.size, CN_SHOW(symbol.name));
+  }
+  close(map);
+  return NULL;
+}
+
+cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk) {
+  cairn_program_free(job->program);
+  cairn_compile_options options = {
+      .file_name = strcmp(path, "-") == 0 ? "<stdin>" : path,
+      .unoptimized = job->options.unoptimized,
+      .entry = job->options.entry ? job->options.entry : "main",
+      .on_stage = job->options.timing ? record_stage : NULL,
+      .observer = job,
+  };
+  double start = cn_clock_seconds();
+  CN_TRY(cn_compile_chunk(job->compiler, source, chunk, &options, &job->program));
+  job->compile_seconds = cn_clock_seconds() - start;
+  return job->options.perf_map ? write_perf_map(job) : NULL;
+}
+
+// The text can be as large as the weights in it, so it goes as soon as it is compiled.
+static cairn_status *compile_model(cn_arena *text_arena, void *data) {
+  cli_job *job = data;
+  const char *path = job->options.files.items[0];
+  cairn_text source;
+  CN_TRY(cn_read_file(text_arena, path, &source));
+  return compile_chunk(job, path, source, source);
+}
+
+cairn_status *load_model(cli_job *job) {
+  for (size_t i = 0; i < job->options.inputs.count; i++)
+    CN_TRY(open_arrays(&job->inputs, job->options.inputs.items[i]));
+  cn_arena text_arena = cn_arena_make(job->arena->allocator);
+  cairn_status *status = cn_arena_guard(&text_arena, compile_model, job);
+  cn_arena_free(&text_arena);
+  return status ? status : cairn_program_find_entry(job->program, job->options.entry, &job->entry);
+}
+
+static cairn_status *check_inputs(const cli_job *job) {
+  cairn_signature signature = cairn_entry_signature(job->entry);
+  cairn_text name = cairn_entry_name(job->entry);
+  size_t given = job->inputs.count, wanted = signature.argument_count;
+  if (given > wanted || (given < wanted && job->options.command != COMMAND_BENCH)) {
+    const char *hint = given > wanted ? ""
+                                      : cn_text_format(job->arena, "; the next must be %s",
+                                                       cn_type_label(signature.arguments[given]).text)
+                                            .data;
+    return cn_error(CAIRN_INVALID_ARGUMENT, "'%.*s' takes %zu input%s, but was given %zu%s", CN_SHOW(name),
+                    wanted, wanted == 1 ? "" : "s", given, hint);
+  }
+  for (size_t i = 0; i < given; i++) {
+    const stored_array *input = &job->inputs.items[i];
+    cairn_type type = array_type(input, signature.arguments[i].element);
+    if (!cn_types_match(type, signature.arguments[i]))
+      return cn_error(CAIRN_INVALID_ARGUMENT, "argument %zu of '%.*s' must be %s, but %s is %s", i,
+                      CN_SHOW(name), cn_type_label(signature.arguments[i]).text, input->name,
+                      cn_type_label(type).text);
+  }
+  return NULL;
+}
+
+static size_t padded_bytes(cairn_type type) {
+  return (size_t)cn_round_up((int64_t)cairn_type_bytes(type), 64);
+}
+
+// One block holds them all, so that small tensors share huge pages.
+static cairn_tensor *allocate_tensors(cn_arena *arena, const cairn_type *types, size_t count) {
+  size_t total = 0;
+  for (size_t i = 0; i < count; i++)
+    if (__builtin_add_overflow(total, padded_bytes(types[i]), &total)) total = SIZE_MAX;
+  cairn_tensor *tensors = CN_NEW(arena, cairn_tensor, count);
+  char *memory = cn_arena_allocate_aligned(arena, total);
+  for (size_t i = 0; i < count; i++) {
+    tensors[i] = (cairn_tensor){types[i], memory};
+    memory += padded_bytes(types[i]);
+  }
+  return tensors;
+}
+
+cairn_status *prepare_call(cli_job *job) {
+  CN_TRY(check_inputs(job));
+  cairn_signature signature = cairn_entry_signature(job->entry);
+  job->frame =
+      (cairn_call_frame){.argument_count = signature.argument_count, .result_count = signature.result_count};
+  job->frame.arguments = allocate_tensors(job->arena, signature.arguments, signature.argument_count);
+  job->frame.results = allocate_tensors(job->arena, signature.results, signature.result_count);
+  for (size_t i = 0; i < job->inputs.count; i++)
+    CN_TRY(read_array(job->arena, &job->inputs.items[i], job->frame.arguments[i].data));
+  return NULL;
+}
+
+cairn_status *call_entry(const cli_job *job) { return cairn_call(job->session, job->entry, &job->frame); }
+
+void poison_results(const cli_job *job) {
+  for (size_t i = 0; i < job->frame.result_count; i++)
+    memset(job->frame.results[i].data, 0xFF, cairn_type_bytes(job->frame.results[i].type));
+}

@@ -1,0 +1,48 @@
+// The steps that the commands share, from a file's text to a finished call.
+#ifndef CN_JOB_H
+#define CN_JOB_H
+#include "arrays.h"
+#include "cairn/compiler.h"
+#include "options.h"
+
+typedef struct stage_time {
+  const char *name;
+  double seconds;
+} stage_time;
+
+// finish_job releases whatever the steps have acquired, so that they can simply return on failure.
+typedef struct cli_job {
+  cn_arena *arena;
+  cli_options options;
+  array_list inputs, expected;
+  cairn_compiler *compiler;
+  cairn_session *session;
+  cairn_program *program;
+  double compile_seconds;
+  stage_time stages[64];
+  size_t stage_count;
+  const cairn_entry *entry;
+  cairn_call_frame frame;
+  bool has_failed; // An error has been printed already.
+} cli_job;
+
+cairn_status *start_job(cli_job *job);
+void finish_job(cli_job *job);
+// Prints and frees `status`, if it is an error.
+void report(cli_job *job, cairn_status *status);
+
+// Compiles the module in `chunk`, a part of the file's `source`, in place of the job's last program.
+cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk);
+// Opens the inputs, compiles the model, and finds its entry point.
+cairn_status *load_model(cli_job *job);
+// Makes the frame for a call of job->entry. The inputs fill the first arguments; the rest are uninitialised.
+cairn_status *prepare_call(cli_job *job);
+cairn_status *call_entry(const cli_job *job);
+// Fills the results with 0xFF, so that one that the program does not write cannot pass for right.
+void poison_results(const cli_job *job);
+
+// The commands.
+cairn_status *run_model(cli_job *job);
+cairn_status *bench_model(cli_job *job);
+cairn_status *check_files(cli_job *job);
+#endif

@@ -1,0 +1,41 @@
+// The cairn command. docs/cli.md is its manual.
+#include "job.h"
+#include "support/file.h"
+#include <stdlib.h>
+
+enum { EXIT_WRONG_USAGE = 2 };
+
+typedef struct cli_invocation {
+  int argc;
+  char **argv;
+  bool is_understood;
+  cli_job job;
+} cli_invocation;
+
+static cairn_status *run_command(cn_arena *arena, void *data) {
+  cli_invocation *invocation = data;
+  cli_job *job = &invocation->job;
+  CN_TRY(parse_options(arena, invocation->argc, invocation->argv, &job->options));
+  invocation->is_understood = true;
+  switch (job->options.command) {
+  case COMMAND_HELP: fputs(usage, stdout); break;
+  case COMMAND_VERSION: puts("cairn " CAIRN_VERSION); break;
+  case COMMAND_RUN: CN_TRY(start_job(job)); return run_model(job);
+  case COMMAND_BENCH: CN_TRY(start_job(job)); return bench_model(job);
+  case COMMAND_CHECK: CN_TRY(start_job(job)); return check_files(job);
+  }
+  return NULL;
+}
+
+int main(int argc, char **argv) {
+  cn_arena arena = cn_arena_make(cairn_system_allocator());
+  cli_invocation invocation = {argc, argv, .job.arena = &arena};
+  cli_job *job = &invocation.job;
+  report(job, cn_arena_guard(&arena, run_command, &invocation));
+  if (fflush(stdout) || ferror(stdout)) report(job, cn_file_error("write", "standard output"));
+  finish_job(job);
+  cn_arena_free(&arena);
+  if (invocation.is_understood) return job->has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+  fputs("Try 'cairn --help'.\n", stderr);
+  return EXIT_WRONG_USAGE;
+}

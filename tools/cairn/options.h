@@ -1,0 +1,22 @@
+// The command line.
+#ifndef CN_OPTIONS_H
+#define CN_OPTIONS_H
+#include "support/arena.h"
+
+typedef enum command { COMMAND_RUN, COMMAND_BENCH, COMMAND_CHECK, COMMAND_HELP, COMMAND_VERSION } command;
+
+typedef CN_LIST(const char *) string_list;
+
+typedef struct cli_options {
+  command command;
+  string_list files, inputs;
+  const char *entry, *output, *expect, *target;
+  int threads; // Zero leaves the choice to the runtime.
+  bool unoptimized, json, timing, perf_map;
+} cli_options;
+
+extern const char usage[];
+
+// A failure means wrong usage.
+cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options *out_options);
+#endif
