@@ -1,0 +1,110 @@
+// Runs a bound LAPACK call: each item of the batch is copied to column-major order, solved, and copied back.
+#include "runtime/element.h"
+#include "runtime/lapack/routine.h"
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+// In square tiles, so that both sides stay in the cache.
+static inline void transpose_elements(char *to, const char *from, int64_t rows, int64_t columns,
+                                      size_t size) {
+  enum { TILE = 16 };
+  for (int64_t top = 0; top < rows; top += TILE)
+    for (int64_t column = 0; column < columns; column++)
+      for (int64_t row = top; row < cn_min(top + TILE, rows); row++)
+        memcpy(to + (column * rows + row) * size, from + (row * columns + column) * size, size);
+}
+
+static void transpose(void *to, const void *from, int64_t rows, int64_t columns, cairn_element element) {
+  switch (cairn_element_bytes(element)) { // A constant size makes each copy one move.
+  case 4: transpose_elements(to, from, rows, columns, 4); break;
+  case 8: transpose_elements(to, from, rows, columns, 8); break;
+  default: transpose_elements(to, from, rows, columns, 16); break;
+  }
+}
+
+static void *item_of(cairn_tensor batch, const cn_lapack_matrix *matrix, int64_t item) {
+  return (char *)batch.data + item * cairn_type_bytes(matrix->tensor.type);
+}
+
+// Of a symmetric matrix, only the triangle that `uplo` names is read.
+static bool is_finite(const cn_lapack_site *site, const cn_lapack_matrix *matrix) {
+  int uplo = strcmp(site->routine->options[0].name, "uplo") == 0 ? site->problem.options[0] : 0;
+  size_t parts = site->problem.is_complex ? 2 : 1, length = parts * matrix->rows;
+  for (size_t column = 0; column < (size_t)matrix->columns; column++) {
+    size_t end = uplo == 'U' ? parts * (column + 1) : length;
+    for (size_t i = uplo == 'L' ? parts * column : 0; i < end; i++)
+      if (!isfinite(cn_number_value(matrix->tensor, column * length + i))) return false;
+  }
+  return true;
+}
+
+static void allocate_matrices(cn_arena *arena, const cn_lapack_site *site, cairn_signature types,
+                              cn_lapack_problem *problem) {
+  for (size_t i = 0; i < types.argument_count; i++)
+    problem->in[i].tensor.data =
+        cn_arena_allocate_aligned(arena, cairn_type_bytes(problem->in[i].tensor.type));
+  for (size_t i = 0; i < types.result_count; i++) {
+    size_t size = cairn_type_bytes(problem->out[i].tensor.type);
+    problem->out[i].tensor.data = site->overwritten[i] >= 0
+                                      ? problem->in[site->overwritten[i]].tensor.data
+                                      : memset(cn_arena_allocate_aligned(arena, size), 0, size);
+  }
+}
+
+// `answer` is the work array's first element after a query. A float may have rounded the count down.
+static void allocate_work(cn_arena *arena, cn_lapack_work *work, cairn_element element, void *answer) {
+  double count = cn_number_value((cairn_tensor){{element}, answer}, 0) * (1 + FLT_EPSILON);
+  work->count = (int)fmin(INT32_MAX, fmax(ceil(count), cn_max(work->count, 1)));
+  work->data = cn_arena_allocate_aligned(arena, work->count * cairn_element_bytes(element));
+}
+
+static void allocate_workspaces(cn_arena *arena, const cn_lapack_routine *routine,
+                                cn_lapack_problem *problem) {
+  double answers[3][2] = {{0}};
+  problem->work = (cn_lapack_work){answers[0], -1};
+  problem->real_work = (cn_lapack_work){answers[1], -1};
+  problem->integer_work = (cn_lapack_work){answers[2], -1};
+  routine->solve(problem);
+  if (routine->size_work) routine->size_work(problem);
+  cairn_element element = problem->in[0].tensor.type.element;
+  allocate_work(arena, &problem->work, element, answers[0]);
+  allocate_work(arena, &problem->real_work, cn_element_info_of(element)->width == 32 ? CAIRN_F32 : CAIRN_F64,
+                answers[1]);
+  allocate_work(arena, &problem->integer_work, CAIRN_I32, answers[2]);
+}
+
+static cairn_status *run_batch(cn_arena *arena, void *data) {
+  const cn_invocation *invocation = data;
+  const cn_lapack_site *site = invocation->data;
+  cairn_signature types = invocation->site->signature.types;
+  cn_lapack_problem problem = site->problem;
+  allocate_matrices(arena, site, types, &problem);
+  if (site->routine->has_query) allocate_workspaces(arena, site->routine, &problem);
+
+  for (int64_t item = 0; item < site->batch; item++) {
+    for (size_t i = 0; i < types.argument_count; i++) {
+      const cn_lapack_matrix *in = &problem.in[i];
+      transpose(in->tensor.data, item_of(cn_invocation_argument(invocation, i), in, item), in->rows,
+                in->columns, in->tensor.type.element);
+    }
+    if (!site->routine->needs_finite || is_finite(site, &problem.in[0]))
+      site->routine->solve(&problem);
+    else
+      cn_set_number_bits(problem.out[types.result_count - 1].tensor, 0,
+                         -4); // As LAPACK blames its fourth argument.
+    for (size_t i = 0; i < types.result_count; i++) {
+      const cn_lapack_matrix *out = &problem.out[i];
+      transpose(item_of(cn_invocation_result(invocation, i), out, item), out->tensor.data, out->columns,
+                out->rows, out->tensor.type.element);
+    }
+  }
+  return NULL;
+}
+
+cairn_status *cn_run_lapack(const cn_invocation *invocation) {
+  cn_arena arena = cn_arena_make(invocation->allocator);
+  cairn_status *status = cn_arena_guard(&arena, run_batch, (void *)invocation);
+  cn_arena_free(&arena);
+  return status;
+}
