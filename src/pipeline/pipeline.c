@@ -21,6 +21,9 @@ static const struct {
 
     // Structured ops on tensors.
     {OPTIMIZING, {&cn_linalg_detensorize_pass}},
+    {OPTIMIZING, {&cn_linalg_fuse_elementwise_ops_pass}},
+    {OPTIMIZING, {&cn_linalg_split_reductions_pass}},
+    {OPTIMIZING, {&cn_plan_cluster_pass}},
 
     // Buffers.
     {ALWAYS, {&cn_one_shot_bufferize_pass}},
@@ -31,6 +34,8 @@ static const struct {
     {ALWAYS, {&cn_legalize_types_pass}},
 
     // Tiles and vectors.
+    {OPTIMIZING, {&cn_plan_tile_pass}},
+    {OPTIMIZING, {&cn_linalg_vectorize_pass}},
 
     // Loops, and the calling convention.
     {ALWAYS, {&cn_convert_linalg_to_loops_pass}},
