@@ -89,7 +89,7 @@ typedef struct cn_field {
   const char *name;    // As in MLIR's generic form.
   uint32_t constraint; // Type bits, or a cn_attr_class.
   cn_arity arity;
-  const char *detail; // The name of a CN_ATTR of the same dialect.
+  const char *detail; // The name of a CN_ATTR of the same dialect, or `dialect.name` if it is optional.
 } cn_field;
 
 typedef struct cn_fields {

@@ -1,4 +1,5 @@
 // The half of the verifier that holds one op to the fields and traits of its definition.
+#include "ir/fields.h"
 #include "ir/text/printer.h"
 #include "ir/verify.h"
 
@@ -125,7 +126,7 @@ static bool is_integer(cn_attr attr, cn_type type) {
 }
 
 static bool is_detail(const cn_op *op, const cn_field *field, cn_attr attr) {
-  const cn_attr_def *def = cn_find_attr_def(op->def->dialect, cn_text(field->detail));
+  const cn_attr_def *def = cn_field_attr_def(attr->context, op->def->dialect, field);
   if (def->style != CN_STYLE_INTEGER_ENUM) return attr->kind == CN_ATTR_DIALECT && attr->def == def;
   return is_integer(attr, attr->context->i64) && (uint64_t)attr->integer < def->cases.count;
 }

@@ -4,6 +4,7 @@
 #include "ir/text/parser.h"
 #include "ir/verify.h"
 #include "options.h"
+#include "reference.h"
 #include "support/clock.h"
 #include "support/file.h"
 #include <stdio.h>
@@ -180,6 +181,7 @@ static cairn_status *run_job(cn_arena *arena, void *data) {
   if (given->show_help) options_write_help(&self->output);
   for (const cn_dialect *const *dialect = cn_all_dialects; given->show_dialects && *dialect; dialect++)
     cn_buffer_format(&self->output, "%-12s%s\n", (*dialect)->name, (*dialect)->doc);
+  if (given->show_ops) reference_write(&self->output);
   if (self->output.size) return write_output(self);
 
   if (given->steps.count || given->target) CN_TRY(cn_target_find(given->target, &self->target));

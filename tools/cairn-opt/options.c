@@ -48,6 +48,7 @@ static const flag flags[] = {
     {"mlir-timing", NULL, SWITCH, AT(timing), "Reports the time of each stage on standard error."},
     {"mlir-disable-threading", NULL, IGNORED, 0, "Does nothing: cairn-opt runs on one thread."},
     {"show-dialects", NULL, SWITCH, AT(show_dialects), "Lists the dialects."},
+    {"show-ops", NULL, SWITCH, AT(show_ops), "Describes every op, in Markdown."},
     {"help", NULL, SWITCH, AT(show_help), "Prints this text."},
 };
 

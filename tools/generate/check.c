@@ -35,7 +35,8 @@ static bool check_details(const record *dialect, const record *item, cn_fields f
   for (size_t i = 0; i < fields.count; i++) {
     const cn_field *field = &fields.items[i];
     bool needs_detail = field->constraint == CN_ENUM_ATTR || field->constraint == CN_DIALECT_ATTR;
-    if (!needs_detail || has_attr(dialect, field->detail)) continue;
+    bool is_foreign = field->detail && strchr(field->detail, '.');
+    if (!needs_detail || is_foreign || has_attr(dialect, field->detail)) continue;
     fprintf(stderr, "%s.%s: the detail of %s names no attribute of this dialect\n", dialect->name, item->name,
             field->name);
     return false;

@@ -1,6 +1,6 @@
 #include "dialect/arith/build.h"
-#include "dialect/all.h"
 #include "dialect/complex/ops.h"
+#include "ir/fields.h"
 
 cn_value *cn_build_splat(cn_builder *builder, cn_type type, cn_attr scalar) {
   return cn_arith_constant_build(builder, cn_type_is_shaped(type) ? cn_splat_attr(type, scalar) : scalar);
@@ -41,17 +41,15 @@ cn_attr cn_splat_scalar(const cn_value *value) {
   return element->width && element->width <= 64 ? cn_dense_element(attr, 0) : NULL;
 }
 
-static const cn_op_def *definition_of(cn_op_id id) {
-  return cn_all_dialects[id / CN_OPS_PER_DIALECT - 1]->ops[id % CN_OPS_PER_DIALECT];
-}
-
 cn_value *cn_build_op(cn_builder *builder, cn_op_id id, cn_values operands) {
-  return cn_result(cn_build_inferred(builder, (cn_op_state){.def = definition_of(id), .operands = operands}),
+  return cn_result(cn_build_inferred(builder, (cn_op_state){.def = cn_op_def_of(builder->context, id),
+                                                            .operands = operands}),
                    0);
 }
 
 cn_value *cn_build_cast(cn_builder *builder, cn_op_id id, cn_type type, cn_value *operand) {
-  cn_op_state state = {
-      .def = definition_of(id), .operands = CN_VALUES(operand), .result_types = CN_TYPES(type)};
+  cn_op_state state = {.def = cn_op_def_of(builder->context, id),
+                       .operands = CN_VALUES(operand),
+                       .result_types = CN_TYPES(type)};
   return cn_result(cn_build(builder, state), 0);
 }
