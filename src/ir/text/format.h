@@ -30,7 +30,7 @@
 //      operand, a result or a typed attribute: one for one, or the same for all if $from has just one.
 //      The verifier does not check them.
 //        same-type($to, $from)
-//        element-type($to, $from)   $from's element type
+//        element-type($to, $from)   $from's element type, or a complex type's part
 //        bool-type($to, $from)      $from's shape, of i1
 //        tensor-type($to, $from)    the tensor with $from's shape and elements
 //   2. CN_SAME_TYPE, and CN_CONSTANT, whose result has the type of its attribute.

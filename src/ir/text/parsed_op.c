@@ -234,7 +234,7 @@ static cn_type *fill_types(cn_parsed_op *op, cn_parsed_field *field, cn_types so
 }
 
 static cn_type tied_type(cn_format_kind tie, cn_type from) {
-  if (tie == CN_FORMAT_ELEMENT_TYPE) return cn_element_type(from);
+  if (tie == CN_FORMAT_ELEMENT_TYPE) return from->element ? from->element : from;
   if (tie == CN_FORMAT_BOOL_TYPE) return cn_type_with_element(from, from->context->i1);
   if (tie != CN_FORMAT_TENSOR_TYPE || !cn_type_is_shaped(from)) return from;
   struct cn_type_storage tensor = {
