@@ -196,5 +196,7 @@ struct cn_dialect {
   const char *name, *doc;
   const cn_op_def *const *ops;     // Ends in null.
   const cn_attr_def *const *attrs; // Attributes and types. Ends in null.
+  // For a dialect with its own rules for types. Runs ahead of each op's `verify`, and must apply its `infer`.
+  CN_HOOK_FIELD(cn_verify_hook) verify;
 };
 #endif

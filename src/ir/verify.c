@@ -101,7 +101,8 @@ static cairn_status *check_inferred_types(cn_arena *arena, const cn_op *op) {
 
 static cairn_status *run_hooks(cn_arena *arena, const cn_op *op) {
   cn_arena_mark mark = cn_arena_here(arena);
-  if (op->def->infer) CN_TRY(check_inferred_types(arena, op));
+  if (op->def->dialect->verify) CN_TRY(op->def->dialect->verify(arena, op));
+  else if (op->def->infer) CN_TRY(check_inferred_types(arena, op));
   if (op->def->verify) CN_TRY(op->def->verify(arena, op));
   cn_arena_rewind(arena, mark);
   return NULL;
@@ -130,7 +131,7 @@ static cairn_status *verify_op(verifier *state, cn_op *op) {
   if (op->def->verify_symbols) CN_PUSH(state->arena, &state->symbol_users, op);
   size_t first_user = state->symbol_users.count;
   for (size_t i = 0; i < op->region_count; i++) CN_TRY(verify_region(state, &op->regions[i]));
-  if (op->def->infer || op->def->verify) CN_TRY(run_hooks(state->arena, op));
+  if (is_registered(op)) CN_TRY(run_hooks(state->arena, op));
   return cn_op_has_trait(op, CN_SYMBOL_TABLE) ? check_symbol_table(state, op, first_user) : NULL;
 }
 

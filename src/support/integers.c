@@ -32,6 +32,13 @@ cn_i64s cn_i64s_gather(cn_arena *arena, cn_i64s span, cn_i64s positions) {
   return (cn_i64s){items, positions.count};
 }
 
+cn_i64s cn_i64s_join(cn_arena *arena, cn_i64s front, cn_i64s back) {
+  int64_t *items = CN_NEW(arena, int64_t, front.count + back.count);
+  for (size_t i = 0; i < front.count; i++) items[i] = front.items[i];
+  for (size_t i = 0; i < back.count; i++) items[front.count + i] = back.items[i];
+  return (cn_i64s){items, front.count + back.count};
+}
+
 cn_i64s cn_i64s_repeat(cn_arena *arena, int64_t value, size_t count) {
   int64_t *items = CN_NEW(arena, int64_t, count);
   for (size_t i = 0; i < count; i++) items[i] = value;

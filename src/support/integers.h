@@ -21,6 +21,7 @@ int64_t cn_i64s_product(cn_i64s span);
 bool cn_is_permutation(cn_i64s order);
 // Item i of the result is span[positions[i]].
 cn_i64s cn_i64s_gather(cn_arena *arena, cn_i64s span, cn_i64s positions);
+cn_i64s cn_i64s_join(cn_arena *arena, cn_i64s front, cn_i64s back);
 cn_i64s cn_i64s_repeat(cn_arena *arena, int64_t value, size_t count);
 // 0, 1, ..., count - 1.
 cn_i64s cn_i64s_sequence(cn_arena *arena, size_t count);

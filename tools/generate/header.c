@@ -97,6 +97,7 @@ void write_header(FILE *out, const record *dialect, size_t number) {
     if (item->kind == RECORD_OP)
       fprintf(out, "  CN_%s_%s = %zu,\n", upper.text, upper_case(item->name).text, id++);
   fprintf(out, "  CN_%s_END_OP = %zu,\n};\n", upper.text, id);
+  write_hook(out, "cn_verify_hook", dialect->dialect.verify);
   for (const record *item = dialect; item->kind != RECORD_END; item++) {
     if (item->kind == RECORD_ATTR) write_attr(out, dialect->name, item);
     if (item->kind == RECORD_OP) write_op(out, dialect->name, item);

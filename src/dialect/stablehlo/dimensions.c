@@ -1,6 +1,7 @@
 // Decoding and encoding StableHLO's dimension numbers and windows.
 #include "dialect/stablehlo/dimensions.h"
 #include "dialect/stablehlo/ops.h"
+#include "support/limits.h"
 
 static cn_i64s list_field(cn_attr attr, size_t field) { return cn_attr_i64s(attr->children.items[field]); }
 
@@ -109,7 +110,8 @@ cn_window cn_window_of(cn_arena *arena, const cn_op *op) {
     window.base_dilations = cn_stablehlo_convolution_lhs_dilation(op);
     window.window_dilations = cn_stablehlo_convolution_rhs_dilation(op);
     reversal = cn_stablehlo_convolution_window_reversal(op);
-    if (op->id == CN_STABLEHLO_CONVOLUTION) padding = cn_stablehlo_convolution_padding(op);
+    padding = op->id == CN_STABLEHLO_CONVOLUTION ? cn_stablehlo_convolution_padding(op)
+                                                 : cn_constant_attr(cn_stablehlo_dynamic_conv_padding(op));
   }
   size_t count = window.sizes.count;
   window.strides = or_ones(arena, window.strides, count);
@@ -119,6 +121,15 @@ cn_window cn_window_of(cn_arena *arena, const cn_op *op) {
   window.high = table_column(arena, padding, count, 2, 1);
   window.reversed = table_column(arena, reversal, count, 1, 0);
   return window;
+}
+
+bool cn_constant_extents(cn_arena *arena, const cn_value *value, cn_i64s *out_extents) {
+  cn_attr constant = cn_constant_attr(value);
+  if (!constant || constant->kind != CN_ATTR_DENSE ||
+      cn_element_count(constant->type) > 2 * (int64_t)CN_MAX_RANK)
+    return false;
+  *out_extents = table_column(arena, constant, (size_t)cn_element_count(constant->type), 1, 0);
+  return true;
 }
 
 int64_t cn_sort_dimension(const cn_op *sort) {

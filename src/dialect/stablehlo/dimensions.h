@@ -51,8 +51,12 @@ typedef struct cn_window {
   cn_i64s reversed;         // 0 or 1.
 } cn_window;
 
-// Of reduce_window, select_and_scatter or convolution. For dynamic_conv, the padding reads as zeros.
+// Of reduce_window, select_and_scatter or convolution. A dynamic_conv's padding reads as zeros unless
+// constant.
 cn_window cn_window_of(cn_arena *arena, const cn_op *op);
+
+// True if `value` is a constant that lists integers, and no more of them than a table of padding would.
+bool cn_constant_extents(cn_arena *arena, const cn_value *value, cn_i64s *out_extents);
 
 // The dimension that a sort runs along, counted from the front.
 int64_t cn_sort_dimension(const cn_op *sort);
