@@ -20,7 +20,7 @@ typedef struct cn_custom_call_handler {
 // attributes, so that running needs no check, and sets the handler. Otherwise it leaves the handler alone.
 typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cn_image_custom_call *site,
                                             cn_custom_call_handler *out_handler);
-cn_custom_call_binder cn_bind_check, cn_bind_lapack;
+cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_lapack;
 
 // Fails for an unknown target.
 cn_custom_call_binder cn_bind_custom_call;

@@ -264,7 +264,12 @@ bool cn_has_scalar_form(const cn_op *op) {
   case CN_STABLEHLO_BITCAST_CONVERT:
     return cn_operand(op, 0)->type->element->width == cn_result(op, 0)->type->element->width &&
            cn_shape(cn_operand(op, 0)).count == cn_shape(cn_result(op, 0)).count;
-  default: return unary_form_of(op->id).build != NULL;
+  default: {
+    // CHLO's functions of complex numbers have no twin below, and must have been decomposed.
+    unary_form form = unary_form_of(op->id);
+    return form.build && (op->def->dialect != &cn_chlo_dialect ||
+                          cn_operand(op, 0)->type->element->kind != CN_TYPE_COMPLEX);
+  }
   }
 }
 
