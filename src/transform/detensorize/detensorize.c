@@ -3,6 +3,7 @@
 //
 // One forward walk does it all. What an unrolled op leaves behind is walked in its turn, and so is folded.
 #include "transform/detensorize/detensorize.h"
+#include "analysis/equivalence.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/build.h"
 #include "dialect/math/build.h"
@@ -14,13 +15,19 @@
 // milliseconds.
 enum { UNROLLING_BUDGET = 16384 };
 
+typedef struct scalarizer {
+  cn_arena *arena;
+  int64_t budget;
+  cn_set computed; // The scalar ops that the walk has passed.
+} scalarizer;
+
 typedef enum place {
   OUTSIDE_LOOPS,
   IN_LOOP,
   IN_BODY, // Of a structured op, whose tensors must stay as they are for a sweep to update them in place.
 } place;
 
-static void walk_regions(cn_scalarizer *self, cn_op *op, place where);
+static void walk_regions(scalarizer *self, cn_op *op, place where);
 
 static bool writes_each_element_once(cn_arena *arena, const cn_op *op) {
   cn_structured structured = cn_structured_read(arena, op);
@@ -31,7 +38,7 @@ static bool writes_each_element_once(cn_arena *arena, const cn_op *op) {
 
 // A generic that only yields a captured scalar or a constant is a fill, which its readers can capture in
 // turn.
-static bool replace_with_fill(cn_scalarizer *self, cn_op *op) {
+static bool replace_with_fill(scalarizer *self, cn_op *op) {
   if (op->id != CN_LINALG_GENERIC || op->operands.count != 1 || op->results.count != 1) return false;
   cn_value *scalar = cn_operand(cn_op_body(op, 0)->last, 0);
   cn_attr constant = cn_splat_scalar(scalar);
@@ -44,39 +51,66 @@ static bool replace_with_fill(cn_scalarizer *self, cn_op *op) {
   return true;
 }
 
-static bool visit_structured(cn_scalarizer *self, cn_op *op, place where) {
+static bool visit_structured(scalarizer *self, cn_op *op, place where) {
   if (!op->results.count) return false;
-  op = cn_capture_scalar_inputs(self, op);
+  op = cn_capture_scalar_inputs(self->arena, op);
   if (replace_with_fill(self, op)) return false;
-  if (cn_unroll_structured(self, op, where == IN_LOOP)) return true;
+  if (cn_unroll_structured(self->arena, &self->budget, op, where == IN_LOOP)) return true;
   walk_regions(self, op, IN_BODY);
   return false;
 }
 
-static bool visit_loop(cn_scalarizer *self, cn_op *loop) {
-  if (loop->id == CN_SCF_FOR && cn_unroll_for(self, loop)) return true;
+static bool visit_loop(scalarizer *self, cn_op *loop) {
+  if (loop->id == CN_SCF_FOR && cn_unroll_for(self->arena, &self->budget, loop)) return true;
   walk_regions(self, loop, IN_LOOP);
   cn_erase_dead_ops_inside(loop);
-  loop = cn_scalarize_state(self, loop);
+  loop = cn_scalarize_state(self->arena, loop);
+  cn_erase_dead_ops_inside(loop);
   cn_hoist_invariants(self->arena, loop);
   return false;
 }
 
-static void fold(cn_op *op) {
-  if (!op->def->fold || op->results.count != 1 || cn_type_is_shaped(cn_result(op, 0)->type)) return;
-  cn_builder builder = cn_builder_before(op);
-  cn_value *folded = op->def->fold(&builder, op);
-  if (!folded || folded == cn_result(op, 0)) return;
-  cn_replace_uses(cn_result(op, 0), folded);
+static bool is_twin(const void *item, const void *probe) {
+  const cn_op *known = item;
+  const cn_op *op = probe;
+  return known->block == op->block && cn_ops_equivalent(&cn_op_context(op)->scratch, known, op);
+}
+
+// Copies of a body repeat each other's reads and index arithmetic, as do the slices that share an offset.
+static cn_value *merged(scalarizer *self, cn_op *op) {
+  uint64_t hash = cn_hash_pointer(cn_op_hash(op), op->block);
+  const cn_op *twin = cn_set_find(&self->computed, hash, is_twin, op);
+  if (!twin) cn_set_add(self->arena, &self->computed, hash, op);
+  return cn_result(twin ? twin : op, 0);
+}
+
+static void replace_with(cn_op *op, cn_value *value) {
+  if (!value || value == cn_result(op, 0)) return;
+  cn_replace_uses(cn_result(op, 0), value);
   cn_op_erase(op);
 }
 
+static cn_value *fold(cn_op *op) {
+  cn_builder builder = cn_builder_before(op);
+  if (op->id == CN_TENSOR_EXTRACT) return cn_fold_extract(&builder, op);
+  return op->def->fold ? op->def->fold(&builder, op) : NULL;
+}
+
+static void simplify_scalar(scalarizer *self, cn_op *op) {
+  if (!cn_op_has_trait(op, CN_PURE) || op->results.count != 1 || cn_type_is_shaped(cn_result(op, 0)->type))
+    return;
+  cn_op *previous = op->previous;
+  cn_value *folded = fold(op);
+  if (!folded) folded = cn_result(op, 0);
+  bool is_new = folded->op == op || (op->previous != previous && folded->op == op->previous);
+  replace_with(op, is_new ? merged(self, folded->op) : folded);
+}
+
 // Returns whether the op has given way to new ops that must be visited.
-static bool visit(cn_scalarizer *self, cn_op *op, place where) {
-  if (op->id == CN_TENSOR_EXTRACT) {
-    cn_fold_extract(self, op);
-  } else if (where == IN_BODY) {
+static bool visit(scalarizer *self, cn_op *op, place where) {
+  if (where == IN_BODY) {
     walk_regions(self, op, IN_BODY);
+    if (op->id == CN_TENSOR_EXTRACT) replace_with(op, fold(op));
   } else if (cn_is_structured(op)) {
     return visit_structured(self, op, where);
   } else if (op->id == CN_SCF_FOR || op->id == CN_SCF_WHILE) {
@@ -84,17 +118,17 @@ static bool visit(cn_scalarizer *self, cn_op *op, place where) {
   } else if (op->id == CN_SCF_IF || op->id == CN_SCF_INDEX_SWITCH) {
     if (op->id == CN_SCF_IF && cn_inline_constant_if(op)) return true;
     walk_regions(self, op, where);
-    cn_scalarize_state(self, op);
+    cn_scalarize_state(self->arena, op);
   } else if (op->id == CN_TENSOR_INSERT) {
-    cn_fold_insert(self, op);
+    cn_fold_insert(self->arena, op);
   } else {
     walk_regions(self, op, where);
-    fold(op);
+    simplify_scalar(self, op);
   }
   return false;
 }
 
-static void walk_regions(cn_scalarizer *self, cn_op *op, place where) {
+static void walk_regions(scalarizer *self, cn_op *op, place where) {
   for (size_t i = 0; i < op->region_count; i++) {
     CN_EACH_BLOCK(block, &op->regions[i]) {
       for (cn_op *inner = block->first; inner;) {
@@ -141,7 +175,7 @@ static void contract_inside(cn_op *parent) {
 }
 
 static cairn_status *run_detensorize(const cn_pass_run *run, cn_op *root) {
-  cn_scalarizer self = {.arena = run->scratch, .budget = UNROLLING_BUDGET};
+  scalarizer self = {.arena = run->scratch, .budget = UNROLLING_BUDGET};
   walk_regions(&self, root, OUTSIDE_LOOPS);
   cn_erase_dead_ops_inside(root);
   contract_inside(root);

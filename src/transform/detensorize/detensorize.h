@@ -10,12 +10,6 @@
 // vectors win over the cost of calling it.
 enum { CN_MAX_SCALARS = 36 };
 
-typedef struct cn_scalarizer {
-  cn_arena *arena;
-  cn_map reads;   // From a small tensor to the latest read of each of its elements.
-  int64_t budget; // The ops that unrolling may still add.
-} cn_scalarizer;
-
 // elements.c
 
 // A static tensor of numbers that has from 1 to CN_MAX_SCALARS elements.
@@ -23,20 +17,22 @@ bool cn_is_small_tensor(cn_type type);
 // Whether all elements are known to be one value.
 bool cn_is_uniform_tensor(cn_value *tensor);
 // The element at a row-major position of a static tensor, or any element of a uniform one.
-cn_value *cn_element_at(cn_scalarizer *self, cn_builder *builder, cn_value *tensor, int64_t position);
+cn_value *cn_element_at(cn_arena *arena, cn_builder *builder, cn_value *tensor, int64_t position);
 // The row-major position that these indices name, or -1 if it is unknown or outside the tensor.
 int64_t cn_constant_position(cn_type type, cn_values indices);
-// These two replace the op if they can. An extract that stays is remembered for later reads.
-void cn_fold_extract(cn_scalarizer *self, cn_op *extract);
-void cn_fold_insert(cn_scalarizer *self, cn_op *insert);
+// The element that a tensor.extract reads, if that needs no read. Otherwise null.
+cn_value *cn_fold_extract(cn_builder *builder, const cn_op *extract);
+// Replaces an insert at a known place of a small tensor.
+void cn_fold_insert(cn_arena *arena, cn_op *insert);
 // Moves the uniform and one-element inputs of a structured op into its body. Returns the op that stands for
 // it.
-cn_op *cn_capture_scalar_inputs(cn_scalarizer *self, cn_op *op);
+cn_op *cn_capture_scalar_inputs(cn_arena *arena, cn_op *op);
 
-// unroll.c. If it pays, each builds the op's work as straight-line code ahead of it, and erases it.
+// unroll.c. If it pays, each builds the op's work as straight-line code ahead of it, and erases it. `budget`
+// counts the ops that unrolling may still add.
 
-bool cn_unroll_structured(cn_scalarizer *self, cn_op *op, bool is_in_loop);
-bool cn_unroll_for(cn_scalarizer *self, cn_op *loop);
+bool cn_unroll_structured(cn_arena *arena, int64_t *budget, cn_op *op, bool is_in_loop);
+bool cn_unroll_for(cn_arena *arena, int64_t *budget, cn_op *loop);
 bool cn_inline_constant_if(cn_op *branch);
 // For an scf.for, or -1 if that is not known.
 int64_t cn_constant_trip_count(const cn_op *loop);
@@ -45,7 +41,7 @@ int64_t cn_constant_trip_count(const cn_op *loop);
 
 // Has an scf op carry scalars in place of small tensors, and drops what a loop carries to no purpose. Returns
 // the op that stands for it.
-cn_op *cn_scalarize_state(cn_scalarizer *self, cn_op *op);
+cn_op *cn_scalarize_state(cn_arena *arena, cn_op *op);
 
 // hoist.c
 

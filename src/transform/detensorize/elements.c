@@ -53,28 +53,10 @@ static cn_value *build_extract(cn_arena *arena, cn_builder *builder, cn_value *t
   return cn_tensor_extract_build(builder, tensor, (cn_values){indices, shape.count});
 }
 
-// Where the latest read of this element is remembered, or null if the tensor is large.
-static cn_value **read_slot(cn_scalarizer *self, const cn_value *tensor, int64_t position) {
-  if (!cn_is_small_tensor(tensor->type)) return NULL;
-  cn_value **reads = cn_map_get(&self->reads, tensor);
-  if (!reads) {
-    reads = CN_NEW(self->arena, cn_value *, (size_t)cn_element_count(tensor->type));
-    cn_map_put(self->arena, &self->reads, tensor, reads);
-  }
-  return &reads[position];
-}
-
-// Only reads that the walk has passed are remembered, so one in the same block lies earlier.
-static bool is_at_hand(const cn_value *read, const cn_builder *builder) {
-  return read && read->op->block == builder->block;
-}
-
-cn_value *cn_element_at(cn_scalarizer *self, cn_builder *builder, cn_value *tensor, int64_t position) {
+cn_value *cn_element_at(cn_arena *arena, cn_builder *builder, cn_value *tensor, int64_t position) {
   tensor = cn_reshape_source(tensor);
   cn_value *element = known_element(builder, tensor, position);
-  if (element) return element;
-  cn_value **slot = read_slot(self, tensor, position);
-  return slot && is_at_hand(*slot, builder) ? *slot : build_extract(self->arena, builder, tensor, position);
+  return element ? element : build_extract(arena, builder, tensor, position);
 }
 
 int64_t cn_constant_position(cn_type type, cn_values indices) {
@@ -91,26 +73,15 @@ int64_t cn_constant_position(cn_type type, cn_values indices) {
   return position;
 }
 
-void cn_fold_extract(cn_scalarizer *self, cn_op *extract) {
+cn_value *cn_fold_extract(cn_builder *builder, const cn_op *extract) {
   cn_value *tensor = cn_tensor_extract_tensor(extract);
   int64_t position = cn_is_uniform_tensor(tensor)
                          ? 0
                          : cn_constant_position(tensor->type, cn_tensor_extract_indices(extract));
-  if (position < 0) return;
-  cn_builder builder = cn_builder_before(extract);
-  tensor = cn_reshape_source(tensor);
-  cn_value *element = known_element(&builder, tensor, position);
-  cn_value **slot = element ? NULL : read_slot(self, tensor, position);
-  if (slot && is_at_hand(*slot, &builder)) element = *slot;
-  if (!element) {
-    if (slot) *slot = cn_result(extract, 0);
-    return;
-  }
-  cn_replace_uses(cn_result(extract, 0), element);
-  cn_op_erase(extract);
+  return position < 0 ? NULL : known_element(builder, cn_reshape_source(tensor), position);
 }
 
-void cn_fold_insert(cn_scalarizer *self, cn_op *insert) {
+void cn_fold_insert(cn_arena *arena, cn_op *insert) {
   cn_value *destination = cn_tensor_insert_dest(insert);
   if (!cn_is_small_tensor(destination->type)) return;
   int64_t position = cn_constant_position(destination->type, cn_tensor_insert_indices(insert));
@@ -120,7 +91,7 @@ void cn_fold_insert(cn_scalarizer *self, cn_op *insert) {
   int64_t count = cn_element_count(destination->type);
   for (int64_t i = 0; i < count; i++)
     elements[i] =
-        i == position ? cn_tensor_insert_scalar(insert) : cn_element_at(self, &builder, destination, i);
+        i == position ? cn_tensor_insert_scalar(insert) : cn_element_at(arena, &builder, destination, i);
   cn_values all = {elements, (size_t)count};
   cn_replace_uses(cn_result(insert, 0), cn_tensor_from_elements_build(&builder, destination->type, all));
   cn_op_erase(insert);
@@ -133,12 +104,12 @@ static bool is_scalar_input(cn_value *input) {
 }
 
 // A constant goes inside the body, where later passes see its value.
-static void capture_input(cn_scalarizer *self, cn_op *op, size_t position) {
+static void capture_input(cn_arena *arena, cn_op *op, size_t position) {
   cn_value *argument = cn_argument(cn_op_body(op, 0), position);
   if (!argument->uses) return;
   cn_builder outside = cn_builder_before(op);
   cn_value *scalar = cn_operand(op, position);
-  if (cn_type_is_shaped(scalar->type)) scalar = cn_element_at(self, &outside, scalar, 0);
+  if (cn_type_is_shaped(scalar->type)) scalar = cn_element_at(arena, &outside, scalar, 0);
   cn_attr constant = cn_splat_scalar(scalar);
   if (constant) {
     cn_builder inside = cn_builder_before(cn_op_body(op, 0)->first);
@@ -175,18 +146,18 @@ static cn_op *without_inputs(cn_arena *arena, cn_op *op, cn_structured structure
   return rebuilt.op;
 }
 
-cn_op *cn_capture_scalar_inputs(cn_scalarizer *self, cn_op *op) {
+cn_op *cn_capture_scalar_inputs(cn_arena *arena, cn_op *op) {
   cn_values inputs = cn_linalg_generic_inputs(op);
   bool *is_dropped = NULL;
   for (size_t i = 0; i < inputs.count; i++) {
     if (!is_scalar_input(inputs.items[i])) continue;
-    capture_input(self, op, i);
-    if (!is_dropped) is_dropped = CN_NEW(self->arena, bool, op->operands.count);
+    capture_input(arena, op, i);
+    if (!is_dropped) is_dropped = CN_NEW(arena, bool, op->operands.count);
     is_dropped[i] = true;
   }
   if (!is_dropped) return op;
-  cn_structured structured = cn_structured_read(self->arena, op);
+  cn_structured structured = cn_structured_read(arena, op);
   // An input may be all that tells a loop's extent.
   if (cn_i64s_contains(structured.extents, CN_DYNAMIC)) return op;
-  return without_inputs(self->arena, op, structured, is_dropped);
+  return without_inputs(arena, op, structured, is_dropped);
 }

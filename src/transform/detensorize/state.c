@@ -51,34 +51,36 @@ static fate fate_of(const channel *way, size_t position) {
   return KEPT;
 }
 
-static void resend(cn_scalarizer *self, source from, const fate *fates) {
+static void resend(cn_arena *arena, source from, const fate *fates) {
   cn_builder builder = cn_builder_before(from.op);
   cn_value_list operands = {0};
   for (size_t i = 0; i < from.op->operands.count; i++) {
     cn_value *value = cn_operand(from.op, i);
     fate what = i < from.first ? KEPT : fates[i - from.first];
-    if (what == KEPT) CN_PUSH(self->arena, &operands, value);
+    if (what == KEPT) CN_PUSH(arena, &operands, value);
     for (int64_t j = 0; what == SPLIT && j < cn_element_count(value->type); j++)
-      CN_PUSH(self->arena, &operands, cn_element_at(self, &builder, value, j));
+      CN_PUSH(arena, &operands, cn_element_at(arena, &builder, value, j));
   }
   cn_op_set_operands(from.op, CN_SPAN(cn_values, operands));
 }
 
 // Folds the reads of a new from_elements that the walk has already passed.
-static void fold_reads(cn_scalarizer *self, cn_value *tensor) {
+static void fold_reads(cn_arena *arena, cn_value *tensor) {
   cn_value_list views = {0};
-  CN_PUSH(self->arena, &views, tensor);
+  CN_PUSH(arena, &views, tensor);
   for (size_t i = 0; i < views.count; i++) {
     CN_EACH_USE(use, views.items[i]) {
-      if (cn_is_reshape(use->user)) CN_PUSH(self->arena, &views, cn_result(use->user, 0));
-      if (use->user->id == CN_TENSOR_EXTRACT) cn_fold_extract(self, use->user);
+      if (cn_is_reshape(use->user)) CN_PUSH(arena, &views, cn_result(use->user, 0));
+      if (use->user->id != CN_TENSOR_EXTRACT) continue;
+      cn_builder builder = cn_builder_before(use->user);
+      cn_value *element = cn_fold_extract(&builder, use->user);
+      if (element) cn_replace_uses(cn_result(use->user, 0), element);
     }
   }
 }
 
 // Redirects the uses of the old arguments or results to the new ones.
-static void receive(cn_scalarizer *self, cn_builder builder, cn_values old, cn_values fresh,
-                    const fate *fates) {
+static void receive(cn_arena *arena, cn_builder builder, cn_values old, cn_values fresh, const fate *fates) {
   size_t next = 0;
   for (size_t i = 0; i < old.count; i++) {
     if (fates[i] == KEPT) cn_replace_uses(old.items[i], fresh.items[next++]);
@@ -86,13 +88,13 @@ static void receive(cn_scalarizer *self, cn_builder builder, cn_values old, cn_v
     cn_values elements = cn_values_slice(fresh, next, (size_t)cn_element_count(old.items[i]->type));
     cn_value *tensor = cn_tensor_from_elements_build(&builder, old.items[i]->type, elements);
     cn_replace_uses(old.items[i], tensor);
-    if (old.items[i]->block) fold_reads(self, tensor);
+    if (old.items[i]->block) fold_reads(arena, tensor);
     next += elements.count;
   }
 }
 
 // A new block takes the old one's place, since arguments can be neither inserted nor erased in linear time.
-static void renew_arguments(cn_scalarizer *self, const channel *way, cn_types types, const fate *fates) {
+static void renew_arguments(cn_arena *arena, const channel *way, cn_types types, const fate *fates) {
   cn_block *old = way->block;
   cn_block *block = cn_block_create(old->region, CN_NO_TYPES);
   for (size_t i = 0; i < way->first_argument; i++)
@@ -101,58 +103,57 @@ static void renew_arguments(cn_scalarizer *self, const channel *way, cn_types ty
   CN_EACH_OP(op, old) cn_op_insert(op, block, NULL);
   cn_values arguments =
       cn_values_slice(old->arguments, way->first_argument, old->arguments.count - way->first_argument);
-  receive(self, cn_builder_before(block->first), arguments,
+  receive(arena, cn_builder_before(block->first), arguments,
           cn_values_slice(block->arguments, way->first_argument, types.count), fates);
   cn_block_erase(old);
 }
 
-static cn_op *renew_results(cn_scalarizer *self, cn_op *old, cn_types types, const fate *fates) {
-  cn_op_state state = cn_op_state_of(self->arena, old);
+static cn_op *renew_results(cn_arena *arena, cn_op *old, cn_types types, const fate *fates) {
+  cn_op_state state = cn_op_state_of(arena, old);
   state.result_types = types;
   cn_builder builder = cn_builder_before(old);
   cn_op *op = cn_build(&builder, state);
   for (size_t i = 0; i < old->region_count; i++) cn_region_take(&op->regions[i], &old->regions[i]);
-  receive(self, builder, old->results, op->results, fates);
+  receive(arena, builder, old->results, op->results, fates);
   cn_op_erase(old);
   return op;
 }
 
-static cn_op *scalarize_channel(cn_scalarizer *self, const channel *way) {
+static cn_op *scalarize_channel(cn_arena *arena, const channel *way) {
   if (!way->sources.count) return way->op;
-  fate *fates = CN_NEW(self->arena, fate, channel_width(way));
+  fate *fates = CN_NEW(arena, fate, channel_width(way));
   bool is_changed = false;
   for (size_t i = 0; i < channel_width(way); i++) {
     fates[i] = fate_of(way, i);
     is_changed |= fates[i] != KEPT;
   }
   if (!is_changed) return way->op;
-  for (size_t i = 0; i < way->sources.count; i++) resend(self, way->sources.items[i], fates);
+  for (size_t i = 0; i < way->sources.count; i++) resend(arena, way->sources.items[i], fates);
   source first = way->sources.items[0];
-  cn_types types =
-      cn_types_of(self->arena, cn_values_slice(first.op->operands, first.first, channel_width(way)));
-  if (way->block) renew_arguments(self, way, types, fates);
-  return way->has_results ? renew_results(self, way->op, types, fates) : way->op;
+  cn_types types = cn_types_of(arena, cn_values_slice(first.op->operands, first.first, channel_width(way)));
+  if (way->block) renew_arguments(arena, way, types, fates);
+  return way->has_results ? renew_results(arena, way->op, types, fates) : way->op;
 }
 
-static cn_op *scalarize_while(cn_scalarizer *self, cn_op *loop) {
+static cn_op *scalarize_while(cn_arena *arena, cn_op *loop) {
   channel into_test = {.op = loop, .block = cn_op_body(loop, 0)};
-  CN_PUSH(self->arena, &into_test.sources, (source){loop, 0});
-  CN_PUSH(self->arena, &into_test.sources, (source){cn_op_body(loop, 1)->last, 0});
-  scalarize_channel(self, &into_test);
+  CN_PUSH(arena, &into_test.sources, (source){loop, 0});
+  CN_PUSH(arena, &into_test.sources, (source){cn_op_body(loop, 1)->last, 0});
+  scalarize_channel(arena, &into_test);
   channel out_of_test = {.op = loop, .block = cn_op_body(loop, 1), .has_results = true};
-  CN_PUSH(self->arena, &out_of_test.sources, (source){cn_op_body(loop, 0)->last, 1});
-  return scalarize_channel(self, &out_of_test);
+  CN_PUSH(arena, &out_of_test.sources, (source){cn_op_body(loop, 0)->last, 1});
+  return scalarize_channel(arena, &out_of_test);
 }
 
-cn_op *cn_scalarize_state(cn_scalarizer *self, cn_op *op) {
-  if (op->id == CN_SCF_WHILE) return scalarize_while(self, op);
+cn_op *cn_scalarize_state(cn_arena *arena, cn_op *op) {
+  if (op->id == CN_SCF_WHILE) return scalarize_while(arena, op);
   channel way = {.op = op, .has_results = true};
   if (op->id == CN_SCF_FOR) {
     way.block = cn_op_body(op, 0);
     way.first_argument = 1;
-    CN_PUSH(self->arena, &way.sources, (source){op, op->operands.count - op->results.count});
+    CN_PUSH(arena, &way.sources, (source){op, op->operands.count - op->results.count});
   }
   for (size_t i = 0; i < op->region_count; i++)
-    if (cn_op_body(op, i)) CN_PUSH(self->arena, &way.sources, (source){cn_op_body(op, i)->last, 0});
-  return scalarize_channel(self, &way);
+    if (cn_op_body(op, i)) CN_PUSH(arena, &way.sources, (source){cn_op_body(op, i)->last, 0});
+  return scalarize_channel(arena, &way);
 }

@@ -13,9 +13,25 @@ enum { MAX_WORK_IN_LOOP = 512, MAX_WORK_OUTSIDE_LOOPS = 48 };
 // Longer loops repay their own overhead.
 enum { MAX_UNROLLED_TRIPS = 8, MAX_UNROLLED_LOOP_WORK = 2048 };
 
-static bool spend(cn_scalarizer *self, int64_t work) {
-  if (work > self->budget) return false;
-  self->budget -= work;
+static bool compares_indices(const cn_op *op) {
+  return op && op->id == CN_ARITH_CMPI && cn_operand(op, 0)->type->kind == CN_TYPE_INDEX;
+}
+
+// What is left of one copy of a body. Tests on indices fold away, as do the branches that they rule out.
+static int64_t unrolled_cost(const cn_block *body) {
+  int64_t cost = 0;
+  for (const cn_op *op = body ? body->first : NULL; op; op = op->next) {
+    if (op->id == CN_SCF_IF && compares_indices(cn_scf_if_condition(op)->op))
+      cost += cn_max(unrolled_cost(cn_op_body(op, 0)), unrolled_cost(cn_op_body(op, 1)));
+    else if (!compares_indices(op))
+      cost += cn_op_cost(op);
+  }
+  return cost;
+}
+
+static bool spend(int64_t *budget, int64_t work) {
+  if (work > *budget) return false;
+  *budget -= work;
   return true;
 }
 
@@ -25,7 +41,7 @@ static void replace(cn_op *op, cn_values values) {
 }
 
 typedef struct unrolling {
-  cn_scalarizer *scalarizer;
+  cn_arena *arena;
   cn_builder builder;
   cn_structured structured;
   cn_linear_map *maps;
@@ -51,9 +67,9 @@ static cn_value *read_input(unrolling *self, size_t input, const int64_t *point)
   cn_value *value = self->structured.inputs.items[input];
   if (!cn_type_is_shaped(value->type)) return value;
   int64_t position = position_at(value->type, self->maps[input], point);
-  if (position >= CN_MAX_SCALARS) return cn_element_at(self->scalarizer, &self->builder, value, position);
+  if (position >= CN_MAX_SCALARS) return cn_element_at(self->arena, &self->builder, value, position);
   cn_value **read = &self->inputs[input][position];
-  if (!*read) *read = cn_element_at(self->scalarizer, &self->builder, value, position);
+  if (!*read) *read = cn_element_at(self->arena, &self->builder, value, position);
   return *read;
 }
 
@@ -66,8 +82,7 @@ static int64_t output_position(const unrolling *self, size_t output, const int64
 static cn_value *read_output(unrolling *self, size_t output, int64_t position) {
   cn_value *tensor = self->structured.outputs.items[output];
   if (self->outputs[output][position]) return self->outputs[output][position];
-  return self->structured.is_sweep ? tensor
-                                   : cn_element_at(self->scalarizer, &self->builder, tensor, position);
+  return self->structured.is_sweep ? tensor : cn_element_at(self->arena, &self->builder, tensor, position);
 }
 
 static cn_value *argument_at(unrolling *self, size_t argument, const int64_t *point) {
@@ -78,14 +93,30 @@ static cn_value *argument_at(unrolling *self, size_t argument, const int64_t *po
   return read_output(self, argument - input_count, output_position(self, argument - input_count, point));
 }
 
+// Folds as it goes, so that only the branches that are taken are copied.
+static void copy_ops(unrolling *self, const cn_block *block) {
+  for (const cn_op *op = block->first; op != block->last; op = op->next) {
+    int64_t condition;
+    if (op->id == CN_SCF_IF &&
+        cn_constant_integer(cn_mapped(&self->mapping, cn_scf_if_condition(op)), &condition)) {
+      const cn_block *taken = cn_op_body(op, condition ? 0 : 1);
+      if (!taken) continue;
+      copy_ops(self, taken);
+      cn_map_values(&self->mapping, op->results, cn_mapped_values(&self->mapping, taken->last->operands));
+      continue;
+    }
+    cn_op *copy = cn_clone(&self->builder, op, &self->mapping);
+    if (op->results.count == 1 && !op->region_count && cn_result(op, 0)->type->kind != CN_TYPE_TENSOR)
+      cn_map_value(&self->mapping, cn_result(op, 0), cn_folded(&self->builder, cn_result(copy, 0)));
+  }
+}
+
 static void run_point(unrolling *self, const int64_t *point) {
   for (size_t i = 0; i < self->body->arguments.count; i++) {
     cn_value *argument = cn_argument(self->body, i);
     if (argument->uses) cn_map_value(&self->mapping, argument, argument_at(self, i, point));
   }
-  CN_EACH_OP(op, self->body) {
-    if (op->next) cn_clone(&self->builder, op, &self->mapping);
-  }
+  copy_ops(self, self->body);
   for (size_t i = 0; i < self->structured.outputs.count; i++)
     self->outputs[i][output_position(self, i, point)] =
         cn_mapped(&self->mapping, cn_operand(self->body->last, i));
@@ -97,7 +128,7 @@ static void pass_indices_as_arguments(unrolling *self, cn_op *op) {
   for (size_t i = 0; i < self->structured.extents.count; i++)
     cn_block_add_argument(self->body, self->builder.context->index);
   cn_op_list ops = {0};
-  cn_collect_ops(self->scalarizer->arena, op, &ops);
+  cn_collect_ops(self->arena, op, &ops);
   for (size_t i = 0; i < ops.count; i++) {
     if (ops.items[i]->id != CN_LINALG_INDEX) continue;
     const cn_op *owner = cn_op_parent(ops.items[i]);
@@ -129,19 +160,22 @@ static void unroll_points(unrolling *self, cn_op *op) {
   cn_op_erase(op);
 }
 
-// A sweep may write a few elements of a large tensor, which then stays in memory.
-static bool has_unrollable_operands(const cn_op *op, bool is_sweep) {
+static bool has_static_tensors(const cn_op *op) {
   for (size_t i = 0; i < op->operands.count; i++) {
     cn_type type = cn_operand(op, i)->type;
     if (cn_type_is_shaped(type) && (type->kind != CN_TYPE_TENSOR || !cn_type_is_static(type))) return false;
   }
+  return true;
+}
+
+static bool has_small_results(const cn_op *op) {
   for (size_t i = 0; i < op->results.count; i++)
-    if (!is_sweep && !cn_is_small_tensor(cn_result(op, i)->type)) return false;
-  return op->results.count > 0;
+    if (!cn_is_small_tensor(cn_result(op, i)->type)) return false;
+  return true;
 }
 
 static bool read_maps(unrolling *self, const cn_op *op) {
-  cn_arena *arena = self->scalarizer->arena;
+  cn_arena *arena = self->arena;
   cn_attrs maps = cn_linalg_generic_indexing_maps(op)->children;
   self->maps = CN_NEW(arena, cn_linear_map, maps.count);
   for (size_t i = 0; i < maps.count; i++)
@@ -149,22 +183,24 @@ static bool read_maps(unrolling *self, const cn_op *op) {
   return true;
 }
 
-bool cn_unroll_structured(cn_scalarizer *self, cn_op *op, bool is_in_loop) {
-  if (!has_unrollable_operands(op, op->id != CN_LINALG_GENERIC)) return false;
-  unrolling state = {.scalarizer = self,
+bool cn_unroll_structured(cn_arena *arena, int64_t *budget, cn_op *op, bool is_in_loop) {
+  // A sweep may write a few elements of a large tensor, which then stays in memory.
+  if ((op->id == CN_LINALG_GENERIC && !has_small_results(op)) || !has_static_tensors(op)) return false;
+  unrolling state = {.arena = arena,
                      .builder = cn_builder_before(op),
-                     .structured = cn_structured_read(self->arena, op),
+                     .structured = cn_structured_read(arena, op),
                      .body = cn_op_body(op, 0),
-                     .mapping = {.arena = self->arena}};
+                     .mapping = {.arena = arena}};
   if (cn_i64s_contains(state.structured.extents, CN_DYNAMIC)) return false;
   int64_t points = cn_i64s_product(state.structured.extents);
   int64_t limit = is_in_loop ? MAX_WORK_IN_LOOP : MAX_WORK_OUTSIDE_LOOPS;
-  if (!points || points > limit || !read_maps(&state, op)) return false;
+  if (!points || points > limit || (points > CN_MAX_SCALARS && !has_small_results(op))) return false;
+  if (!read_maps(&state, op)) return false;
   // One point adds no code, so it needs no budget.
-  int64_t work = points * cn_max(cn_body_cost(state.body), 1);
-  if (points > 1 && (work > limit || !spend(self, work))) return false;
-  state.inputs = cn_arena_allocate(self->arena, state.structured.inputs.count, sizeof *state.inputs);
-  state.outputs = cn_arena_allocate(self->arena, op->results.count, sizeof *state.outputs);
+  int64_t work = points * cn_max(unrolled_cost(state.body), 1);
+  if (points > 1 && (work > limit || !spend(budget, work))) return false;
+  state.inputs = cn_arena_allocate(arena, state.structured.inputs.count, sizeof *state.inputs);
+  state.outputs = cn_arena_allocate(arena, op->results.count, sizeof *state.outputs);
   unroll_points(&state, op);
   return true;
 }
@@ -199,24 +235,24 @@ static bool carries_tensor(const cn_op *loop) {
   return false;
 }
 
-bool cn_unroll_for(cn_scalarizer *self, cn_op *loop) {
+bool cn_unroll_for(cn_arena *arena, int64_t *budget, cn_op *loop) {
   int64_t trips = cn_constant_trip_count(loop);
   if (trips < 0 || trips > MAX_UNROLLED_TRIPS) return false;
   if (trips > 1) {
     int64_t work = trips * cn_body_cost(cn_op_body(loop, 0));
-    if (!carries_tensor(loop) || work > MAX_UNROLLED_LOOP_WORK || !gains_from_unrolling(self->arena, loop) ||
-        !spend(self, work))
+    if (!carries_tensor(loop) || work > MAX_UNROLLED_LOOP_WORK || !gains_from_unrolling(arena, loop) ||
+        !spend(budget, work))
       return false;
   }
   cn_builder builder = cn_builder_before(loop);
-  cn_mapping mapping = {.arena = self->arena};
+  cn_mapping mapping = {.arena = arena};
   cn_value *lower = cn_scf_for_lower_bound(loop);
   int64_t step = cn_constant_attr(cn_scf_for_step(loop))->integer;
   cn_values carried = cn_scf_for_init_args(loop);
   for (int64_t trip = 0; trip < trips; trip++) {
     cn_value *counter =
         cn_build_integer(&builder, lower->type, cn_constant_attr(lower)->integer + trip * step);
-    cn_values arguments = cn_values_join(self->arena, CN_VALUES(counter), carried);
+    cn_values arguments = cn_values_join(arena, CN_VALUES(counter), carried);
     carried = cn_clone_body(&builder, cn_op_body(loop, 0), arguments, &mapping);
   }
   replace(loop, carried);
