@@ -65,6 +65,10 @@ static inline bool cn_is_swapped(const cn_storage *storage) { return storage->me
 
 // ops.c
 const cn_bufferizable *cn_find_bufferizable(const cn_op *op);
+cn_tensor_use cn_use_of(const cn_op *op, size_t position);
+
+// delay.c. Needs each contents' last user, and returns whether that has changed.
+bool cn_delay_updates(cn_bufferizer *state, cn_block *block);
 
 // walk.c
 cairn_status *cn_bufferize_block(cn_bufferizer *state, cn_block *block);

@@ -220,3 +220,8 @@ const cn_bufferizable *cn_find_bufferizable(const cn_op *op) {
   }
   return NULL;
 }
+
+cn_tensor_use cn_use_of(const cn_op *op, size_t position) {
+  const cn_bufferizable *behaviour = cn_find_bufferizable(op);
+  return behaviour && behaviour->use_of ? behaviour->use_of(op, position) : CN_USE_READ;
+}

@@ -23,11 +23,9 @@ cn_values cn_without_tensors(cn_arena *arena, cn_values values, cn_values extra)
 
 // Charges the uses that `op` makes to `user`, which is `op` or an op around it.
 static void note_uses(cn_bufferizer *state, const cn_op *op, cn_op *user) {
-  const cn_bufferizable *behaviour = NULL;
   for (size_t i = 0; i < op->operands.count; i++) {
     if (!cn_is_tensor(cn_operand(op, i))) continue;
-    if (!behaviour) behaviour = cn_find_bufferizable(op);
-    cn_tensor_use use = behaviour && behaviour->use_of ? behaviour->use_of(op, i) : CN_USE_READ;
+    cn_tensor_use use = cn_use_of(op, i);
     if (use == CN_USE_NONE) continue;
     cn_contents *contents = cn_contents_of(state, cn_operand(op, i));
     if (use == CN_USE_ALIAS) {
@@ -75,6 +73,9 @@ static cairn_status *bufferize_op(cn_bufferizer *state, cn_op *op) {
 
 cairn_status *cn_bufferize_block(cn_bufferizer *state, cn_block *block) {
   CN_EACH_OP(op, block) note_uses(state, op, op);
+  if (cn_delay_updates(state, block)) {
+    CN_EACH_OP(op, block) note_uses(state, op, op);
+  }
   CN_EACH_OP(op, block) {
     state->clock++;
     CN_TRY(bufferize_op(state, op));

@@ -22,14 +22,33 @@ func.func @chain(%x: f32, %y: f32, %i: index) -> tensor<2x4xf32> {
 // CHECK: %[[OLD:.+]] = memref.alloc()
 // CHECK: memref.copy %[[OLD]], %[[OUT]]
 // CHECK-NEXT: memref.store %{{.+}}, %[[OUT]]
-// CHECK-NEXT: %[[VIEW:.+]] = memref.reinterpret_cast %[[OLD]]
+// CHECK: %[[VIEW:.+]] = memref.reinterpret_cast %[[OLD]]
 // CHECK-NEXT: memref.load %[[VIEW]]
 func.func @read_later_through_a_reshape(%x: f32, %y: f32, %i: index) -> (tensor<2xf32>, f32) {
   %a = tensor.from_elements %x, %x : tensor<2xf32>
   %view = tensor.expand_shape %a [[0, 1]] output_shape [2, 1] : tensor<2xf32> into tensor<2x1xf32>
   %b = tensor.insert %y into %a[%i] : tensor<2xf32>
-  %old = tensor.extract %view[%i, %i] : tensor<2x1xf32>
+  %new = tensor.extract %b[%i] : tensor<2xf32>
+  %j = arith.fptosi %new : f32 to i32
+  %k = arith.index_cast %j : i32 to index
+  %old = tensor.extract %view[%k, %i] : tensor<2x1xf32>
   return %b, %old : tensor<2xf32>, f32
+}
+
+// This read does not need the update, so the update and its users wait for it.
+// CHECK-LABEL: func.func @update_waits
+// CHECK: memref.store
+// CHECK: %[[OLD:.+]] = memref.load %[[OUT:.+]][
+// CHECK-NEXT: memref.store %{{.+}}, %[[OUT]]
+// CHECK-NEXT: %[[NEW:.+]] = memref.load %[[OUT]]
+// CHECK-NEXT: arith.subf %[[NEW]], %[[OLD]]
+func.func @update_waits(%x: f32, %y: f32) -> (tensor<f32>, f32) {
+  %a = tensor.from_elements %x : tensor<f32>
+  %b = tensor.insert %y into %a[] : tensor<f32>
+  %new = tensor.extract %b[] : tensor<f32>
+  %old = tensor.extract %a[] : tensor<f32>
+  %change = arith.subf %new, %old : f32
+  return %b, %change : tensor<f32>, f32
 }
 
 // The body reads what the op would overwrite. The old elements do not matter to the new buffer.
