@@ -41,13 +41,13 @@ typedef struct share {
   char padding[CACHE_LINE]; // Prefetchers pull in lines by pairs.
 } share;
 
-typedef enum pool_state { ALL_AWAKE, SOME_ASLEEP, STOPPING } pool_state;
-
 struct cn_pool {
   cairn_allocator allocator;
   int threads, started;
   pid_t process;
-  atomic_int state; // A pool_state, and the futex on which workers sleep.
+  atomic_bool is_stopping;
+  atomic_uint
+      bell; // The futex on which workers sleep. They make it odd first, and ringing makes it even again.
   alignas(CACHE_LINE) atomic_bool is_taken;
   uint64_t expected;                             // What `finished` will be when the current job is done.
   alignas(CACHE_LINE) _Atomic uint64_t finished; // Tasks that workers have run, over all jobs.
@@ -97,24 +97,25 @@ static bool spin(unsigned *spins) {
   return true;
 }
 
-static void wake_workers(cn_pool *pool, pool_state state) {
-  atomic_store(&pool->state, state);
-  syscall(SYS_futex, &pool->state, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+static void wake_sleepers(cn_pool *pool) {
+  if (atomic_load(&pool->bell) % 2 == 0) return;
+  atomic_fetch_add(&pool->bell, 1);
+  syscall(SYS_futex, &pool->bell, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
 // The worker announces its sleep and then looks for tasks; the caller publishes tasks and then looks for
 // sleepers. So one of them sees the other.
 static void sleep_unless_needed(cn_pool *pool, share *own) {
-  int awake = ALL_AWAKE;
-  atomic_compare_exchange_strong(&pool->state, &awake, SOME_ASLEEP);
-  if (!has_tasks(own)) syscall(SYS_futex, &pool->state, FUTEX_WAIT_PRIVATE, SOME_ASLEEP, NULL, NULL, 0);
+  unsigned bell = atomic_fetch_or(&pool->bell, 1) | 1;
+  if (has_tasks(own) || atomic_load(&pool->is_stopping)) return;
+  syscall(SYS_futex, &pool->bell, FUTEX_WAIT_PRIVATE, bell, NULL, NULL, 0);
 }
 
 // Returns false when the pool stops.
 static bool await_tasks(cn_pool *pool, share *own) {
   double deadline = 0;
   for (unsigned spins = 0; !has_tasks(own);) {
-    if (atomic_load_explicit(&pool->state, memory_order_relaxed) == STOPPING) return false;
+    if (atomic_load(&pool->is_stopping)) return false;
     if (!spin(&spins)) continue;
     double now = cn_clock_seconds();
     if (deadline == 0) deadline = now + SPIN_SECONDS;
@@ -156,7 +157,7 @@ bool cn_pool_try_run(cn_pool *pool, cn_execution_context *contexts, cn_function 
     atomic_store_explicit(&to->tasks, tasks, memory_order_release);
   }
   atomic_thread_fence(memory_order_seq_cst);
-  if (atomic_load(&pool->state) == SOME_ASLEEP) wake_workers(pool, ALL_AWAKE);
+  wake_sleepers(pool);
 
   pool->expected += count;
   for (int owner = 0; owner < sharers; owner++) pool->expected -= drain(pool, 0, owner);
@@ -199,7 +200,8 @@ cairn_status *cn_pool_create(cairn_allocator allocator, int threads, cn_pool **o
 
 void cn_pool_free(cn_pool *pool) {
   if (!pool) return;
-  wake_workers(pool, STOPPING);
+  atomic_store(&pool->is_stopping, true);
+  wake_sleepers(pool);
   if (pool->process == getpid())
     for (int thread = 1; thread <= pool->started; thread++) pthread_join(pool->shares[thread].thread, NULL);
   pool->allocator.release(pool->allocator.self, pool, pool_bytes(pool->threads));

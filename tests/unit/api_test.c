@@ -1,0 +1,227 @@
+// The public API, used as a host program would use it.
+#include "cairn/compiler.h"
+#include <float.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <xmmintrin.h>
+
+#include <cmocka.h>
+
+enum { SIZE = 1 << 17, FLUSH_SUBNORMALS = 0x8040 };
+
+// `mirror` is large enough to be shared among threads. `forever` doubles a number up to 100, which zero never
+// reaches.
+static const char source[] =
+    "!big = tensor<131072xf32>\n"
+    "func.func @mirror(%x: !big) -> !big {\n"
+    "  %reversed = stablehlo.reverse %x, dims = [0] : !big\n"
+    "  %sum = stablehlo.add %x, %reversed : !big\n"
+    "  return %sum : !big\n"
+    "}\n"
+    "func.func @forever(%x: tensor<f32>) -> tensor<f32> {\n"
+    "  %limit = stablehlo.constant dense<100.0> : tensor<f32>\n"
+    "  %r = stablehlo.while(%y = %x) : tensor<f32> cond {\n"
+    "    %is_below = stablehlo.compare LT, %y, %limit : (tensor<f32>, tensor<f32>) -> tensor<i1>\n"
+    "    stablehlo.return %is_below : tensor<i1>\n"
+    "  } do {\n"
+    "    %twice = stablehlo.add %y, %y : tensor<f32>\n"
+    "    stablehlo.return %twice : tensor<f32>\n"
+    "  }\n"
+    "  return %r : tensor<f32>\n"
+    "}\n";
+
+static const cairn_type big = {CAIRN_F32, 1, (const int64_t[]){SIZE}}, scalar = {CAIRN_F32};
+
+// An allocator that counts, and fails once `allowance` is used up.
+typedef struct counter {
+  atomic_long allocations, live_bytes, allowance;
+} counter;
+
+static void *counted_allocate(void *self, size_t size) {
+  counter *count = self;
+  if (count->allocations++ >= count->allowance) return NULL;
+  count->live_bytes += (long)size;
+  return cairn_system_allocator().allocate(NULL, size);
+}
+
+static void counted_release(void *self, void *memory, size_t size) {
+  ((counter *)self)->live_bytes -= (long)size;
+  cairn_system_allocator().release(NULL, memory, size);
+}
+
+typedef struct host {
+  counter count;
+  cairn_program *program;
+  cairn_session *session;
+} host;
+
+static cairn_status *start(host *self) {
+  cairn_allocator allocator = {&self->count, counted_allocate, counted_release};
+  cairn_compiler *compiler;
+  cairn_status *status = cairn_compiler_create(&(cairn_compiler_options){.allocator = allocator}, &compiler);
+  if (!status) status = cairn_compile(compiler, (cairn_text){source, strlen(source)}, NULL, &self->program);
+  cairn_compiler_free(compiler);
+  return status ? status : cairn_session_create(&(cairn_session_options){3, allocator}, &self->session);
+}
+
+static void stop(host *self) {
+  cairn_program_free(self->program);
+  cairn_session_free(self->session);
+  assert_int_equal(self->count.live_bytes, 0);
+}
+
+static cairn_status *call(const host *self, const char *name, cairn_type type, float *argument, float *result,
+                          const cairn_cancellation *cancellation) {
+  const cairn_entry *entry;
+  cairn_status *status = cairn_program_find_entry(self->program, name, &entry);
+  cairn_call_frame frame = {&(cairn_tensor){type, argument}, 1, &(cairn_tensor){type, result}, 1,
+                            cancellation};
+  return status ? status : cairn_call(self->session, entry, &frame);
+}
+
+static void assert_fails(cairn_status *status, cairn_code code, const char *message) {
+  assert_int_equal(cairn_status_code(status), code);
+  assert_string_equal(cairn_status_message(status), message);
+  cairn_status_free(status);
+}
+
+static void refuses_wrong_calls(void **state) {
+  float x = 1;
+  assert_fails(call(*state, NULL, scalar, &x, &x, NULL), CAIRN_INVALID_ARGUMENT,
+               "error: the program has no public function 'main'; it has 'mirror', 'forever'");
+  assert_fails(call(*state, "mirror", scalar, &x, &x, NULL), CAIRN_INVALID_ARGUMENT,
+               "error: argument 0 of 'mirror' must be 131072xf32, but is f32");
+  assert_fails(call(*state, "forever", scalar, &x, NULL, NULL), CAIRN_INVALID_ARGUMENT,
+               "error: result 0 of 'forever' has no data");
+}
+
+static void allocates_nothing_in_a_steady_state(void **state) {
+  host *self = *state;
+  float x = 3, y = 0;
+  assert_null(call(self, "forever", scalar, &x, &y, NULL));
+  long allocations = self->count.allocations;
+  assert_null(call(self, "forever", scalar, &x, &y, NULL));
+  assert_int_equal(self->count.allocations, allocations);
+  assert_true(y == 192);
+}
+
+static void keeps_subnormals_and_the_hosts_mode(void **state) {
+  static float x[SIZE], y[SIZE];
+  for (int i = 0; i < SIZE; i++) x[i] = FLT_TRUE_MIN;
+  unsigned mode = _mm_getcsr();
+  _mm_setcsr(mode | FLUSH_SUBNORMALS);
+  host flushing = {.program = ((host *)*state)->program};
+  assert_null(cairn_session_create(&(cairn_session_options){.threads = 2}, &flushing.session));
+  assert_null(call(&flushing, "mirror", big, x, y, NULL));
+  unsigned mode_after = _mm_getcsr();
+  _mm_setcsr(mode);
+  cairn_session_free(flushing.session);
+  assert_int_equal(mode_after & FLUSH_SUBNORMALS, FLUSH_SUBNORMALS);
+  for (int i = 0; i < SIZE; i++) assert_true(y[i] == 2 * FLT_TRUE_MIN);
+}
+
+static void *cancel_soon(void *cancellation) {
+  usleep(20000);
+  cairn_cancel(cancellation);
+  return NULL;
+}
+
+static void cancels_an_endless_loop(void **state) {
+  cairn_cancellation cancellation = {0};
+  pthread_t canceller;
+  pthread_create(&canceller, NULL, cancel_soon, &cancellation);
+  float zero = 0, one = 1, y;
+  alarm(60);
+  assert_fails(call(*state, "forever", scalar, &zero, &y, &cancellation), CAIRN_CANCELLED,
+               "error: the call was cancelled");
+  alarm(0);
+  pthread_join(canceller, NULL);
+  assert_null(call(*state, "forever", scalar, &one, &y, NULL));
+  assert_true(y == 128);
+}
+
+typedef struct caller {
+  pthread_t thread;
+  const host *host;
+  float x[SIZE], y[SIZE];
+  int mistakes;
+} caller;
+
+static void *call_often(void *argument) {
+  caller *self = argument;
+  for (int round = 0; round < 50; round++) {
+    memset(self->y, 0, sizeof self->y);
+    self->mistakes += call(self->host, "mirror", big, self->x, self->y, NULL) != NULL;
+    for (int i = 0; i < SIZE; i++) self->mistakes += self->y[i] != self->x[i] + self->x[SIZE - 1 - i];
+  }
+  return NULL;
+}
+
+static void serves_calls_from_several_threads(void **state) {
+  static caller callers[4];
+  for (int i = 0; i < 4; i++) {
+    callers[i].host = *state;
+    for (int j = 0; j < SIZE; j++) callers[i].x[j] = (float)(j % 1000 * (i + 1));
+    pthread_create(&callers[i].thread, NULL, call_often, &callers[i]);
+  }
+  for (int i = 0; i < 4; i++) {
+    pthread_join(callers[i].thread, NULL);
+    assert_int_equal(callers[i].mistakes, 0);
+  }
+}
+
+static void maps_code_that_is_not_writable(void **state) {
+  uintptr_t address = (uintptr_t)cairn_program_symbol(((host *)*state)->program, 0).address, first, end;
+  char permissions[5] = "", line[512];
+  FILE *maps = fopen("/proc/self/maps", "r");
+  while (fgets(line, sizeof line, maps))
+    if (sscanf(line, "%zx-%zx %4s", &first, &end, permissions) == 3 && first <= address && address < end)
+      break;
+  fclose(maps);
+  assert_string_equal(permissions, "r-xp");
+}
+
+static void survives_the_failure_of_each_allocation(void **state) {
+  (void)state;
+  cairn_code code = CAIRN_OUT_OF_MEMORY;
+  for (long allowance = 0; code == CAIRN_OUT_OF_MEMORY; allowance++) {
+    host starved = {.count.allowance = allowance};
+    float x = 1, y;
+    cairn_status *status = start(&starved);
+    if (!status) status = call(&starved, "forever", scalar, &x, &y, NULL);
+    code = cairn_status_code(status);
+    cairn_status_free(status);
+    stop(&starved);
+  }
+  assert_int_equal(code, CAIRN_OK);
+}
+
+static int set_up(void **state) {
+  static host shared = {.count.allowance = INT32_MAX};
+  *state = &shared;
+  assert_string_equal(cairn_status_message(start(&shared)), "");
+  return 0;
+}
+
+static int tear_down(void **state) {
+  stop(*state);
+  return 0;
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(refuses_wrong_calls),
+      cmocka_unit_test(allocates_nothing_in_a_steady_state),
+      cmocka_unit_test(keeps_subnormals_and_the_hosts_mode),
+      cmocka_unit_test(cancels_an_endless_loop),
+      cmocka_unit_test(serves_calls_from_several_threads),
+      cmocka_unit_test(maps_code_that_is_not_writable),
+      cmocka_unit_test(survives_the_failure_of_each_allocation),
+  };
+  return cmocka_run_group_tests(tests, set_up, tear_down);
+}
