@@ -1,0 +1,21 @@
+"""JAX programs to measure. Importing one of this package's modules registers its workloads."""
+
+from collections.abc import Callable
+from typing import Any
+
+Tree = Any  # Arrays in nested tuples, lists and dictionaries.
+Workload = tuple[Callable[..., Tree], tuple[Tree, ...]]  # A function that jax.jit takes, and its arguments.
+
+WORKLOADS: dict[str, Callable[[], Workload]] = {}
+MISCOMPILED_BY_XLA: set[str] = set()
+
+
+def workload(make: Callable[[], Workload]) -> Callable[[], Workload]:
+    WORKLOADS[make.__name__] = make
+    return make
+
+
+def miscompiled_by_xla(make: Callable[[], Workload]) -> Callable[[], Workload]:
+    """Marks a workload that XLA:CPU gets wrong under jit, so that its expected result is computed op by op."""
+    MISCOMPILED_BY_XLA.add(make.__name__)
+    return make
