@@ -20,6 +20,7 @@ include(cmake/layers.cmake)
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/support/*.c src/runtime/*.c)
 add_library(cairn_runtime STATIC ${runtime_sources})
+target_include_directories(cairn_runtime INTERFACE include)
 target_link_libraries(cairn_runtime PUBLIC Threads::Threads ${cpuinfo_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS
@@ -44,11 +45,22 @@ if(TARGET cairn)
   target_link_libraries(cairn PRIVATE ${zip_LIBRARY} ${jansson_LIBRARY})
 endif()
 
+add_executable(embed EXCLUDE_FROM_ALL examples/embed.c)
+set_target_properties(embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+target_link_libraries(embed PRIVATE cairn_compiler)
+
+add_executable(limits EXCLUDE_FROM_ALL bench/limits.c)
+set_target_properties(limits PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+target_compile_options(limits PRIVATE -O2 -mavx2 -mfma -fopenmp)
+target_link_libraries(limits PRIVATE -fopenmp m)
+
 # The unit tests are built by name, or all together by the target unit_tests.
 find_library(cmocka_LIBRARY cmocka)
 if(cmocka_LIBRARY)
   enable_testing()
-  add_custom_target(unit_tests)
+  add_custom_target(unit_tests DEPENDS embed)
+  add_test(NAME embed COMMAND embed)
+  set_tests_properties(embed PROPERTIES PASS_REGULAR_EXPRESSION "^1 4 9\n$")
   file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*_test.c)
   foreach(source ${unit_sources})
     cmake_path(GET source STEM name)

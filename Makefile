@@ -4,10 +4,11 @@ VENV ?= .venv
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libcpuinfo-dev libzydis-dev libzip-dev libjansson-dev
-TEST_PACKAGES := libcmocka-dev llvm liblapack3 qemu-user python3-venv
+TEST_PACKAGES := libcmocka-dev llvm liblapack3 qemu-user
+C_FILES = $(shell find include src tools tests bench examples -name '*.[ch]')
 export CAIRN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all test test-packages clean
+.PHONY: all demo gpt2 bench test lint format test-packages lint-packages clean
 .NOTPARALLEL:
 
 all:
@@ -15,16 +16,46 @@ all:
 	cmake --preset $(PRESET) --log-level=WARNING >/dev/null
 	cmake --build $(BUILD)
 
+demo: all
+	@echo; echo "A network learns the sine function. Its sines of 0, pi/6, pi/2 and -pi/4:"
+	$(BUILD)/bin/cairn run examples/learn_sine.mlir --input 4xf32=0,0.5236,1.5708,-0.7854
+	@echo; echo "What compiling it and taking its 5,000 training steps cost:"
+	$(BUILD)/bin/cairn bench examples/learn_sine.mlir
+
+gpt2: all $(VENV)/installed
+	$(VENV)/bin/python examples/gpt2/generate.py
+
+# WORKLOADS names suites or single workloads. All 35 run by default.
+bench: test-packages all $(VENV)/installed
+	cmake --build $(BUILD) --target limits
+	$(VENV)/bin/python bench/compare.py $(WORKLOADS)
+
 test: test-packages all $(VENV)/installed
 	cmake --build $(BUILD) --target unit_tests
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc)
 	$(VENV)/bin/lit --succinct --verbose tests/lit
 	$(VENV)/bin/pytest --quiet --numprocesses auto
 
+lint: test-packages lint-packages all $(VENV)/installed
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | \
+	  xargs -P $(shell nproc) -n 8 clang-tidy --quiet -p $(BUILD) --extra-arg=-UNDEBUG --extra-arg=-fno-caret-diagnostics
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy
+
+format: lint-packages $(VENV)/installed
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format .
+
+lint-packages:
+	@scripts/install-packages clang-format clang-tidy
+
 test-packages:
 	@scripts/install-packages $(TEST_PACKAGES)
 
 $(VENV)/installed: requirements-dev.txt
+	@scripts/install-packages python3-venv
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
