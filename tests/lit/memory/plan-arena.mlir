@@ -49,6 +49,19 @@ func.func @swapped(%n: index) {
   return
 }
 
+// In the order of time, the last buffer would find the first one's gap too small.
+// CHECK-LABEL: func.func @fragments
+// CHECK: rt.arena : memref<3145728xi8>
+func.func @fragments() {
+  %a = memref.alloc() : memref<1048576xi8>
+  %b = memref.alloc() : memref<1048576xi8>
+  %c = memref.alloc() : memref<2097152xi8>
+  memref.copy %a, %b : memref<1048576xi8> to memref<1048576xi8>
+  call @widen(%b, %c) : (memref<1048576xi8>, memref<2097152xi8>) -> ()
+  return
+}
+func.func private @widen(memref<1048576xi8>, memref<2097152xi8>)
+
 // CHECK-LABEL: func.func @size_only
 // CHECK: rt.arena : memref<0xi8>
 func.func @size_only(%x: memref<f32>) {
