@@ -13,6 +13,10 @@ cairn_status *cn_verify(cn_op *root);
 // Checks the op's operands, attributes, results and traits against its definition. It calls no hook, and
 // looks at nothing inside or around the op.
 cairn_status *cn_verify_fields(const cn_op *op);
+// The part of that which an `infer` hook relies on: all but the results' types.
+cairn_status *cn_verify_inputs(const cn_op *op);
+// Null if the attribute fits this field of a definition in `dialect`; else, in words, what would.
+const char *cn_wanted_instead(const cn_dialect *dialect, const cn_field *field, cn_attr attr);
 
 // In words, such as "a vector of float". Nothing for CN_ANY_TYPE.
 void cn_describe_constraint(cn_buffer *text, uint32_t constraint);

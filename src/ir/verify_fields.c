@@ -125,14 +125,13 @@ static bool is_integer(cn_attr attr, cn_type type) {
   return attr->kind == CN_ATTR_INTEGER && attr->type == type;
 }
 
-static bool is_detail(const cn_op *op, const cn_field *field, cn_attr attr) {
-  const cn_attr_def *def = cn_field_attr_def(attr->context, op->def->dialect, field);
+static bool is_detail(const cn_dialect *dialect, const cn_field *field, cn_attr attr) {
+  const cn_attr_def *def = cn_field_attr_def(attr->context, dialect, field);
   if (def->style != CN_STYLE_INTEGER_ENUM) return attr->kind == CN_ATTR_DIALECT && attr->def == def;
   return is_integer(attr, attr->context->i64) && (uint64_t)attr->integer < def->cases.count;
 }
 
-// Null if the attribute fits the field, else what would.
-static const char *wanted_instead(const cn_op *op, const cn_field *field, cn_attr attr) {
+const char *cn_wanted_instead(const cn_dialect *dialect, const cn_field *field, cn_attr attr) {
   const cn_context *context = attr->context;
   cn_attr_kind kind = attr->kind;
   switch ((cn_attr_class)field->constraint) {
@@ -155,7 +154,8 @@ static const char *wanted_instead(const cn_op *op, const cn_field *field, cn_att
   case CN_ENUM_ATTR:
   case CN_DIALECT_ATTR: break;
   }
-  return is_detail(op, field, attr) ? NULL : cn_text_format(context->arena, "a valid %s", field->detail).data;
+  return is_detail(dialect, field, attr) ? NULL
+                                         : cn_text_format(context->arena, "a valid %s", field->detail).data;
 }
 
 static cairn_status *check_attrs(const cn_op *op) {
@@ -163,7 +163,7 @@ static cairn_status *check_attrs(const cn_op *op) {
     const cn_field *field = &op->def->attrs.items[i];
     if (!op->attrs[i] && field->arity == CN_SINGLE)
       return cn_op_error(op, "needs the attribute '%s'", field->name);
-    const char *wanted = op->attrs[i] ? wanted_instead(op, field, op->attrs[i]) : NULL;
+    const char *wanted = op->attrs[i] ? cn_wanted_instead(op->def->dialect, field, op->attrs[i]) : NULL;
     if (wanted) return cn_op_error(op, "attribute '%s' must be %s", field->name, wanted);
   }
   return NULL;
@@ -214,7 +214,7 @@ static cairn_status *check_ties(const cn_op *op) {
   return NULL;
 }
 
-cairn_status *cn_verify_fields(const cn_op *op) {
+cairn_status *cn_verify_inputs(const cn_op *op) {
   const cn_op_def *def = op->def;
   CN_TRY(cn_op_def_has_groups(def) ? check_group_sizes(op)
                                    : check_count(op, "operand", def->operands, op->operands.count));
@@ -222,8 +222,12 @@ cairn_status *cn_verify_fields(const cn_op *op) {
   CN_TRY(check_count(op, "region", def->regions, op->region_count));
   CN_TRY(check_count(op, "successor", def->successors, op->successor_count));
   CN_TRY(check_attrs(op));
-  CN_TRY(check_groups(op, "operand", def->operands, cn_operand_group));
-  CN_TRY(check_groups(op, "result", def->results, cn_result_group));
+  return check_groups(op, "operand", def->operands, cn_operand_group);
+}
+
+cairn_status *cn_verify_fields(const cn_op *op) {
+  CN_TRY(cn_verify_inputs(op));
+  CN_TRY(check_groups(op, "result", op->def->results, cn_result_group));
   return cn_op_has_trait(op, CN_SAME_TYPE | CN_SAME_ELEMENT_TYPE | CN_SAME_SHAPE) ? check_ties(op) : NULL;
 }
 

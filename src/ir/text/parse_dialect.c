@@ -1,6 +1,7 @@
 // Aliases, the attributes and types of dialects, and the short forms of an op's attributes.
 #include "ir/location.h"
 #include "ir/text/parser_state.h"
+#include "ir/verify.h"
 
 static int64_t find_case(const cn_attr_def *def, cairn_text word) {
   for (size_t i = 0; i < def->cases.count; i++)
@@ -77,7 +78,10 @@ static void parse_named_field(cn_parser *parser, const cn_attr_def *def, cn_attr
   if (fields[position]) cn_parse_fail_at(parser, name.data, "the field '%.*s' is given twice", CN_SHOW(name));
   cn_expect(parser, "=");
   const cn_field *field = &def->fields.items[position];
+  const char *start = parser->cursor;
   fields[position] = cn_parse_field(parser, field, cn_field_attr_def(parser->context, def->dialect, field));
+  const char *wanted = cn_wanted_instead(def->dialect, field, fields[position]);
+  if (wanted) cn_parse_fail_at(parser, start, "the field '%s' must be %s", field->name, wanted);
 }
 
 cn_attr cn_parse_attr_fields(cn_parser *parser, const cn_attr_def *def) {

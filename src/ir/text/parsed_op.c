@@ -333,6 +333,7 @@ static bool gather_result_types(cn_parsed_op *op, cn_op_state *state) {
 
 static void infer_result_types(cn_parser *parser, cn_op *op) {
   cn_type *types = CN_NEW(parser->scratch, cn_type, op->results.count);
+  cn_parse_check(parser, cn_verify_inputs(op));
   cn_parse_check(parser, op->def->infer(parser->scratch, op, types));
   for (size_t i = 0; i < op->results.count; i++)
     if (cn_result(op, i)->type->kind == CN_TYPE_NONE) cn_result(op, i)->type = types[i];
