@@ -17,9 +17,12 @@ function(cairn_dependency name)
 
   set(BUILD_SHARED_LIBS OFF)
   set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+  # The downloads are written for older releases of CMake.
   set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+  set(CMAKE_POLICY_DEFAULT_CMP0063 NEW)
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
   foreach(option ${arg_WITHOUT})
-    set(${option} OFF CACHE BOOL "" FORCE)
+    set(${option} OFF)
   endforeach()
   FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${arg_GITHUB}.git GIT_TAG ${arg_TAG} SYSTEM)
   FetchContent_MakeAvailable(${name})
@@ -33,5 +36,9 @@ cairn_dependency(Zydis HEADER Zydis/Zydis.h GITHUB zyantific/zydis TAG v4.0.0
 cairn_dependency(zip HEADER zip.h GITHUB nih-at/libzip TAG v1.10.1
   WITHOUT BUILD_TOOLS BUILD_REGRESS BUILD_EXAMPLES BUILD_DOC ENABLE_COMMONCRYPTO ENABLE_GNUTLS ENABLE_MBEDTLS
           ENABLE_OPENSSL ENABLE_BZIP2 ENABLE_LZMA ENABLE_ZSTD LIBZIP_DO_INSTALL)
+set(JANSSON_WITHOUT_TESTS ON)
 cairn_dependency(jansson HEADER jansson.h GITHUB akheron/jansson TAG v2.14
   WITHOUT JANSSON_BUILD_DOCS JANSSON_EXAMPLES JANSSON_INSTALL)
+if(TARGET jansson)
+  target_include_directories(jansson INTERFACE $<BUILD_INTERFACE:$<TARGET_PROPERTY:jansson,BINARY_DIR>/include>)
+endif()
