@@ -26,6 +26,8 @@ void cairn_compiler_free(cairn_compiler *compiler);
 typedef struct cairn_compile_options {
   const char *file_name; // For error messages.
   bool unoptimized;      // Lowers every op to plain scalar loops.
+  // Promises that the source outlives the program, which may then use the weights in bytecode where they lie.
+  bool borrows_source;
   // If the module defines a function of this name, it is the only entry point. Otherwise each public one is.
   const char *entry;
   // Called after each stage of the compiler, with the time that it took.
@@ -33,7 +35,8 @@ typedef struct cairn_compile_options {
   void *observer;
 } cairn_compile_options;
 
-// `source` is MLIR text or bytecode, and is not needed afterwards. `options` may be null.
+// `source` is MLIR text or bytecode, and is not needed afterwards unless it is borrowed. `options` may be
+// null.
 cairn_status *cairn_compile(const cairn_compiler *compiler, cairn_text source,
                             const cairn_compile_options *options, cairn_program **out_program);
 

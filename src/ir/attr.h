@@ -17,13 +17,14 @@ typedef enum cn_attr_kind {
   CN_ATTR_DENSE_ARRAY, // array<T: ...>: type is T; data
   CN_ATTR_DENSE,    // type; data, row-major, each element zero-extended; integer is 1 for a splat, of which
                     // data holds one element
-  CN_ATTR_RESOURCE, // dense_resource<name>: type; children: name, then a dense value unless it was elided
+  CN_ATTR_RESOURCE, // dense_resource<name>: type; children: name, then a dense value unless it was elided;
+                    // integer is the alignment that files give its blob
   CN_ATTR_STRIDED,  // integer is the offset; data holds the 64-bit strides
   CN_ATTR_DIALECT,  // def; an enumeration's value in integer, or one child (null if absent) for each field
   CN_ATTR_OPAQUE,   // of an unregistered dialect: data is its text after the # or !; optionally type
 
   CN_ATTR_AFFINE_MAP,  // integer is dimension count | symbol count << 32; children: the results
-  CN_ATTR_AFFINE_SET, // as a map; data has a byte for each child: 1 if it is zero, 0 if at least zero
+  CN_ATTR_AFFINE_SET,  // as a map; data has a byte for each child: 1 if it is zero, 0 if at least zero
   CN_AFFINE_DIMENSION, // integer
   CN_AFFINE_SYMBOL,    // integer
   CN_AFFINE_CONSTANT,  // integer
@@ -96,7 +97,8 @@ cn_attr cn_dictionary_with(cn_context *context, cn_attr dictionary, const char *
 
 // `data` holds every element, or one for a splat. Equal elements become a splat.
 cn_attr cn_dense_attr(cn_type type, cairn_text data);
-// The same without a copy: `data` must last as long as context->constants does, and be aligned to 8 bytes.
+// The same without a copy: `data` must last as long as context->constants does, and be aligned for its
+// numbers.
 cn_attr cn_dense_attr_in_place(cn_type type, cairn_text data);
 // The same elements in another shape. The data is shared.
 cn_attr cn_dense_with_type(cn_attr dense, cn_type type);

@@ -21,6 +21,7 @@ typedef struct cn_context {
   cn_arena constants; // Holds the data of large constants, so that a compiled program can take it over.
   const cn_dialect *const *dialects; // Ends in null.
   bool allow_unregistered;
+  bool keeps_sources; // They last as long as `constants` does, so bytecode's blobs are used in place.
   cn_set types, attrs, op_names;
   CN_LIST(cn_source) sources;
   cn_type index, i1, i8, i16, i32, i64, f32, f64;

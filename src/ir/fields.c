@@ -29,18 +29,51 @@ void cn_drop_default_attrs(const cn_op_def *def, cn_attr *attrs) {
   }
 }
 
-cn_attr cn_op_attr_or_default(const cn_op *op, size_t field) {
+static cn_attr attr_or_default(const cn_op *op, size_t field) {
   if (op->attrs[field]) return op->attrs[field];
   cn_context *context = cn_op_context(op);
   const cn_attr_def *def = cn_field_attr_def(context, op->def->dialect, &op->def->attrs.items[field]);
   return def && def->style == CN_STYLE_FLAGS ? cn_enum_attr(context, def, 0) : NULL;
 }
 
-cn_attr cn_group_sizes_attr(const cn_op *op) {
-  if (!cn_op_def_writes_groups(op->def)) return NULL;
-  cn_context *context = cn_op_context(op);
-  cairn_text sizes = {(const char *)op->group_sizes, op->def->operands.count * sizeof(uint32_t)};
-  return cn_attr_get(context, &(struct cn_attr_storage){.kind = CN_ATTR_DENSE_ARRAY, .type = context->i32, .data = sizes});
+cn_attr *cn_attr_slot(const cn_op_def *def, cairn_text name, cn_attr *attrs, cn_attr *group_sizes) {
+  int field = cn_field_position(def->attrs, name);
+  if (field >= 0) return &attrs[field];
+  bool names_sizes = cn_text_is(name, CN_GROUP_SIZES_NAME) || cn_text_is(name, "operand_segment_sizes");
+  return names_sizes && cn_op_def_has_groups(def) ? group_sizes : NULL;
+}
+
+cn_attr cn_attr_from_fields(cn_context *context, const cn_attr_def *def, cn_attr *fields) {
+  for (size_t i = 0; i < def->fields.count; i++) {
+    const cn_field *field = &def->fields.items[i];
+    if (fields[i] && field->arity != CN_SINGLE && field->constraint == CN_I64_ARRAY && !fields[i]->data.size)
+      fields[i] = NULL;
+  }
+  return cn_dialect_attr(context, def, (cn_attrs){fields, def->fields.count});
+}
+
+cn_attr cn_group_sizes_attr(cn_context *context, const uint32_t *sizes, size_t count) {
+  cairn_text data = {(const char *)sizes, count * sizeof *sizes};
+  return cn_attr_get(context, &(struct cn_attr_storage){.kind = CN_ATTR_DENSE_ARRAY, .type = context->i32, .data = data});
+}
+
+const uint32_t *cn_equal_group_sizes(cn_arena *arena, cn_fields fields, size_t total) {
+  size_t fixed = 0;
+  for (size_t i = 0; i < fields.count; i++) fixed += fields.items[i].arity == CN_SINGLE;
+  size_t flexible = fields.count - fixed;
+  if (total < fixed || (flexible ? (total - fixed) % flexible : total - fixed)) return NULL;
+  uint32_t *sizes = CN_NEW(arena, uint32_t, fields.count + 1), size = flexible ? (uint32_t)((total - fixed) / flexible) : 0;
+  for (size_t i = 0; i < fields.count; i++) sizes[i] = fields.items[i].arity == CN_SINGLE ? 1 : size;
+  return sizes;
+}
+
+const uint32_t *cn_written_group_sizes(cn_fields fields, cn_attr written, size_t total) {
+  if (!written || written->kind != CN_ATTR_DENSE_ARRAY || written->type != written->context->i32 ||
+      written->data.size != fields.count * sizeof(uint32_t))
+    return NULL;
+  const uint32_t *sizes = (const uint32_t *)written->data.data;
+  for (size_t i = 0; i < fields.count; i++) total -= sizes[i];
+  return total ? NULL : sizes;
 }
 
 cn_attr cn_op_properties(cn_arena *arena, const cn_op *op) {
@@ -49,7 +82,8 @@ cn_attr cn_op_properties(cn_arena *arena, const cn_op *op) {
   CN_LIST(cn_attr) entries = {0};
   for (size_t i = 0; i <= op->def->attrs.count; i++) {
     bool is_field = i < op->def->attrs.count;
-    cn_attr value = is_field ? cn_op_attr_or_default(op, i) : cn_group_sizes_attr(op);
+    if (!is_field && !cn_op_def_writes_groups(op->def)) break;
+    cn_attr value = is_field ? attr_or_default(op, i) : cn_group_sizes_attr(context, op->group_sizes, op->def->operands.count);
     if (!value) continue;
     CN_PUSH(arena, &entries, cn_string_attr(context, cn_text(is_field ? op->def->attrs.items[i].name : CN_GROUP_SIZES_NAME)));
     CN_PUSH(arena, &entries, value);

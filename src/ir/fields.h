@@ -15,13 +15,19 @@ const cn_op_def *cn_op_def_of(const cn_context *context, cn_op_id id);
 
 // Optional flags with no bit set are absent in memory, so that equal ops look equal, and present in files.
 void cn_drop_default_attrs(const cn_op_def *def, cn_attr *attrs);
-cn_attr cn_op_attr_or_default(const cn_op *op, size_t field);
+// Makes a dialect's attribute. An optional array that is empty is likewise made absent in `fields`.
+cn_attr cn_attr_from_fields(cn_context *context, const cn_attr_def *def, cn_attr *fields);
+// Where an attribute of this name belongs: in `attrs`, in `group_sizes`, or nowhere if it is discardable.
+cn_attr *cn_attr_slot(const cn_op_def *def, cairn_text name, cn_attr *attrs, cn_attr *group_sizes);
 
 static inline bool cn_op_def_writes_groups(const cn_op_def *def) {
   return !(def->traits & CN_EQUAL_GROUPS) && cn_op_def_has_groups(def);
 }
-// The op's operandSegmentSizes, or null if it writes none.
-cn_attr cn_group_sizes_attr(const cn_op *op);
+cn_attr cn_group_sizes_attr(cn_context *context, const uint32_t *sizes, size_t count);
+// How many of `total` values each field has, or null if they cannot be shared out: equally among the fields that are not single, or as an operandSegmentSizes says.
+const uint32_t *cn_equal_group_sizes(cn_arena *arena, cn_fields fields, size_t total);
+const uint32_t *cn_written_group_sizes(cn_fields fields, cn_attr written, size_t total);
+
 // What the generic form has between angle brackets, or null.
 cn_attr cn_op_properties(cn_arena *arena, const cn_op *op);
 // The dictionary that follows them, or null.

@@ -1,5 +1,7 @@
-// Makes modules by name, since the builtin dialect is defined above this layer.
+// Modules are made by name, since the builtin dialect is defined in a later layer.
 #include "ir/module.h"
+#include "ir/bytecode/bytecode.h"
+#include "ir/text/parser.h"
 
 cn_op *cn_module_create(cn_attr location) {
   const cn_op_def *def = cn_find_op_def(location->context, cn_text("builtin.module"));
@@ -13,4 +15,29 @@ cn_op *cn_module_unwrap(cn_op *module) {
   if (!first || first->next || first->def != module->def) return module;
   cn_op_detach(first);
   return first;
+}
+
+cairn_status *cn_read_module(cn_context *context, cn_source source, cairn_text chunk, cn_op **out_module) {
+  if (cn_is_bytecode(chunk)) return cn_read_bytecode(context, (cn_source){source.name, chunk}, out_module);
+  return cn_parse_chunk(context, source, chunk, out_module);
+}
+
+// A marker is five dashes and no more: a longer rule is a comment.
+bool cn_next_chunk(cairn_text *rest, cairn_text *out_chunk) {
+  static const char marker[] = "// -----";
+  if (!rest->data) return false;
+  const char *end = rest->data + rest->size;
+  for (const char *cursor = rest->data; cursor < end && !cn_is_bytecode(*rest);) {
+    const char *found = memmem(cursor, (size_t)(end - cursor), marker, strlen(marker));
+    if (!found) break;
+    cursor = found + strlen(marker);
+    if (cursor < end && *cursor == '-') continue;
+    const char *newline = memchr(cursor, '\n', (size_t)(end - cursor));
+    *out_chunk = (cairn_text){rest->data, (size_t)(found - rest->data)};
+    *rest = newline ? (cairn_text){newline + 1, (size_t)(end - newline - 1)} : (cairn_text){end, 0};
+    return true;
+  }
+  *out_chunk = *rest;
+  *rest = (cairn_text){0};
+  return true;
 }

@@ -1,7 +1,12 @@
-// The builtin.module that holds a file's ops.
+// The builtin.module that holds a file's ops, and reading one. Nothing is verified.
 #ifndef CN_MODULE_H
 #define CN_MODULE_H
 #include "ir/op.h"
+
+// Reads text or bytecode, whichever `chunk` is. It is all of source.text, or a piece from cn_next_chunk.
+cairn_status *cn_read_module(cn_context *context, cn_source source, cairn_text chunk, cn_op **out_module);
+// Removes the text up to the next `// -----` line from `rest`. False once nothing is left. Bytecode is one chunk.
+bool cn_next_chunk(cairn_text *rest, cairn_text *out_chunk);
 
 // A detached module with one empty block.
 cn_op *cn_module_create(cn_attr location);

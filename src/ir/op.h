@@ -17,9 +17,10 @@ typedef struct cn_use {
 struct cn_value {
   cn_type type;
   cn_use *uses;
-  cn_op *op;       // Null for a block argument.
-  cn_block *block; // Null for a result.
-  uint32_t index;  // Among the results or the arguments.
+  cn_op *op;        // Null for a block argument.
+  cn_block *block;  // Null for a result.
+  uint32_t index;   // Among the results or the arguments.
+  cn_attr location; // Of an argument that was read from a file; otherwise null.
 };
 
 typedef struct cn_values {
@@ -117,6 +118,9 @@ static inline size_t cn_use_position(const cn_use *use) { return (size_t)(use - 
 static inline bool cn_has_one_use(const cn_value *value) { return value->uses && !value->uses->next; }
 static inline cn_block *cn_value_block(const cn_value *value) {
   return value->op ? value->op->block : value->block;
+}
+static inline cn_attr cn_argument_location(const cn_value *argument) {
+  return argument->location ? argument->location : argument->block->region->op->location;
 }
 // The op that defines `value`, if it has this id.
 static inline cn_op *cn_defined_by(const cn_value *value, cn_op_id id) {

@@ -27,6 +27,18 @@ bool cn_type_holds_dense_data(cn_type type) {
   return kind == CN_TYPE_INTEGER || kind == CN_TYPE_INDEX || kind == CN_TYPE_FLOAT;
 }
 
+bool cn_type_holds_array_data(cn_type element) {
+  return (element->kind == CN_TYPE_INTEGER || element->kind == CN_TYPE_FLOAT) && (element->width == 1 || element->width % 8 == 0);
+}
+
+// One copy of `element` for each element of `type`.
+static cairn_text repeat(cn_arena *arena, cairn_text element, cn_type type) {
+  size_t count = (size_t)cn_element_count(type);
+  char *copies = cn_arena_allocate(arena, count, element.size);
+  for (size_t i = 0; i < count; i++) memcpy(copies + i * element.size, element.data, element.size);
+  return (cairn_text){copies, count * element.size};
+}
+
 static cn_attr unpack_bits(cn_type type, cairn_text raw, size_t count) {
   char *data = cn_arena_allocate_aligned(&type->context->constants, count);
   for (size_t i = 0; i < count; i++) data[i] = (char)((unsigned char)raw.data[i / 8] >> i % 8 & 1);
@@ -46,18 +58,19 @@ static cn_attr widen(cn_type type, cairn_text raw, layout numbers) {
   return cn_dense_attr_in_place(type, (cairn_text){data, count * numbers.bytes});
 }
 
-cn_attr cn_dense_from_raw(cn_type type, cairn_text raw) {
+cn_attr cn_dense_from_raw(cn_type type, cairn_text raw, bool raw_lasts) {
   layout numbers = layout_of(type);
   size_t count = (size_t)cn_element_count(type), element_bytes = numbers.raw_bytes * numbers.parts;
   bool is_whole = raw.size % element_bytes == 0 && raw.size / element_bytes == count;
-  bool is_splat = raw.size == element_bytes;
-  if (is_packed(numbers) && !is_whole) {
-    is_splat = is_splat && (raw.data[0] == 0 || (unsigned char)raw.data[0] == 0xFF);
-    if (!is_splat && raw.size == (count + 7) / 8) return unpack_bits(type, raw, count);
-  }
-  if (!is_whole && !is_splat) return NULL;
+  if (is_packed(numbers) && !is_whole && raw.size == (count + 7) / 8) return unpack_bits(type, raw, count);
+  if (!is_whole && raw.size != element_bytes) return NULL;
   if (numbers.width != numbers.bytes * 8) return widen(type, raw, numbers);
-  return (uintptr_t)raw.data % 8 ? cn_dense_attr(type, raw) : cn_dense_attr_in_place(type, raw);
+  return raw_lasts && (uintptr_t)raw.data % numbers.bytes == 0 ? cn_dense_attr_in_place(type, raw) : cn_dense_attr(type, raw);
+}
+
+cn_attr cn_dense_array_from(cn_attr dense) {
+  cairn_text data = cn_attr_is_splat(dense) ? repeat(dense->context->arena, dense->data, dense->type) : dense->data;
+  return cn_attr_get(dense->context, &(struct cn_attr_storage){.kind = CN_ATTR_DENSE_ARRAY, .type = dense->type->element, .data = data});
 }
 
 static cairn_text pack_bits(cn_arena *arena, cn_attr dense) {
@@ -84,17 +97,12 @@ cairn_text cn_dense_to_raw(cn_arena *arena, cn_attr dense) {
 
 cairn_text cn_dense_to_blob(cn_arena *arena, cn_attr dense) {
   cairn_text raw = narrow(arena, dense->data, layout_of(dense->type));
-  if (!cn_attr_is_splat(dense)) return raw;
-  size_t count = (size_t)cn_element_count(dense->type);
-  char *blob = cn_arena_allocate(arena, count, raw.size);
-  for (size_t i = 0; i < count; i++) memcpy(blob + i * raw.size, raw.data, raw.size);
-  return (cairn_text){blob, count * raw.size};
+  return cn_attr_is_splat(dense) ? repeat(arena, raw, dense->type) : raw;
 }
 
-cn_attr cn_resource_attr(cn_type type, cairn_text name, cn_attr contents) {
+cn_attr cn_resource_attr(cn_type type, cairn_text name, cn_attr contents, uint64_t alignment) {
   cn_attr children[] = {cn_string_attr(type->context, name), contents};
-  return cn_attr_get(type->context, &(struct cn_attr_storage){.kind = CN_ATTR_RESOURCE,
-                                                              .type = type,
+  return cn_attr_get(type->context, &(struct cn_attr_storage){.kind = CN_ATTR_RESOURCE, .type = type, .integer = (int64_t)alignment,
                                                               .children = {children, contents ? 2 : 1}});
 }
 

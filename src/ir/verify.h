@@ -15,6 +15,8 @@ cairn_status *cn_verify(cn_op *root);
 cairn_status *cn_verify_fields(const cn_op *op);
 // The part of that which an `infer` hook relies on: all but the results' types.
 cairn_status *cn_verify_inputs(const cn_op *op);
+// Fails unless `count` values, regions or successors, as `kind` says, can be shared out among `fields`.
+cairn_status *cn_check_field_count(const cn_op *op, const char *kind, cn_fields fields, size_t count);
 // Null if the attribute fits this field of a definition in `dialect`; else, in words, what would.
 const char *cn_wanted_instead(const cn_dialect *dialect, const cn_field *field, cn_attr attr);
 

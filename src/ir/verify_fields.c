@@ -93,7 +93,7 @@ static size_t count_single(cn_fields fields) {
   return count;
 }
 
-static cairn_status *check_count(const cn_op *op, const char *kind, cn_fields fields, size_t count) {
+cairn_status *cn_check_field_count(const cn_op *op, const char *kind, cn_fields fields, size_t count) {
   size_t single = count_single(fields), flexible = fields.count - single;
   if (count == single || (flexible && count > single && (count - single) % flexible == 0)) return NULL;
   if (flexible && count > single)
@@ -217,10 +217,10 @@ static cairn_status *check_ties(const cn_op *op) {
 cairn_status *cn_verify_inputs(const cn_op *op) {
   const cn_op_def *def = op->def;
   CN_TRY(cn_op_def_has_groups(def) ? check_group_sizes(op)
-                                   : check_count(op, "operand", def->operands, op->operands.count));
-  CN_TRY(check_count(op, "result", def->results, op->results.count));
-  CN_TRY(check_count(op, "region", def->regions, op->region_count));
-  CN_TRY(check_count(op, "successor", def->successors, op->successor_count));
+                                   : cn_check_field_count(op, "operand", def->operands, op->operands.count));
+  CN_TRY(cn_check_field_count(op, "result", def->results, op->results.count));
+  CN_TRY(cn_check_field_count(op, "region", def->regions, op->region_count));
+  CN_TRY(cn_check_field_count(op, "successor", def->successors, op->successor_count));
   CN_TRY(check_attrs(op));
   return check_groups(op, "operand", def->operands, cn_operand_group);
 }

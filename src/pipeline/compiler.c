@@ -2,8 +2,8 @@
 #include "pipeline/compiler.h"
 #include "dialect/all.h"
 #include "dialect/func/ops.h"
+#include "ir/module.h"
 #include "ir/symbol_table.h"
-#include "ir/text/parser.h"
 #include "ir/verify.h"
 #include "pipeline/pipeline.h"
 #include "runtime/program.h"
@@ -74,10 +74,11 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   const cn_target *target = &job->compiler->target;
   cn_context *context = &job->context;
   cn_context_init(context, arena, cn_all_dialects);
+  context->keeps_sources = job->options.borrows_source;
 
   cn_op *module;
   cn_source source = {cn_text(job->options.file_name ? job->options.file_name : "<source>"), job->source};
-  CN_TRY(cn_parse_chunk(context, source, job->chunk, &module));
+  CN_TRY(cn_read_module(context, source, job->chunk, &module));
   end_stage(job, "parse");
   CN_TRY(cn_verify(module));
   if (job->options.entry) select_entry(module, job->options.entry);

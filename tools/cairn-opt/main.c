@@ -1,7 +1,8 @@
 // cairn-opt: reads MLIR, runs passes on it by name, and prints it. docs/cairn-opt.md is the manual.
 #include "dialect/all.h"
 #include "expectations.h"
-#include "ir/text/parser.h"
+#include "ir/bytecode/bytecode.h"
+#include "ir/module.h"
 #include "ir/verify.h"
 #include "options.h"
 #include "reference.h"
@@ -92,28 +93,33 @@ static cairn_status *run_pass(void *data, cn_pass_step step, cn_op *root) {
   return status;
 }
 
-static void print_module(job *self, cn_op *module) {
+static cairn_status *print_module(job *self, cn_op *module) {
   cn_print_options print = self->options.print;
   if (!self->options.verify_each) {
     cairn_status *invalid = cn_verify(module);
+    if (invalid && self->options.emit_bytecode) return invalid;
     print.generic |= invalid != NULL;
     cairn_status_free(invalid);
   }
   double start = cn_clock_seconds();
-  cn_write_op(&self->output, module, print);
-  cn_buffer_format(&self->output, "\n");
+  if (self->options.emit_bytecode) {
+    cn_write_bytecode(&self->output, module);
+  } else {
+    cn_write_op(&self->output, module, print);
+    cn_buffer_format(&self->output, "\n");
+  }
   add_time(self, "print", start);
+  return NULL;
 }
 
 static cairn_status *process_chunk(job *self, cairn_text chunk) {
   cn_op *module;
   double start = cn_clock_seconds();
-  CN_TRY(cn_parse_chunk(&self->context, self->source, chunk, &module));
+  CN_TRY(cn_read_module(&self->context, self->source, chunk, &module));
   add_time(self, "parse", start);
   CN_TRY(verify(self, module));
   CN_TRY(schedule_run(&self->options.steps, module, run_pass, self));
-  print_module(self, module);
-  return NULL;
+  return print_module(self, module);
 }
 
 // Compares the chunk's error, which may be null, with its `expected-` comments.
@@ -189,6 +195,7 @@ static cairn_status *run_job(cn_arena *arena, void *data) {
   CN_TRY(cn_read_file(arena, given->input, &self->source.text));
   cn_context_init(&self->context, arena, cn_all_dialects);
   self->context.allow_unregistered = given->allow_unregistered;
+  self->context.keeps_sources = true;
   process_input(self);
   if (given->timing) print_timing(self);
   return write_output(self);

@@ -23,6 +23,7 @@ typedef struct flag {
 #define AT(member) offsetof(options, member)
 static const flag flags[] = {
     {"o", "FILE", TEXT, AT(output), "Writes to FILE, which is left as it was after an error."},
+    {"emit-bytecode", NULL, SWITCH, AT(emit_bytecode), "Writes bytecode instead of text."},
     {"pass-pipeline", "TEXT", PIPELINE, 0, "Runs passes nested on ops: builtin.module(func.func(cse))."},
     {"target", "NAME", TEXT, AT(target), "x86-64-v3 or x86-64-v4; by default, the best that runs here."},
     {"allow-unregistered-dialect", NULL, SWITCH, AT(allow_unregistered),
@@ -115,6 +116,9 @@ cairn_status *options_parse(cn_arena *arena, char **arguments, options *out_opti
                   : schedule_add(arena, &out_options->steps, name, value ? value : ""));
   }
   if (!out_options->input) out_options->input = "-";
+  if (out_options->emit_bytecode && out_options->split_input)
+    return cn_error(CAIRN_INVALID_ARGUMENT,
+                    "--emit-bytecode writes one module, so it cannot split its input");
   return NULL;
 }
 

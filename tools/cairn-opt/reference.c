@@ -4,7 +4,8 @@
 
 static const char introduction[] =
     "# Ops\n\n"
-    "`cairn-opt --show-ops` writes this page from the definitions in `src/dialect/*/ops.def`. Fields stand in\n"
+    "`cairn-opt --show-ops` writes this page from the definitions in `src/dialect/*/ops.def`. Fields stand "
+    "in\n"
     "their order in the generic form; `?` marks one that is optional, and `...` one that may repeat.\n\n";
 
 static void write_fields(cn_buffer *text, const char *title, cn_fields fields, bool has_types) {
@@ -39,7 +40,8 @@ static void write_attr(cn_buffer *text, const cn_attr_def *attr) {
   cn_buffer_format(text, "- `%c%s.%s`: %s", attr->is_type ? '!' : '#', attr->dialect->name, attr->name,
                    attr->doc ? attr->doc : "");
   for (size_t i = 0, written = 0; i < attr->cases.count; i++)
-    if (attr->cases.items[i]) cn_buffer_format(text, "%s `%s`", written++ ? "," : " Cases:", attr->cases.items[i]);
+    if (attr->cases.items[i])
+      cn_buffer_format(text, "%s `%s`", written++ ? "," : " Cases:", attr->cases.items[i]);
   cn_buffer_format(text, "\n");
   if (attr->fields.count) cn_buffer_format(text, "  ");
   write_fields(text, "Fields", attr->fields, false);
@@ -50,7 +52,8 @@ void reference_write(cn_buffer *text) {
   for (const cn_dialect *const *dialect = cn_all_dialects; *dialect; dialect++)
     cn_buffer_format(text, "- [%s](#%s)\n", (*dialect)->name, (*dialect)->name);
   for (const cn_dialect *const *dialect = cn_all_dialects; *dialect; dialect++) {
-    cn_buffer_format(text, "\n## %s\n\n%s\n%s", (*dialect)->name, (*dialect)->doc, *(*dialect)->attrs ? "\n" : "");
+    cn_buffer_format(text, "\n## %s\n\n%s\n%s", (*dialect)->name, (*dialect)->doc,
+                     *(*dialect)->attrs ? "\n" : "");
     for (const cn_attr_def *const *attr = (*dialect)->attrs; *attr; attr++) write_attr(text, *attr);
     for (const cn_op_def *const *op = (*dialect)->ops; *op; op++) write_op(text, *op);
   }

@@ -1,5 +1,5 @@
 // cairn check: runs programs that judge themselves with the check dialect or check.* custom calls.
-#include "ir/text/parser.h"
+#include "ir/module.h"
 #include "job.h"
 #include "support/file.h"
 

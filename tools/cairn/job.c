@@ -1,5 +1,6 @@
 // Compiling a model and setting up its call.
 #include "job.h"
+#include "ir/bytecode/bytecode.h"
 #include "pipeline/compiler.h"
 #include "support/clock.h"
 #include "support/file.h"
@@ -21,6 +22,7 @@ void finish_job(cli_job *job) {
   close_arrays(&job->inputs);
   close_arrays(&job->expected);
   cairn_program_free(job->program);
+  cn_arena_free(&job->model_arena);
   cairn_session_free(job->session);
   cairn_compiler_free(job->compiler);
 }
@@ -56,6 +58,7 @@ cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, c
   cairn_compile_options options = {
       .file_name = strcmp(path, "-") == 0 ? "<stdin>" : path,
       .unoptimized = job->options.unoptimized,
+      .borrows_source = cn_is_bytecode(source),
       .entry = job->options.entry ? job->options.entry : "main",
       .on_stage = job->options.timing ? record_stage : NULL,
       .observer = job,
@@ -66,21 +69,22 @@ cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, c
   return job->options.perf_map ? write_perf_map(job) : NULL;
 }
 
-// The text can be as large as the weights in it, so it goes as soon as it is compiled.
-static cairn_status *compile_model(cn_arena *text_arena, void *data) {
+static cairn_status *compile_model(cn_arena *model_arena, void *data) {
   cli_job *job = data;
   const char *path = job->options.files.items[0];
   cairn_text source;
-  CN_TRY(cn_read_file(text_arena, path, &source));
+  CN_TRY(cn_read_file(model_arena, path, &source));
+  job->is_bytecode = cn_is_bytecode(source);
   return compile_chunk(job, path, source, source);
 }
 
 cairn_status *load_model(cli_job *job) {
   for (size_t i = 0; i < job->options.inputs.count; i++)
     CN_TRY(open_arrays(&job->inputs, job->options.inputs.items[i]));
-  cn_arena text_arena = cn_arena_make(job->arena->allocator);
-  cairn_status *status = cn_arena_guard(&text_arena, compile_model, job);
-  cn_arena_free(&text_arena);
+  job->model_arena = cn_arena_make(job->arena->allocator);
+  cairn_status *status = cn_arena_guard(&job->model_arena, compile_model, job);
+  // Text can be larger than the weights in it, so it goes as soon as it is compiled. Bytecode is borrowed.
+  if (!job->is_bytecode) cn_arena_free(&job->model_arena);
   return status ? status : cairn_program_find_entry(job->program, job->options.entry, &job->entry);
 }
 

@@ -14,6 +14,8 @@ typedef struct stage_time {
 typedef struct cli_job {
   cn_arena *arena;
   cli_options options;
+  cn_arena model_arena; // Holds the model's file.
+  bool is_bytecode;
   array_list inputs, expected;
   cairn_compiler *compiler;
   cairn_session *session;

@@ -25,9 +25,10 @@ void cn_skip_trivia(cn_parser *parser) {
 }
 
 cn_attr cn_location_at(cn_parser *parser, const char *position) {
-  if (position < parser->line_start) {
-    parser->counted_to = parser->line_start = parser->source.text.data;
-    parser->line = 1;
+  const char *start = parser->source.text.data;
+  for (; position < parser->line_start; parser->line--) {
+    const char *newline = memrchr(start, '\n', (size_t)(parser->line_start - 1 - start));
+    parser->counted_to = parser->line_start = newline ? newline + 1 : start;
   }
   while (parser->counted_to < position) {
     const char *newline = memchr(parser->counted_to, '\n', (size_t)(position - parser->counted_to));

@@ -39,15 +39,15 @@ static cairn_text decode_hex(cn_parser *parser, cairn_text digits) {
   return (cairn_text){bytes, digits.size / 2};
 }
 
-// The digits of a string "0x...", without the first `skipped` of them.
-static cairn_text hex_digits(cn_parser *parser, cairn_text string, size_t skipped) {
-  if (string.size < 2 + skipped || memcmp(string.data, "0x", 2) != 0)
+// The digits of a string "0x...".
+static cairn_text hex_digits(cn_parser *parser, cairn_text string) {
+  if (string.size < 2 || memcmp(string.data, "0x", 2) != 0)
     cn_parse_fail_at(parser, string.data - 1, "expected hexadecimal data such as \"0x0100000002\"");
-  return (cairn_text){string.data + 2 + skipped, string.size - 2 - skipped};
+  return (cairn_text){string.data + 2, string.size - 2};
 }
 
 static cn_attr dense_from_bytes(cn_parser *parser, cn_type type, cairn_text bytes, const char *position) {
-  cn_attr dense = cn_dense_from_raw(type, bytes);
+  cn_attr dense = cn_dense_from_raw(type, bytes, true);
   if (!dense)
     cn_parse_fail_at(parser, position, "%zu bytes of data do not make a %s", bytes.size, cn_type_text(type));
   return dense;
@@ -147,7 +147,7 @@ cn_attr cn_parse_dense(cn_parser *parser, cn_type type) {
   cn_expect(parser, "<");
   const char *start = parser->cursor;
   if (cn_peek(parser) == '"') {
-    cairn_text digits = hex_digits(parser, cn_parse_raw_string(parser), 0);
+    cairn_text digits = hex_digits(parser, cn_parse_raw_string(parser));
     cn_expect(parser, ">");
     type = parse_dense_type(parser, type);
     return dense_from_bytes(parser, type, decode_hex(parser, digits), start);
@@ -167,7 +167,7 @@ cn_attr cn_parse_dense_array(cn_parser *parser) {
   cn_expect(parser, "<");
   const char *position = parser->cursor;
   cn_type type = cn_parse_type(parser);
-  if ((type->kind != CN_TYPE_INTEGER && type->kind != CN_TYPE_FLOAT) || (type->width != 1 && type->width % 8))
+  if (!cn_type_holds_array_data(type))
     cn_parse_fail_at(parser, position, "an array cannot hold %s", cn_type_text(type));
   cn_buffer data = {.arena = parser->scratch};
   for (bool more = cn_accept_character(parser, ':'); more; more = cn_accept_character(parser, ','))
@@ -227,19 +227,32 @@ static void read_resources_ahead(cn_parser *parser) {
   parser->cursor = resume;
 }
 
+// A blob starts with its alignment.
+static void decode_blob(cn_parser *parser, cn_binding *resource) {
+  cairn_text digits = hex_digits(parser, resource->digits),
+             head = {digits.data, 2 * sizeof resource->alignment};
+  if (digits.size >= head.size)
+    memcpy(&resource->alignment, decode_hex(parser, head).data, sizeof resource->alignment);
+  if (!cn_is_blob_alignment(resource->alignment))
+    cn_parse_fail_at(parser, digits.data,
+                     "a blob must start with four bytes of alignment, a power of two up to %d",
+                     CN_MAX_BLOB_ALIGNMENT);
+  resource->bytes = decode_hex(parser, (cairn_text){digits.data + head.size, digits.size - head.size});
+}
+
 cn_attr cn_parse_dense_resource(cn_parser *parser, cn_type type) {
-  enum { ALIGNMENT_DIGITS = 8 }; // Every blob starts with its alignment.
+
   cn_expect(parser, "<");
   const char *position = parser->cursor;
   cairn_text name = cn_parse_key(parser);
   cn_expect(parser, ">");
   type = parse_dense_type(parser, type);
-  if (cn_text_is(name, CN_ELIDED_RESOURCE)) return cn_resource_attr(type, name, NULL);
+  if (cn_text_is(name, CN_ELIDED_RESOURCE)) return cn_resource_attr(type, name, NULL, 0);
   if (!parser->has_read_resources) read_resources_ahead(parser);
   cn_binding *resource = resource_binding(parser, name);
   if (!resource->digits.data)
     cn_parse_fail_at(parser, position, "the file has no data for the resource '%.*s'", CN_SHOW(name));
-  if (!resource->bytes.data)
-    resource->bytes = decode_hex(parser, hex_digits(parser, resource->digits, ALIGNMENT_DIGITS));
-  return cn_resource_attr(type, name, dense_from_bytes(parser, type, resource->bytes, position));
+  if (!resource->alignment) decode_blob(parser, resource);
+  return cn_resource_attr(type, name, dense_from_bytes(parser, type, resource->bytes, position),
+                          resource->alignment);
 }

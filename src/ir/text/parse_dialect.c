@@ -98,10 +98,8 @@ cn_attr cn_parse_attr_fields(cn_parser *parser, const cn_attr_def *def) {
     if (!fields[i] && field->arity == CN_SINGLE)
       cn_parse_fail_at(parser, position, "%s.%s needs the field '%s'", def->dialect->name, def->name,
                        field->name);
-    if (fields[i] && field->arity != CN_SINGLE && field->constraint == CN_I64_ARRAY && !fields[i]->data.size)
-      fields[i] = NULL;
   }
-  return cn_dialect_attr(parser->context, def, (cn_attrs){fields, def->fields.count});
+  return cn_attr_from_fields(parser->context, def, fields);
 }
 
 static cn_attr parse_body(cn_parser *parser, const cn_attr_def *def) {

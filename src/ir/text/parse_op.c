@@ -128,6 +128,12 @@ static void add_argument(cn_parser *parser, cn_block *block, cn_value_name name,
   cn_value **argument = CN_NEW(parser->context->arena, cn_value *, 1);
   *argument = cn_block_add_argument(block, type);
   cn_define_values(parser, name.text, (cn_values){argument, 1});
+  (*argument)->location = cn_location_at(parser, name.text.data);
+  if (!name.location) return;
+  const char *resume = parser->cursor;
+  parser->cursor = name.location;
+  cn_parse_trailing_location(parser, &(*argument)->location);
+  parser->cursor = resume;
 }
 
 // `^name(%a: T, ...):`
@@ -247,24 +253,4 @@ cairn_status *cn_parse_type_text(cn_context *context, cairn_text text, cn_type *
 cairn_status *cn_parse_attr_text(cn_context *context, cairn_text text, cn_attr *out_attr) {
   return parse_text(context, (cn_source){cn_text("<attribute>"), text}, text, parse_whole_attr,
                     (void *)out_attr);
-}
-
-// A marker is five dashes and no more: a longer rule is a comment.
-bool cn_next_chunk(cairn_text *rest, cairn_text *out_chunk) {
-  static const char marker[] = "// -----";
-  if (!rest->data) return false;
-  const char *end = rest->data + rest->size;
-  for (const char *cursor = rest->data; cursor < end;) {
-    const char *found = memmem(cursor, (size_t)(end - cursor), marker, strlen(marker));
-    if (!found) break;
-    cursor = found + strlen(marker);
-    if (cursor < end && *cursor == '-') continue;
-    const char *newline = memchr(cursor, '\n', (size_t)(end - cursor));
-    *out_chunk = (cairn_text){rest->data, (size_t)(found - rest->data)};
-    *rest = newline ? (cairn_text){newline + 1, (size_t)(end - newline - 1)} : (cairn_text){end, 0};
-    return true;
-  }
-  *out_chunk = *rest;
-  *rest = (cairn_text){0};
-  return true;
 }

@@ -57,6 +57,7 @@ cn_parsed_argument cn_parse_argument(cn_parser *parser) {
   cn_expect(parser, ":");
   argument.type = cn_parse_type(parser);
   if (cn_peek(parser) == '{') argument.attrs = cn_parse_dictionary(parser);
+  if (cn_next_is(parser, "loc")) argument.name.location = parser->cursor;
   cn_skip_location(parser);
   return argument;
 }

@@ -1,7 +1,7 @@
 // The builtin types.
-#include "ir/affine.h"
 #include "ir/text/parser_state.h"
-#include "ir/text/printer.h"
+#include "ir/type_rules.h"
+
 #include "support/limits.h"
 
 typedef struct cn_type_storage prototype;
@@ -81,11 +81,7 @@ static void parse_shape(cn_parser *parser, prototype *type) {
   }
   CN_LIST(int64_t) shape = {0};
   while (cn_is_digit(cn_peek(parser)) || cn_peek(parser) == '?') {
-    const char *position = parser->cursor;
-    int64_t size = parse_dimension(parser);
-    if (type->kind == CN_TYPE_VECTOR && size <= 0)
-      cn_parse_fail_at(parser, position, "a vector's dimensions must be static and positive");
-    CN_PUSH(parser->scratch, &shape, size);
+    CN_PUSH(parser->scratch, &shape, parse_dimension(parser));
     expect_times(parser);
   }
   if (type->kind == CN_TYPE_VECTOR && cn_peek(parser) == '[')
@@ -93,44 +89,12 @@ static void parse_shape(cn_parser *parser, prototype *type) {
   type->shape = CN_SPAN(cn_i64s, shape);
 }
 
-static bool can_hold(cn_type_kind container, cn_type_kind element) {
-  if (element == CN_TYPE_INTEGER || element == CN_TYPE_FLOAT) return true;
-  if (container == CN_TYPE_COMPLEX) return false;
-  if (element == CN_TYPE_INDEX || element == CN_TYPE_DIALECT) return true;
-  if (container == CN_TYPE_VECTOR) return false;
-  return element == CN_TYPE_COMPLEX || element == CN_TYPE_VECTOR ||
-         (element == CN_TYPE_MEMREF && container == CN_TYPE_MEMREF);
-}
-
-static void parse_element(cn_parser *parser, prototype *type) {
-  const char *position = parser->cursor;
-  type->element = cn_parse_type(parser);
-  if (!can_hold(type->kind, type->element->kind))
-    cn_parse_fail_at(parser, position, "%s is not a valid element type here", cn_type_text(type->element));
-}
-
-static void set_layout(cn_parser *parser, prototype *type, cn_attr layout, const char *position) {
-  bool is_map = layout->kind == CN_ATTR_AFFINE_MAP;
-  size_t rank = is_map ? cn_affine_map_dimension_count(layout) : cn_attr_i64s(layout).count;
-  if (type->unranked || type->layout || type->memory_space)
-    cn_parse_fail_at(parser, position, "a ranked memref takes one layout, ahead of its memory space");
-  if (rank != type->shape.count)
-    cn_parse_fail_at(parser, position, "this layout has rank %zu, but the memref has rank %zu", rank,
-                     type->shape.count);
-  if (!is_map || layout != cn_identity_map(parser->context, rank)) type->layout = layout;
-}
-
 static void parse_memref_attrs(cn_parser *parser, prototype *type) {
-  while (cn_accept_character(parser, ',')) {
-    const char *position = parser->cursor;
-    cn_attr attr = cn_parse_attr(parser);
-    if (attr->kind == CN_ATTR_AFFINE_MAP || attr->kind == CN_ATTR_STRIDED)
-      set_layout(parser, type, attr, position);
-    else if (type->memory_space)
-      cn_parse_fail_at(parser, position, "a memref has one memory space");
-    else if (attr->kind != CN_ATTR_INTEGER || attr->integer != 0)
-      type->memory_space = attr;
-  }
+  if (!cn_accept_character(parser, ',')) return;
+  cn_attr first = cn_parse_attr(parser);
+  bool has_second = cn_accept_character(parser, ',');
+  *(has_second || cn_is_layout(first) ? &type->layout : &type->memory_space) = first;
+  if (has_second) type->memory_space = cn_parse_attr(parser);
 }
 
 static cn_types parse_types_until(cn_parser *parser, const char *close) {
@@ -145,12 +109,15 @@ static cn_type parse_container(cn_parser *parser, cn_type_kind kind) {
   if (kind == CN_TYPE_TUPLE) return cn_tuple_type(parser->context, parse_types_until(parser, ">"));
   prototype type = {.kind = kind};
   if (kind != CN_TYPE_COMPLEX) parse_shape(parser, &type);
-  parse_element(parser, &type);
+  const char *position = parser->cursor;
+  type.element = cn_parse_type(parser);
   if (kind == CN_TYPE_MEMREF) parse_memref_attrs(parser, &type);
   if (kind == CN_TYPE_TENSOR && !type.unranked && cn_accept_character(parser, ','))
     type.layout = cn_parse_attr(parser);
   cn_expect(parser, ">");
-  return kind == CN_TYPE_COMPLEX ? cn_complex_type(type.element) : cn_type_get(parser->context, &type);
+  const char *flaw = cn_settle_type(parser->context, &type);
+  if (flaw) cn_parse_fail_at(parser, position, "%s", flaw);
+  return cn_type_get(parser->context, &type);
 }
 
 static cn_type parse_keyword_type(cn_parser *parser) {

@@ -77,42 +77,23 @@ cn_types cn_parsed_field_types(const cn_parsed_op *op, const char *field) {
   return field_named(op, field)->types;
 }
 
-// How many of `total` values each field gets that is not single. They all get the same number.
-static size_t flexible_size(const cn_parsed_op *op, cn_fields fields, size_t total, const char *what) {
-  size_t fixed = 0;
-  for (size_t i = 0; i < fields.count; i++) fixed += fields.items[i].arity == CN_SINGLE;
-  size_t flexible = fields.count - fixed;
-  if (total < fixed || (!flexible && total > fixed))
-    cn_parsed_fail(op, "takes %s%zu %s%s, but has %zu", flexible ? "at least " : "", fixed, what,
-                   fixed == 1 ? "" : "s", total);
-  if (flexible && (total - fixed) % flexible)
-    cn_parsed_fail(op, "has %zu %ss, which do not make groups of equal size", total, what);
-  return flexible ? (total - fixed) / flexible : 0;
-}
-
-static size_t *equal_group_sizes(const cn_parsed_op *op, cn_fields fields, size_t total, const char *what) {
-  size_t size = flexible_size(op, fields, total, what),
-         *sizes = CN_NEW(op->parser->scratch, size_t, fields.count);
-  for (size_t i = 0; i < fields.count; i++) sizes[i] = fields.items[i].arity == CN_SINGLE ? 1 : size;
-  return sizes;
-}
-
-static size_t *written_group_sizes(const cn_parsed_op *op, size_t total) {
-  cn_attr written = op->group_sizes;
-  size_t count = op->operand_fields.count, *sizes = CN_NEW(op->parser->scratch, size_t, count), sum = 0;
-  if (!written || written->kind != CN_ATTR_DENSE_ARRAY || written->type != op->parser->context->i32 ||
-      written->data.size != count * sizeof(int32_t))
-    cn_parsed_fail(op, "needs operandSegmentSizes, an array<i32> of %zu sizes", count);
-  for (size_t i = 0; i < count; i++) sum += sizes[i] = (uint32_t)cn_dense_integer(written, (int64_t)i);
-  if (sum != total)
-    cn_parsed_fail(op, "has %zu operands, but its operandSegmentSizes add up to %zu", total, sum);
+static const uint32_t *equal_group_sizes(const cn_parsed_op *op, cn_fields fields, size_t total,
+                                         const char *what) {
+  const uint32_t *sizes = cn_equal_group_sizes(op->parser->scratch, fields, total);
+  if (!sizes)
+    cn_parse_check(op->parser, cn_check_field_count(&(cn_op){.def = op->def, .location = op->location}, what,
+                                                    fields, total));
   return sizes;
 }
 
 void cn_parsed_set_operands(cn_parsed_op *op, cn_value_names names) {
-  const size_t *sizes = cn_op_def_writes_groups(op->def)
-                            ? written_group_sizes(op, names.count)
-                            : equal_group_sizes(op, op->operand_fields, names.count, "operand");
+  const uint32_t *sizes = cn_op_def_writes_groups(op->def)
+                              ? cn_written_group_sizes(op->operand_fields, op->group_sizes, names.count)
+                              : equal_group_sizes(op, op->operand_fields, names.count, "operand");
+  if (!sizes)
+    cn_parsed_fail(op,
+                   "needs 'operandSegmentSizes', an array<i32> of %zu sizes that add up to its %zu operands",
+                   op->operand_fields.count, names.count);
   for (size_t i = 0, first = 0; i < op->operand_fields.count; first += sizes[i++])
     op->operands[i].names = (cn_value_names){sizes[i] ? names.items + first : NULL, sizes[i]};
 }
@@ -145,21 +126,17 @@ void cn_parsed_set_operand_types(cn_parsed_op *op, cn_types types) {
 }
 
 void cn_parsed_set_result_types(cn_parsed_op *op, cn_types types) {
-  size_t size = flexible_size(op, op->result_fields, types.count, "result");
+  const uint32_t *sizes = equal_group_sizes(op, op->result_fields, types.count, "result");
   types = kept(op, types);
-  for (size_t i = 0; i < op->result_fields.count; i++)
-    take_types(&op->results[i], &types, op->result_fields.items[i].arity == CN_SINGLE ? 1 : size);
+  for (size_t i = 0; i < op->result_fields.count; i++) take_types(&op->results[i], &types, sizes[i]);
 }
 
 // ---- Attributes and regions
 
 static void set_named_attr(cn_parsed_op *op, cairn_text name, cn_attr value) {
-  int field = cn_field_position(op->def->attrs, name);
-  if (field >= 0) {
-    op->attrs[field] = value;
-  } else if (cn_op_def_has_groups(op->def) &&
-             (cn_text_is(name, CN_GROUP_SIZES_NAME) || cn_text_is(name, "operand_segment_sizes"))) {
-    op->group_sizes = value;
+  cn_attr *slot = cn_attr_slot(op->def, name, op->attrs, &op->group_sizes);
+  if (slot) {
+    *slot = value;
   } else if (value) {
     CN_PUSH(op->parser->scratch, &op->discardable, cn_string_attr(op->parser->context, name));
     CN_PUSH(op->parser->scratch, &op->discardable, value);

@@ -15,8 +15,6 @@
 cairn_status *cn_parse_module(cn_context *context, cn_source source, cn_op **out_module);
 // The same for `chunk`, a stretch of source.text that starts a line.
 cairn_status *cn_parse_chunk(cn_context *context, cn_source source, cairn_text chunk, cn_op **out_module);
-// Removes the text up to the next `// -----` line from `rest`. False once nothing is left.
-bool cn_next_chunk(cairn_text *rest, cairn_text *out_chunk);
 // Each reads the whole of `text`.
 cairn_status *cn_parse_type_text(cn_context *context, cairn_text text, cn_type *out_type);
 cairn_status *cn_parse_attr_text(cn_context *context, cairn_text text, cn_attr *out_attr);
@@ -83,6 +81,7 @@ void cn_skip_location(cn_parser *parser);
 typedef struct cn_value_name {
   cairn_text text; // Points into the source.
   uint32_t number;
+  const char *location; // Where the `loc(...)` of an argument stands, or null.
 } cn_value_name;
 typedef struct cn_value_names {
   const cn_value_name *items;

@@ -33,6 +33,7 @@ typedef struct cn_binding {
     };
     struct { // A resource, whose name has no sigil.
       cairn_text digits, bytes;
+      uint32_t alignment;
     };
   };
 } cn_binding;

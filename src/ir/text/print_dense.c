@@ -94,7 +94,7 @@ void cn_print_file_metadata(cn_printer *printer) {
   cn_print(printer, "\n{-#\n  dialect_resources: {\n    builtin: {");
   for (size_t i = 0; i < printer->resources.count; i++) {
     cn_attr resource = printer->resources.items[i];
-    uint32_t alignment = cn_resource_alignment(resource);
+    uint32_t alignment = (uint32_t)resource->integer;
     cn_print(printer, i ? ",\n      " : "\n      ");
     cn_print_key(printer, resource->children.items[0]->data);
     cn_print(printer, ": \"0x");

@@ -30,7 +30,7 @@ void cn_print_argument(cn_printer *printer, const cn_value *argument, cn_attr at
   print_spaced_dictionary(printer, " ", attrs);
   if (!printer->options.locations) return;
   cn_print_character(printer, ' ');
-  cn_print_op_location(printer, argument->block->region->op->location);
+  cn_print_location(printer, cn_argument_location(argument));
 }
 
 void cn_print_assignments(cn_printer *printer, cn_values arguments, cn_values values) {
