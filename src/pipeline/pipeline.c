@@ -10,8 +10,12 @@ static const struct {
   cn_pass_step step;
 } stages[] = {
     // The graph: StableHLO.
+    {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
     {ALWAYS, {&cn_inline_pass}},
+    {ALWAYS, {&cn_stablehlo_flatten_tuples_pass}},
+    {ALWAYS, {&cn_stablehlo_decompose_pass}},
     {ALWAYS, {&cn_symbol_dce_pass}},
+    {OPTIMIZING, {&cn_stablehlo_simplify_pass}},
     {OPTIMIZING, {&cn_cse_pass}},
 
     // To structured ops.

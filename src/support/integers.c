@@ -51,6 +51,12 @@ cn_i64s cn_i64s_sequence(cn_arena *arena, size_t count) {
   return (cn_i64s){items, count};
 }
 
+bool cn_i64s_is_sequence(cn_i64s span) {
+  for (size_t i = 0; i < span.count; i++)
+    if (span.items[i] != (int64_t)i) return false;
+  return true;
+}
+
 cn_i64s cn_row_major_strides(cn_arena *arena, cn_i64s shape) {
   int64_t *strides = CN_NEW(arena, int64_t, shape.count);
   uint64_t stride = 1; // An empty array's other sizes may overflow, harmlessly.

@@ -25,6 +25,7 @@ cn_i64s cn_i64s_join(cn_arena *arena, cn_i64s front, cn_i64s back);
 cn_i64s cn_i64s_repeat(cn_arena *arena, int64_t value, size_t count);
 // 0, 1, ..., count - 1.
 cn_i64s cn_i64s_sequence(cn_arena *arena, size_t count);
+bool cn_i64s_is_sequence(cn_i64s span);
 // In elements, for a row-major array.
 cn_i64s cn_row_major_strides(cn_arena *arena, cn_i64s shape);
 

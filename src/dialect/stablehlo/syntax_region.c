@@ -1,19 +1,16 @@
 // The syntax of stablehlo.reduce and stablehlo.while.
-#include "dialect/stablehlo/types.h"
+#include "dialect/stablehlo/build.h"
 #include "ir/text/parser.h"
 
 #define ACROSS "`across` `dimensions` `=` $dimensions attr-dict `:` functional-type(operands, results)"
-
-static bool can_be_applied(const cn_op_def *def) {
-  return def->dialect == &cn_stablehlo_dialect && def->traits & CN_COMMUTATIVE;
-}
 
 // `applies stablehlo.add across ...`, which stands for a body of that one op.
 static void parse_applied_reducer(cn_parser *parser, cn_parsed_op *op) {
   const char *position = cn_parser_position(parser);
   cn_context *context = cn_parser_context(parser);
   const cn_op_def *def = cn_find_op_def(context, cn_parse_word(parser));
-  if (!def || !can_be_applied(def)) cn_parse_fail_at(parser, position, "expected a commutative StableHLO op");
+  if (!def || !cn_hlo_can_be_applied(def))
+    cn_parse_fail_at(parser, position, "expected a commutative StableHLO op");
   cn_parse_format(parser, op, ACROSS);
   cn_types inputs = cn_parsed_field_types(op, "inputs");
   if (inputs.count != 1 || inputs.items[0]->kind != CN_TYPE_TENSOR)
@@ -62,17 +59,6 @@ void cn_stablehlo_parse_reduce(cn_parser *parser, cn_parsed_op *op) {
   parse_reducer(parser, op, count);
 }
 
-static const cn_op *applied_op(const cn_op *reduce) {
-  const cn_block *body = cn_op_body(reduce, 0);
-  const cn_op *op = body->first;
-  if (reduce->results.count != 1 || op->next != body->last || !can_be_applied(op->def) || op->discardable)
-    return NULL;
-  cn_type scalar = cn_tensor_type(CN_NO_I64S, cn_operand_type(reduce, 0)->element);
-  for (size_t i = 0; i < 2; i++)
-    if (cn_operand(op, i) != cn_argument(body, i) || cn_operand_type(op, i) != scalar) return NULL;
-  return cn_operand(body->last, 0) == cn_result(op, 0) && cn_result_type(op, 0) == scalar ? op : NULL;
-}
-
 void cn_stablehlo_print_reduce(cn_printer *printer, const cn_op *op) {
   size_t count = op->results.count;
   for (size_t i = 0; i < count; i++) {
@@ -82,7 +68,7 @@ void cn_stablehlo_print_reduce(cn_printer *printer, const cn_op *op) {
     cn_print_value(printer, cn_operand(op, count + i));
     cn_print(printer, ")");
   }
-  const cn_op *applied = applied_op(op);
+  const cn_op *applied = cn_hlo_applied_op(op);
   if (applied) cn_printf(printer, " applies %s", applied->def->name);
   cn_print_format(printer, op, ACROSS);
   if (applied) return;

@@ -1,0 +1,105 @@
+// Simplifying elementwise ops that have a splat constant among their operands.
+//
+// Results keep every bit, signed zeros and NaN included, so x + 0.0 and x * 0.0 stay. Powers are the
+// exception, and docs/stablehlo.md gives their bounds.
+#include "transform/stablehlo/simplify.h"
+#include <math.h>
+
+// Whether `x op number` is x for every x of this type.
+static bool is_neutral(cn_op_id id, cn_type element, double number) {
+  bool is_float = element->kind == CN_TYPE_FLOAT, is_bool = element->width == 1;
+  switch (id) {
+  case CN_STABLEHLO_ADD: return number == 0 && (!is_float || signbit(number));
+  case CN_STABLEHLO_SUBTRACT: return number == 0 && !signbit(number);
+  case CN_STABLEHLO_MULTIPLY:
+  case CN_STABLEHLO_DIVIDE:
+  case CN_STABLEHLO_POWER: return number == 1;
+  case CN_STABLEHLO_MAXIMUM: return number == -INFINITY;
+  case CN_STABLEHLO_MINIMUM: return number == INFINITY;
+  case CN_STABLEHLO_AND: return number == (is_bool ? 1 : -1);
+  case CN_STABLEHLO_OR:
+  case CN_STABLEHLO_XOR:
+  case CN_STABLEHLO_SHIFT_LEFT:
+  case CN_STABLEHLO_SHIFT_RIGHT_ARITHMETIC:
+  case CN_STABLEHLO_SHIFT_RIGHT_LOGICAL: return number == 0;
+  default: return false;
+  }
+}
+
+static bool is_exact_in(cn_type element, double number) {
+  return cn_float_decode(element->format, cn_float_encode(element->format, number)) == number;
+}
+
+// x / 2^n => x * 2^-n, which rounds the same value.
+static cn_value *divide_by_power_of_two(cn_builder *builder, cn_value *x, double divisor) {
+  int exponent = 0;
+  if (fabs(frexp(divisor, &exponent)) != 0.5 || !isfinite(1 / divisor) ||
+      !is_exact_in(x->type->element, 1 / divisor))
+    return NULL;
+  return cn_stablehlo_multiply_build(builder, x, cn_hlo_like(builder, x, 1 / divisor));
+}
+
+// A fractional power treats -infinity as +infinity and -0 as +0, where a root would not.
+static cn_value *base_of_root(cn_builder *builder, cn_value *x) {
+  cn_value *is_lowest = cn_stablehlo_compare_build(builder, x, cn_hlo_like(builder, x, -INFINITY),
+                                                   CN_STABLEHLO_COMPARISON_DIRECTION_EQ);
+  cn_value *unsigned_zero = cn_stablehlo_subtract_build(builder, x, cn_hlo_like(builder, x, -0.0));
+  return cn_stablehlo_select_build(builder, is_lowest, cn_hlo_like(builder, x, INFINITY), unsigned_zero);
+}
+
+// x^(n/2) and x^n for n from -3 to 3: a root or a reciprocal, then products. The reciprocal comes first so
+// that nothing overflows on the way to a small result.
+static cn_value *small_power(cn_builder *builder, cn_value *x, double exponent) {
+  bool is_root = exponent != floor(exponent);
+  double factors = fabs(is_root ? 2 * exponent : exponent);
+  if (factors != 1 && factors != 2 && factors != 3) return NULL;
+  if (x->type->element->width < 32 && exponent != 2) return NULL;
+  cn_value *factor = x;
+  if (is_root)
+    factor = (exponent < 0 ? cn_stablehlo_rsqrt_build : cn_stablehlo_sqrt_build)(builder,
+                                                                                 base_of_root(builder, x));
+  else if (exponent < 0)
+    factor = cn_stablehlo_divide_build(builder, cn_hlo_like(builder, x, 1), x);
+  cn_value *power = factor;
+  for (int i = 1; i < (int)factors; i++) power = cn_stablehlo_multiply_build(builder, power, factor);
+  return power;
+}
+
+static cn_value *simplify_binary(cn_builder *builder, const cn_op *op) {
+  cn_value *left = cn_operand(op, 0), *right = cn_operand(op, 1);
+  cn_type element = left->type->element;
+  double number = 0;
+  if (cn_op_has_trait(op, CN_COMMUTATIVE) && cn_hlo_is_splat(left, &number) &&
+      is_neutral(op->id, element, number))
+    return right;
+  if (!cn_hlo_is_splat(right, &number)) return NULL;
+  if (is_neutral(op->id, element, number)) return left;
+  if (element->kind != CN_TYPE_FLOAT) return NULL;
+  if (op->id == CN_STABLEHLO_DIVIDE) return divide_by_power_of_two(builder, left, number);
+  return op->id == CN_STABLEHLO_POWER ? small_power(builder, left, number) : NULL;
+}
+
+// Folds where the result is beyond doubt: any rounding to a common float, and integers that fit.
+static cn_value *simplify_convert(cn_builder *builder, const cn_op *op) {
+  cn_value *operand = cn_operand(op, 0);
+  cn_type type = cn_result_type(op, 0), element = type->element;
+  double number = 0;
+  if (operand->type == type) return operand;
+  if (!cn_hlo_is_splat(operand, &number) || isnan(number) || !cn_element_count(type)) return NULL;
+  bool folds = element->kind == CN_TYPE_FLOAT
+                   ? element->width >= 16
+                   : element->kind == CN_TYPE_INTEGER && number >= 0 && number == floor(number) &&
+                         number < ldexp(1, (int)element->width - 1);
+  return folds ? cn_hlo_splat(builder, type, number) : NULL;
+}
+
+cn_value *cn_simplify_arithmetic(cn_builder *builder, const cn_op *op) {
+  double condition = 0;
+  switch (op->id) {
+  case CN_STABLEHLO_CONVERT: return simplify_convert(builder, op);
+  case CN_STABLEHLO_SELECT:
+    if (cn_hlo_is_splat(cn_operand(op, 0), &condition)) return cn_operand(op, condition != 0 ? 1 : 2);
+    return cn_operand(op, 1) == cn_operand(op, 2) ? cn_operand(op, 1) : NULL;
+  default: return op->operands.count == 2 ? simplify_binary(builder, op) : NULL;
+  }
+}
