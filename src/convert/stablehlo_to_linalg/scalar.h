@@ -8,6 +8,10 @@ bool cn_has_scalar_form(const cn_op *op);
 // One element of op's result, from the matching element of each operand.
 cn_value *cn_lower_scalar(cn_lowering *lowering, cn_builder *builder, const cn_op *op, cn_values operands);
 
+// CHLO's elementwise ops that have no twin in the math or complex dialect.
+bool cn_is_special(const cn_op *op);
+cn_value *cn_lower_special(cn_builder *builder, const cn_op *op, cn_values operands, bool is_unsigned);
+
 // Refuses an op whose regions do more than scalar arithmetic and control flow.
 cairn_status *cn_check_scalar_regions(cn_lowering *lowering, const cn_op *op);
 // Emits such a region on scalars, with these arguments, as far as `op`. Returns op's operands.
