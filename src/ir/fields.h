@@ -15,7 +15,7 @@ const cn_op_def *cn_op_def_of(const cn_context *context, cn_op_id id);
 
 // Optional flags with no bit set are absent in memory, so that equal ops look equal, and present in files.
 void cn_drop_default_attrs(const cn_op_def *def, cn_attr *attrs);
-// Makes a dialect's attribute. An optional array that is empty is likewise made absent in `fields`.
+// Makes a dialect's attribute. An optional zero or empty array is likewise made absent in `fields`.
 cn_attr cn_attr_from_fields(cn_context *context, const cn_attr_def *def, cn_attr *fields);
 // Where an attribute of this name belongs: in `attrs`, in `group_sizes`, or nowhere if it is discardable.
 cn_attr *cn_attr_slot(const cn_op_def *def, cairn_text name, cn_attr *attrs, cn_attr *group_sizes);
@@ -27,6 +27,13 @@ cn_attr cn_group_sizes_attr(cn_context *context, const uint32_t *sizes, size_t c
 // How many of `total` values each field has, or null if they cannot be shared out: equally among the fields that are not single, or as an operandSegmentSizes says.
 const uint32_t *cn_equal_group_sizes(cn_arena *arena, cn_fields fields, size_t total);
 const uint32_t *cn_written_group_sizes(cn_fields fields, cn_attr written, size_t total);
+
+// The region that files give an op with CN_IMPLIED_BODY: it takes an element of each operand, and yields the first.
+cn_region *cn_make_implied_body(cn_arena *arena, const cn_op *op);
+// Removes that region from an op that has just been read, or fails if it says anything else.
+cairn_status *cn_drop_implied_body(cn_op *op);
+// The dialect's op named `yield`.
+const cn_op_def *cn_yield_def(const cn_dialect *dialect);
 
 // What the generic form has between angle brackets, or null.
 cn_attr cn_op_properties(cn_arena *arena, const cn_op *op);

@@ -122,8 +122,8 @@ enum {
   CN_SYMBOL = 1 << 12, // Named by its attribute sym_name.
   CN_NO_TERMINATOR = 1 << 13,
   CN_SINGLE_BLOCK = 1 << 14, // Each region has at most one block.
-  CN_EQUAL_GROUPS =
-      1 << 15, // Its variadic operand groups are equally long: no operandSegmentSizes is written.
+  CN_EQUAL_GROUPS = 1 << 15, // Its variadic operand groups are equally long, so their sizes are not written.
+  CN_IMPLIED_BODY = 1 << 16, // It has a region only in the generic form and in bytecode: see fields.h.
 };
 
 // Writes one type for each result, or fails if the operands and attributes make no sense.
@@ -163,6 +163,8 @@ struct cn_op_def {
   const char *format;          // See text/format.h. With no format and no hooks, the form is generic.
   const char *default_dialect; // Whose prefix ops in its regions may leave out.
   const char *result_name; // "alloc" prints results as %alloc, %alloc_0, ... Constants are named by value.
+  // One for each operand field. A region's argument is named after the field of the operand in its position.
+  cn_names argument_names;
   CN_HOOK_FIELD(cn_infer_hook) infer;
   CN_HOOK_FIELD(cn_verify_hook) verify;
   CN_HOOK_FIELD(cn_verify_symbols_hook) verify_symbols;

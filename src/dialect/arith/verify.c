@@ -55,6 +55,8 @@ cairn_status *cn_arith_verify_extension(cn_arena *arena, const cn_op *op) {
 
 cairn_status *cn_arith_verify_truncation(cn_arena *arena, const cn_op *op) {
   (void)arena;
+  if (op->id == CN_ARITH_TRUNCF && cn_arith_truncf_roundingmode(op))
+    return cn_op_unsupported(op, "can round only to nearest, ties to even");
   return check_cast(op, cast_to(op)->width < cast_from(op)->width, "the result must be narrower");
 }
 

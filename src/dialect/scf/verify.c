@@ -10,6 +10,7 @@ static cairn_status *check_yielding_body(const cn_op *op, size_t region, cn_type
 }
 
 cairn_status *cn_scf_verify_for(cn_arena *arena, const cn_op *op) {
+  if (cn_scf_for_unsigned_cmp(op)) return cn_op_unsupported(op, "cannot compare its bounds as unsigned");
   cn_types operands = cn_types_of(arena, op->operands), results = cn_types_of(arena, op->results);
   if (operands.items[0] != operands.items[2] || operands.items[1] != operands.items[2])
     return cn_op_error(op, "needs one type for its bounds and its step");

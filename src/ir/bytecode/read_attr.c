@@ -13,8 +13,8 @@ static const void *decode_attr(cn_stream *stream, const cn_entry *entry) {
     return cn_decode_builtin_attr(stream, cn_read_unsigned(stream));
   if (entry->is_binary) return cn_decode_dialect_attr(stream, entry->dialect);
   cn_attr attr = NULL;
-  cn_read_check_text(stream->reader,
-                     cn_parse_attr_text(stream->reader->context, cn_read_terminated(stream), &attr));
+  cn_read_check(stream->reader,
+                cn_parse_attr_text(stream->reader->context, cn_read_terminated(stream), &attr));
   return attr;
 }
 

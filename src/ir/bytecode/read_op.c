@@ -74,17 +74,30 @@ static const cn_field *next_by_name(cn_fields fields, const cn_field *extra, con
   return next;
 }
 
+// Files say nothing of which attributes their writer knew. StableHLO gained these last, so a list of values
+// that is too short lacks them.
+static bool is_unknown_to_writer(cn_stream values, const cn_op_def *def, const cn_field *field) {
+  if (strcmp(field->name, "result_tilings") != 0 && strcmp(field->name, "has_dynamic_root") != 0)
+    return false;
+  size_t count = 0;
+  for (; values.cursor != values.end; count++) cn_read_unsigned(&values);
+  return count < def->attrs.count;
+}
+
 // A registered op stores the values of its attributes alone, in the order of their names.
 static void read_field_values(cn_stream *stream, const cn_op_def *def, attr_list *entries) {
   static const cn_field group_sizes = {CN_GROUP_SIZES_NAME};
   cn_reader *reader = stream->reader;
+  const cn_stream all = *stream;
   bool has_groups = cn_op_def_writes_groups(def),
        is_compact = reader->version >= CN_VERSION_COMPACT_GROUP_SIZES;
   const cn_field *extra = has_groups && !is_compact ? &group_sizes : NULL;
   for (const cn_field *field = next_by_name(def->attrs, extra, ""); field;
-       field = next_by_name(def->attrs, extra, field->name))
+       field = next_by_name(def->attrs, extra, field->name)) {
+    if (is_unknown_to_writer(all, def, field)) continue;
     push_entry(reader, entries, field->name,
                (field->arity == CN_SINGLE ? cn_read_attr : cn_read_optional_attr)(stream));
+  }
   if (has_groups && is_compact)
     push_entry(reader, entries, CN_GROUP_SIZES_NAME, read_group_sizes(stream, def->operands.count));
 }
@@ -233,6 +246,7 @@ static void read_op(region_reader *self, cn_stream *stream, cn_block *block) {
   cn_op_insert(op, block, NULL);
   define_values(self, stream, op->results);
   if (op->region_count) read_regions(self, stream, op, is_isolated);
+  cn_read_check(reader, cn_drop_implied_body(op));
   if (is_shardy_annotation(name) ||
       (cn_text_is(name->name, "unrealized_conversion_cast") && reader->has_vhlo))
     CN_PUSH(reader->scratch, self->removable, op);

@@ -14,7 +14,7 @@ void cn_read_fail(cn_reader *reader, const char *format, ...) {
   longjmp(reader->failure, 1);
 }
 
-void cn_read_check_text(cn_reader *reader, cairn_status *status) {
+void cn_read_check(cn_reader *reader, cairn_status *status) {
   if (!status) return;
   reader->status = status;
   cn_read_fail(reader, "%s", status->cause);

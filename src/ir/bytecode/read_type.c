@@ -37,6 +37,18 @@ static const encoding builtin_encodings[] = {
     [17] = {NULL, CN_TYPE_MEMREF, "*me"},
     [18] = {NULL, CN_TYPE_TENSOR, "*e"},
     [19] = {NULL, CN_TYPE_VECTOR, "Se"},
+    [21] = {"tf32"},
+    [22] = {"f8E5M2"},
+    [23] = {"f8E4M3"},
+    [24] = {"f8E4M3FN"},
+    [25] = {"f8E5M2FNUZ"},
+    [26] = {"f8E4M3FNUZ"},
+    [27] = {"f8E4M3B11FNUZ"},
+    [28] = {"f8E3M4"},
+    [29] = {"f4E2M1FN"},
+    [30] = {"f6E2M3FN"},
+    [31] = {"f6E3M2FN"},
+    [32] = {"f8E8M0FNU"},
 };
 
 static const encoding vhlo_encodings[] = {
@@ -102,7 +114,7 @@ static const struct encoded_dialect {
 
 static cn_type type_from_text(cn_reader *reader, cairn_text text) {
   cn_type type = NULL;
-  cn_read_check_text(reader, cn_parse_type_text(reader->context, text, &type));
+  cn_read_check(reader, cn_parse_type_text(reader->context, text, &type));
   return type;
 }
 

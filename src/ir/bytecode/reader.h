@@ -57,8 +57,8 @@ struct cn_reader {
 // ---- read_stream.c
 
 _Noreturn void cn_read_fail(cn_reader *reader, const char *format, ...) CN_PRINTF(2, 3);
-// Fails with the cause of the text parser's error, unless that is null.
-void cn_read_check_text(cn_reader *reader, cairn_status *status);
+// Fails with the cause of `status`, unless that is null.
+void cn_read_check(cn_reader *reader, cairn_status *status);
 // For bytes that break the format, as opposed to a program that Cairn does not know.
 _Noreturn void cn_read_damaged(const cn_stream *stream, const char *what);
 // For an attribute or a type, as `what` says, whose code is not known.

@@ -119,6 +119,11 @@ static void put_region(writer *self, cn_buffer *out, const cn_region *region, si
 }
 
 static void put_regions(writer *self, cn_buffer *out, const cn_op *op, size_t value_count) {
+  if (cn_op_has_trait(op, CN_IMPLIED_BODY)) {
+    put_flagged(out, 1, false);
+    put_region(self, out, cn_make_implied_body(self->arena, op), value_count);
+    return;
+  }
   bool is_isolated = cn_op_has_trait(op, CN_ISOLATED);
   put_flagged(out, op->region_count, is_isolated);
   cn_buffer nested = {.arena = self->arena};
@@ -142,10 +147,11 @@ static void put_op(writer *self, cn_buffer *out, const cn_op *op, size_t value_c
     attrs = merged(self, properties, attrs);
     properties = NULL;
   }
+  bool has_regions = op->region_count || cn_op_has_trait(op, CN_IMPLIED_BODY);
   put_unsigned(out, number_of(self, &self->op_names, op->def));
   put_byte(out, (attrs ? CN_HAS_ATTRS : 0) | (properties ? CN_HAS_PROPERTIES : 0) |
                     (op->results.count ? CN_HAS_RESULTS : 0) | (op->operands.count ? CN_HAS_OPERANDS : 0) |
-                    (op->successor_count ? CN_HAS_SUCCESSORS : 0) | (op->region_count ? CN_HAS_REGIONS : 0));
+                    (op->successor_count ? CN_HAS_SUCCESSORS : 0) | (has_regions ? CN_HAS_REGIONS : 0));
   put_attr(self, out, op->location);
   if (attrs) put_attr(self, out, attrs);
   if (properties) put_unsigned(out, number_of(self, &self->properties, properties));
@@ -155,7 +161,7 @@ static void put_op(writer *self, cn_buffer *out, const cn_op *op, size_t value_c
   for (size_t i = 0; i < op->operands.count; i++) put_position(self, out, cn_operand(op, i));
   if (op->successor_count) put_unsigned(out, op->successor_count);
   for (size_t i = 0; i < op->successor_count; i++) put_position(self, out, op->successors[i]);
-  if (op->region_count) put_regions(self, out, op, value_count);
+  if (has_regions) put_regions(self, out, op, value_count);
 }
 
 // ---- Attributes and types

@@ -181,9 +181,9 @@ static void parse_regions(cn_parser *parser, cn_parsed_op *op, const element *va
 
 static void parse_implicit_yield(cn_parser *parser, cn_parsed_op *op, const element *variable) {
   parse_regions(parser, op, variable);
-  cairn_text name = cn_text_format(parser->scratch, "%s.yield", op->def->dialect->name);
+
   cn_parsed_ensure_terminator(op, op->regions.items[op->regions.count - 1],
-                              cn_find_op_def(parser->context, name)->id);
+                              cn_yield_def(op->def->dialect)->id);
 }
 
 static void parse_successors(cn_parser *parser, cn_parsed_op *op, const element *variable) {

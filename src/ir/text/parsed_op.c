@@ -332,6 +332,7 @@ cn_op *cn_parsed_op_finish(cn_parsed_op *op) {
   bool needs_inference = gather_result_types(op, &state);
   cn_op *made = cn_op_create(&state);
   for (size_t i = 0; i < op->regions.count; i++) cn_region_take(&made->regions[i], op->regions.items[i]);
+  cn_parse_check(parser, cn_drop_implied_body(made));
   if (needs_inference) infer_result_types(parser, made);
   return made;
 }

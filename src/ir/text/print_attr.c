@@ -80,7 +80,10 @@ void cn_print_attr_fields(cn_printer *printer, cn_attr attr) {
     cn_print_comma(printer, printed++);
     cn_print(printer, field->name);
     cn_print(printer, " = ");
-    cn_print_field(printer, field, cn_field_attr_def(attr->context, def->dialect, field), value);
+    if (value->kind == CN_ATTR_FLOAT)
+      print_attr(printer, value, WITHOUT_DEFAULT_TYPE);
+    else
+      cn_print_field(printer, field, cn_field_attr_def(attr->context, def->dialect, field), value);
   }
   cn_print_character(printer, '>');
 }

@@ -86,9 +86,19 @@ static void name_results(namer *self, const cn_op *op) {
     set_name(self->printer, op, NULL, self->next.values++);
 }
 
+static size_t name_hinted_arguments(namer *self, const cn_block *entry) {
+  const cn_op *op = entry->region->op;
+  size_t named = 0;
+  for (size_t field = 0; field < op->def->argument_names.count; field++)
+    for (size_t i = cn_operand_group(op, field).count; i && named < entry->arguments.count; i--)
+      set_hinted_name(self, cn_argument(entry, named++), op->def->argument_names.items[field]);
+  return named;
+}
+
 static void name_block(namer *self, const cn_block *block, int64_t number) {
   set_name(self->printer, block, "bb", number);
-  for (size_t i = 0; i < block->arguments.count; i++)
+  size_t named = number || self->printer->options.generic ? 0 : name_hinted_arguments(self, block);
+  for (size_t i = named; i < block->arguments.count; i++)
     set_name(self->printer, cn_argument(block, i), number ? NULL : "arg",
              number ? self->next.values++ : self->next.arguments++);
   CN_EACH_OP(op, block) name_results(self, op);
@@ -110,6 +120,11 @@ static void name_region(namer *self, const cn_region *region) {
 
 static void name_regions(namer *self, const cn_op *op) {
   for (size_t i = op->region_count; i--;) name_region(self, &op->regions[i]);
+  cn_printer *printer = self->printer;
+  if (!printer->options.generic || !cn_op_has_trait(op, CN_IMPLIED_BODY) || op->region_count) return;
+  const cn_region *body = cn_make_implied_body(printer->arena, op);
+  cn_map_put(printer->arena, &printer->implied_bodies, op, body);
+  name_region(self, body);
 }
 
 void cn_name_values(cn_printer *printer, const cn_op *root) {

@@ -187,11 +187,13 @@ static void print_generic_form(cn_printer *printer, const cn_op *op) {
     cn_print_attr(printer, properties);
     cn_print_character(printer, '>');
   }
-  for (size_t i = 0; i < op->region_count; i++) {
+  const cn_region *implied = cn_map_get(&printer->implied_bodies, op);
+  size_t region_count = implied ? 1 : op->region_count;
+  for (size_t i = 0; i < region_count; i++) {
     cn_print(printer, i ? ", " : " (");
-    cn_print_region(printer, &op->regions[i], LABEL_EMPTY_BLOCK);
+    cn_print_region(printer, implied ? implied : &op->regions[i], LABEL_EMPTY_BLOCK);
   }
-  if (op->region_count) cn_print_character(printer, ')');
+  if (region_count) cn_print_character(printer, ')');
   print_spaced_dictionary(printer, " ", cn_op_discardable_attrs(op));
   cn_print(printer, " : ");
   cn_print_function_type(printer, cn_types_of(printer->arena, op->operands),

@@ -34,6 +34,7 @@ struct cn_printer {
   cn_printed_op current;
 
   cn_map names; // Of block arguments, of blocks, and of ops for their results.
+  cn_map implied_bodies;
   cn_set formats;
   bool uses_aliases;
   cn_aliases aliases[CN_ALIAS_KIND_COUNT];
