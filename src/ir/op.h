@@ -20,6 +20,7 @@ struct cn_value {
   cn_op *op;        // Null for a block argument.
   cn_block *block;  // Null for a result.
   uint32_t index;   // Among the results or the arguments.
+  uint32_t number;  // Free for the pass that is running, which must set it before reading it.
   cn_attr location; // Of an argument that was read from a file; otherwise null.
 };
 
