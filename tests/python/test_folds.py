@@ -36,7 +36,7 @@ def check(tools):
             lines.append(f"%b{i} = arith.bitcast %r{i} : {result} to {as_bits}")
             lines.append(f"call @use(%b{i}) : ({as_bits}) -> ()")
         text = f"func.func private @use({as_bits})\nfunc.func @f() {{\n" + "\n".join(lines) + "\nreturn\n}"
-        folded = subprocess.check_output([tools / "cairn-opt", "--canonicalize"], input=text, text=True)
+        folded = subprocess.check_output([tools / "cairn-opt", "--canonicalize"], input=text, text=True, timeout=60)
         constants = dict(re.findall(r"(%\S+) = arith.constant (\S+)", folded))
         for case, name in zip(cases, re.findall(r"call @use\((%\S+)\)", folded), strict=True):
             literal = {"true": "1", "false": "0"}.get(constants[name], constants[name])

@@ -23,7 +23,7 @@ VALUES = """
 @pytest.fixture(scope="module")
 def opt(tools):
     def command(text, *flags):
-        process = subprocess.run([tools / "cairn-opt", *flags], input=text, capture_output=True, text=True)
+        process = subprocess.run([tools / "cairn-opt", *flags], input=text, capture_output=True, text=True, timeout=60)
         assert process.returncode == 0, process.stderr
         return process.stdout
 
