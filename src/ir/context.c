@@ -35,6 +35,11 @@ void cn_context_free(cn_context *context) {
 }
 
 void cn_context_add_source(cn_context *context, cairn_text name, cairn_text text) {
+  for (size_t i = 0; i < context->sources.count; i++) {
+    if (!cn_text_equal(context->sources.items[i].name, name)) continue;
+    context->sources.items[i].text = text;
+    return;
+  }
   CN_PUSH(context->arena, &context->sources, (cn_source){cn_text_copy(context->arena, name), text});
 }
 

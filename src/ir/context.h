@@ -33,7 +33,7 @@ void cn_context_init(cn_context *context, cn_arena *arena, const cn_dialect *con
 // Frees the two child arenas. The caller frees `arena`.
 void cn_context_free(cn_context *context);
 
-// Lets errors quote lines of `text`, which must outlive the context.
+// Lets errors quote lines of `text`, which must outlive the context. It replaces any source of that name.
 void cn_context_add_source(cn_context *context, cairn_text name, cairn_text text);
 
 // These return null for an unknown name.

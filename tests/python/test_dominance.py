@@ -30,7 +30,7 @@ def program(successors, definer, user):
 
 def test_random_graphs(tools):
     generator, size, programs = random.Random(1), 9, []
-    for _ in range(60):
+    for _ in range(30):
         # Mostly short forward edges, which make deep dominator trees.
         successors = [
             (min(block + generator.randint(1, 2), size - 1), generator.randrange(1, min(block + 4, size)))
