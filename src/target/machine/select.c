@@ -87,6 +87,7 @@ static cairn_status *select_op(cn_selector *selector, cn_op *op) {
   case CN_RT_IS_CANCELLED:
   case CN_RT_SET_OUTPUT:
   case CN_RT_SET_ERROR:
+  case CN_RT_EXIT:
   case CN_RT_CUSTOM_CALL:
   case CN_RT_IS_OK: return cn_select_runtime_op(selector, op);
   default: return cn_select_elementwise(selector, op);

@@ -104,16 +104,23 @@ static cairn_status *select_case(cn_selector *selector, cn_virtual condition, co
   return NULL;
 }
 
+static bool has_returned(const cn_selector *selector) {
+  return selector->function->instructions.items[selector->function->instructions.count - 1].opcode ==
+         CN_RETURN;
+}
+
 static cairn_status *select_if(cn_selector *selector, cn_op *op) {
   uint32_t join = label_for(selector, op->results);
   const cn_block *last = cn_op_body(op, 1);
   if (last) {
     CN_TRY(select_case(selector, cn_virtual_operand(op, 0), cn_op_body(op, 0), join));
+    CN_TRY(select_yielding(selector, last, join));
   } else {
     cn_branch(selector, cn_virtual_operand(op, 0), false, join, NULL);
-    last = cn_op_body(op, 0);
+    CN_TRY(cn_select_block(selector, cn_op_body(op, 0)));
+    // A path that has left the function should have no say in what the registers hold afterwards.
+    if (!has_returned(selector)) cn_jump(selector, join, NULL);
   }
-  CN_TRY(select_yielding(selector, last, join));
   cn_place_label(selector, join);
   return NULL;
 }
