@@ -65,6 +65,12 @@ cn_source_place cn_location_place(cn_attr location) {
   cn_source_place place = {.file = file->children.items[0]->data,
                            .line = (uint32_t)((uint64_t)file->integer >> 32),
                            .column = (uint32_t)file->integer};
+  cn_attr origin = file->children.count > 1 ? first_file_location(cn_location_origin(file)) : NULL;
+  if (origin) {
+    place.origin_file = origin->children.items[0]->data;
+    place.origin_line = cn_location_range(origin).line;
+    place.origin_column = cn_location_range(origin).column;
+  }
   const cn_context *context = location->context;
   for (size_t i = 0; i < context->sources.count && place.line; i++) {
     cn_source source = context->sources.items[i];

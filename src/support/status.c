@@ -37,6 +37,9 @@ static void write_message(FILE *stream, cn_source_place place, const char *cause
   if (place.line) fprintf(stream, "%u:%u:", place.line, place.column);
   fprintf(stream, "%serror: %s", place.file.size || place.line ? " " : "", cause);
   if (place.source_line.size) quote_source(stream, place.source_line, place.column);
+  if (place.origin_line)
+    fprintf(stream, "\nnote: this op comes from %.*s:%u:%u", (int)place.origin_file.size,
+            place.origin_file.data, place.origin_line, place.origin_column);
 }
 
 // The block holds the status, the cause and the message, in that order.

@@ -19,6 +19,9 @@ typedef struct cn_source_place {
   cairn_text file;
   uint32_t line, column;
   cairn_text source_line; // Empty when the file's text is not at hand.
+  // Where the exporter says that the op came from, such as a line of Python. Line zero means nowhere.
+  cairn_text origin_file;
+  uint32_t origin_line, origin_column;
 } cn_source_place;
 
 struct cairn_status {

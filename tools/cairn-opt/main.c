@@ -106,7 +106,7 @@ static cairn_status *print_module(job *self, cn_op *module) {
     cn_write_bytecode(&self->output, module);
   } else {
     cn_write_op(&self->output, module, print);
-    cn_buffer_format(&self->output, "\n");
+    if (!print.local_scope) cn_buffer_format(&self->output, "\n");
   }
   add_time(self, "print", start);
   return NULL;

@@ -129,13 +129,36 @@ static cn_type parse_keyword_type(cn_parser *parser) {
   return scalar ? scalar : parse_container(parser, kind);
 }
 
-cn_type cn_parse_type(cn_parser *parser) {
+static cn_type parse_any_type(cn_parser *parser) {
   cn_parse_enter(parser, 1);
   char first = cn_peek(parser);
   cn_type type = first == '('   ? cn_parse_function_type(parser)
                  : first == '!' ? cn_parse_bang_type(parser)
                                 : parse_keyword_type(parser);
   cn_parse_leave(parser, 1);
+  return type;
+}
+
+// Most of a model's text is a few tensor types over and over, so recent ones are remembered by their
+// spelling.
+cn_type cn_parse_type(cn_parser *parser) {
+  enum { LONGEST_SPELLING = 64 };
+  const char *start = parser->cursor;
+  const char *close = cn_peek(parser) == 't'
+                          ? memchr(start, '>', (size_t)cn_min(parser->end - start, LONGEST_SPELLING))
+                          : NULL;
+  if (!close) return parse_any_type(parser);
+  cairn_text spelling = {start, (size_t)(close + 1 - start)};
+  cn_spelled_type *recent =
+      &parser->recent_types[cn_hash_bytes(0, start, spelling.size) % CN_COUNT(parser->recent_types)];
+  if (cn_text_equal(recent->spelling, spelling)) {
+    cn_advance(parser, close + 1);
+    return recent->type;
+  }
+  cn_type type = parse_any_type(parser);
+  // Only for such a type is the first `>` its end, unless a comment interrupts it.
+  bool is_plain = type->kind == CN_TYPE_TENSOR && type->element->width && !type->layout;
+  if (is_plain && !memchr(start, '/', spelling.size)) *recent = (cn_spelled_type){spelling, type};
   return type;
 }
 

@@ -44,6 +44,11 @@ typedef struct cn_pending_location {
   cairn_text alias;
 } cn_pending_location;
 
+typedef struct cn_spelled_type {
+  cairn_text spelling;
+  cn_type type;
+} cn_spelled_type;
+
 struct cn_parser {
   const char *cursor, *end;
   cn_context *context;
@@ -63,6 +68,7 @@ struct cn_parser {
   CN_LIST(cn_binding *) awaited_values;
   CN_LIST(cn_pending_location) pending_locations;
   bool has_read_resources;
+  cn_spelled_type recent_types[256];
 
   cn_op *holder;     // Lends its context to regions whose op does not exist yet.
   cn_region *region; // The one being read.
