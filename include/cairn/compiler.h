@@ -32,6 +32,8 @@ typedef struct cairn_compile_options {
   const char *entry;
   // Called after each stage of the compiler, with the time that it took.
   void (*on_stage)(void *observer, const char *stage, double seconds);
+  // Called with the machine code as assembly text, which lasts until this returns.
+  void (*on_listing)(void *observer, cairn_text listing);
   void *observer;
 } cairn_compile_options;
 

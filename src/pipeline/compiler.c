@@ -97,7 +97,9 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   CN_TRY(cn_run_passes(&manager, pipeline.steps, pipeline.count, module));
 
   cn_image image = {0};
-  CN_TRY(cn_generate_code(module, target, &image, NULL));
+  cn_buffer listing = {.arena = arena};
+  CN_TRY(cn_generate_code(module, target, &image, job->options.on_listing ? &listing : NULL));
+  if (job->options.on_listing) job->options.on_listing(job->options.observer, cn_buffer_text(&listing));
   end_stage(job, "generate-code");
   return cn_program_load(&context->constants, &image, job->out_program);
 }

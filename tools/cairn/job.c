@@ -40,6 +40,14 @@ static void record_stage(void *observer, const char *name, double seconds) {
   if (job->stage_count < CN_COUNT(job->stages)) job->stages[job->stage_count++] = (stage_time){name, seconds};
 }
 
+static void write_listing(void *observer, cairn_text listing) {
+  cli_job *job = observer;
+  if (job->options.output)
+    job->listing_status = cn_write_file(job->options.output, listing);
+  else
+    fwrite(listing.data, 1, listing.size, stdout);
+}
+
 // perf looks for this very path, whatever TMPDIR says.
 static cairn_status *write_perf_map(const cli_job *job) {
   const char *path = cn_text_format(job->arena, "/tmp/perf-%d.map", (int)getpid()).data;
@@ -61,6 +69,7 @@ cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, c
       .borrows_source = cn_is_bytecode(source),
       .entry = job->options.entry ? job->options.entry : "main",
       .on_stage = job->options.timing ? record_stage : NULL,
+      .on_listing = job->options.emit ? write_listing : NULL,
       .observer = job,
   };
   double start = cn_clock_seconds();
@@ -86,6 +95,12 @@ cairn_status *load_model(cli_job *job) {
   // Text can be larger than the weights in it, so it goes as soon as it is compiled. Bytecode is borrowed.
   if (!job->is_bytecode) cn_arena_free(&job->model_arena);
   return status ? status : cairn_program_find_entry(job->program, job->options.entry, &job->entry);
+}
+
+cairn_status *list_model(cli_job *job) {
+  cairn_status *status = load_model(job);
+  report(job, job->listing_status);
+  return status;
 }
 
 static cairn_status *check_inputs(const cli_job *job) {

@@ -23,6 +23,7 @@ typedef struct cli_job {
   double compile_seconds;
   stage_time stages[64];
   size_t stage_count;
+  cairn_status *listing_status;
   const cairn_entry *entry;
   cairn_call_frame frame;
   bool has_failed; // An error has been printed already.
@@ -47,4 +48,5 @@ void poison_results(const cli_job *job);
 cairn_status *run_model(cli_job *job);
 cairn_status *bench_model(cli_job *job);
 cairn_status *check_files(cli_job *job);
+cairn_status *list_model(cli_job *job);
 #endif

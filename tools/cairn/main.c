@@ -23,6 +23,7 @@ static cairn_status *run_command(cn_arena *arena, void *data) {
   case COMMAND_RUN: CN_TRY(start_job(job)); return run_model(job);
   case COMMAND_BENCH: CN_TRY(start_job(job)); return bench_model(job);
   case COMMAND_CHECK: CN_TRY(start_job(job)); return check_files(job);
+  case COMMAND_COMPILE: CN_TRY(start_job(job)); return list_model(job);
   }
   return NULL;
 }

@@ -9,10 +9,12 @@ const char usage[] =
     "usage: cairn run MODEL [--input X]... [--output FILE.npz] [--expect FILE.npz]\n"
     "       cairn bench MODEL [--input X]... [--json] [--timing]\n"
     "       cairn check FILE...\n"
+    "       cairn compile MODEL --emit=asm [-o FILE]\n"
     "\n"
     "run compiles MODEL, calls it and prints its results. bench prints compile_ms, run_ms and\n"
     "peak_mb, on random inputs where none are given. check runs StableHLO files that check\n"
-    "themselves, split at `// -----`. MODEL is MLIR; - is standard input.\n"
+    "themselves, split at `// -----`. compile lists the machine code. MODEL is MLIR; - is\n"
+    "standard input.\n"
     "\n"
     "  --input X          a .npy file, an .npz or .safetensors file whose arrays fill the next\n"
     "                     arguments, or a literal such as 2x2xf32=1,2,3,4\n"
@@ -20,6 +22,7 @@ const char usage[] =
     "  --expect FILE.npz  compare the results with these arrays\n"
     "  --json             print the figures as JSON\n"
     "  --timing           also print the time of each stage of the compiler\n"
+    "  -o FILE            where the listing goes (default: standard output)\n"
     "  --entry NAME       the function to call (default: main, or the only public one)\n"
     "  --threads N        (default: CAIRN_NUM_THREADS, or the CPUs that the process may use)\n"
     "  --target T         x86-64-v3 (AVX2) or x86-64-v4 (AVX-512) (default: the best available)\n"
@@ -27,15 +30,18 @@ const char usage[] =
     "  --perf-map         write /tmp/perf-PID.map, so that perf can name generated functions\n"
     "  --help, --version\n";
 
-static const char *const command_names[] = {
-    [COMMAND_RUN] = "run", [COMMAND_BENCH] = "bench", [COMMAND_CHECK] = "check"};
+static const char *const command_names[] = {[COMMAND_RUN] = "run",
+                                            [COMMAND_BENCH] = "bench",
+                                            [COMMAND_CHECK] = "check",
+                                            [COMMAND_COMPILE] = "compile"};
 
 typedef enum option_key {
   POSITIONAL = 1,
   HELP = 'h',
   OPTIMIZATION = 'O',
+  OUTPUT = 'o',
   INPUT = 256,
-  OUTPUT,
+  EMIT,
   EXPECT,
   JSON,
   TIMING,
@@ -47,12 +53,19 @@ typedef enum option_key {
 } option_key;
 
 static const struct option long_options[] = {
-    {"input", required_argument, NULL, INPUT},     {"output", required_argument, NULL, OUTPUT},
-    {"expect", required_argument, NULL, EXPECT},   {"json", no_argument, NULL, JSON},
-    {"timing", no_argument, NULL, TIMING},         {"entry", required_argument, NULL, ENTRY},
-    {"threads", required_argument, NULL, THREADS}, {"target", required_argument, NULL, TARGET},
-    {"perf-map", no_argument, NULL, PERF_MAP},     {"help", no_argument, NULL, HELP},
-    {"version", no_argument, NULL, VERSION},       {0},
+    {"input", required_argument, NULL, INPUT},
+    {"output", required_argument, NULL, OUTPUT},
+    {"expect", required_argument, NULL, EXPECT},
+    {"json", no_argument, NULL, JSON},
+    {"timing", no_argument, NULL, TIMING},
+    {"entry", required_argument, NULL, ENTRY},
+    {"threads", required_argument, NULL, THREADS},
+    {"target", required_argument, NULL, TARGET},
+    {"perf-map", no_argument, NULL, PERF_MAP},
+    {"help", no_argument, NULL, HELP},
+    {"version", no_argument, NULL, VERSION},
+    {"emit", required_argument, NULL, EMIT},
+    {0},
 };
 
 #define USAGE_ERROR(...) cn_error(CAIRN_INVALID_ARGUMENT, __VA_ARGS__)
@@ -71,6 +84,9 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
   case POSITIONAL: CN_PUSH(arena, &options->files, optarg); return NULL;
   case INPUT: CN_PUSH(arena, &options->inputs, optarg); return NULL;
   case OUTPUT: options->output = optarg; return NULL;
+  case EMIT:
+    options->emit = optarg;
+    return strcmp(optarg, "asm") ? USAGE_ERROR("--emit takes asm, not '%s'", optarg) : NULL;
   case EXPECT: options->expect = optarg; return NULL;
   case JSON: options->json = true; return NULL;
   case TIMING: options->timing = true; return NULL;
@@ -90,28 +106,30 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
 
 // The first word that is not an option.
 static cairn_status *take_command(cli_options *options) {
-  if (!options->files.count) return USAGE_ERROR("a command is needed: run, bench or check");
+  if (!options->files.count) return USAGE_ERROR("a command is needed: run, bench, check or compile");
   const char *name = *options->files.items++;
   options->files.count--;
   for (size_t i = 0; i < CN_COUNT(command_names); i++) {
     options->command = (command)i;
     if (strcmp(name, command_names[i]) == 0) return NULL;
   }
-  return USAGE_ERROR("unknown command '%s'; the commands are run, bench and check", name);
+  return USAGE_ERROR("unknown command '%s'; the commands are run, bench, check and compile", name);
 }
 
 static const char *misplaced_option(const cli_options *options) {
-  if (options->command != COMMAND_RUN && options->output) return "--output";
+  bool compiles = options->command == COMMAND_COMPILE;
+  if (!compiles && options->emit) return "--emit";
+  if (!compiles && options->command != COMMAND_RUN && options->output) return "--output";
   if (options->command != COMMAND_RUN && options->expect) return "--expect";
   if (options->command != COMMAND_BENCH && options->json) return "--json";
   if (options->command != COMMAND_BENCH && options->timing) return "--timing";
-  if (options->command == COMMAND_CHECK && options->inputs.count) return "--input";
+  if ((compiles || options->command == COMMAND_CHECK) && options->inputs.count) return "--input";
   return NULL;
 }
 
 cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options *out_options) {
   *out_options = (cli_options){0};
-  for (int word = optind, key; (key = getopt_long(argc, argv, "-:hO:", long_options, NULL)) != -1;
+  for (int word = optind, key; (key = getopt_long(argc, argv, "-:hO:o:", long_options, NULL)) != -1;
        word = optind)
     CN_TRY(take_option(arena, key, argv[word], out_options));
   for (int word = optind; word < argc; word++) CN_PUSH(arena, &out_options->files, argv[word]);
@@ -120,6 +138,8 @@ cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options 
   CN_TRY(take_command(out_options));
   const char *name = command_names[out_options->command], *misplaced = misplaced_option(out_options);
   if (misplaced) return USAGE_ERROR("'cairn %s' does not take %s", name, misplaced);
+  if (out_options->command == COMMAND_COMPILE && !out_options->emit)
+    return USAGE_ERROR("'cairn compile' needs --emit=asm");
   if (!out_options->files.count) return USAGE_ERROR("'cairn %s' needs a file", name);
   if (out_options->files.count > 1 && out_options->command != COMMAND_CHECK)
     return USAGE_ERROR("'cairn %s' takes one model; if '%s' is an input, put --input before it", name,

@@ -3,14 +3,21 @@
 #define CN_OPTIONS_H
 #include "support/arena.h"
 
-typedef enum command { COMMAND_RUN, COMMAND_BENCH, COMMAND_CHECK, COMMAND_HELP, COMMAND_VERSION } command;
+typedef enum command {
+  COMMAND_RUN,
+  COMMAND_BENCH,
+  COMMAND_CHECK,
+  COMMAND_COMPILE,
+  COMMAND_HELP,
+  COMMAND_VERSION
+} command;
 
 typedef CN_LIST(const char *) string_list;
 
 typedef struct cli_options {
   command command;
   string_list files, inputs;
-  const char *entry, *output, *expect, *target;
+  const char *entry, *output, *expect, *target, *emit;
   int threads; // Zero leaves the choice to the runtime.
   bool unoptimized, json, timing, perf_map;
 } cli_options;
