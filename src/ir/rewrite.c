@@ -10,18 +10,26 @@ struct cn_rewriter {
   cn_arena *arena;
   cn_builder builder;
   cn_op_list stack;
-  cn_map waiting;   // The ops that are on the stack.
-  cn_set constants; // Those that have been lifted.
+  cn_op_list deferred; // Becomes the stack once that is empty.
+  cn_map waiting;      // The ops that are on either list.
+  cn_set constants;    // Those that have been lifted.
   size_t edits;
   // Chains of patterns for each op id, as positions plus one.
   uint32_t *first_pattern, *next_pattern;
   size_t id_count;
 };
 
-static void push(cn_rewriter *rewriter, cn_op *op) {
+static void push_onto(cn_rewriter *rewriter, cn_op_list *list, cn_op *op) {
   if (cn_map_get(&rewriter->waiting, op)) return;
   cn_map_put(rewriter->arena, &rewriter->waiting, op, op);
-  CN_PUSH(rewriter->arena, &rewriter->stack, op);
+  CN_PUSH(rewriter->arena, list, op);
+}
+
+static void push(cn_rewriter *rewriter, cn_op *op) { push_onto(rewriter, &rewriter->stack, op); }
+
+// A loop whose results die one after another would be rebuilt for each of them, so such an op waits its turn.
+static void push_or_defer(cn_rewriter *rewriter, cn_op *op) {
+  push_onto(rewriter, op->results.count > 1 ? &rewriter->deferred : &rewriter->stack, op);
 }
 
 // Pushes in reverse, so that the ops come off in program order.
@@ -50,9 +58,9 @@ static void revisit_inserted(cn_listener *listener, cn_op *op) {
 // A producer that loses a use may be dead now, and its last user may match a pattern that wants a single use.
 static void revisit_after_lost_use(cn_rewriter *rewriter, const cn_value *value) {
   if (!value) return;
-  if (value->op) push(rewriter, value->op);
+  if (value->op) push_or_defer(rewriter, value->op);
   if (value->uses && value->uses->next && !value->uses->next->next) {
-    CN_EACH_USE(use, value) push(rewriter, use->user);
+    CN_EACH_USE(use, value) push_or_defer(rewriter, use->user);
   }
 }
 
@@ -220,7 +228,11 @@ bool cn_rewrite(cn_op *root, const cn_rewrite_options *options) {
   cn_rewriter rewriter = {.listener = {revisit_inserted}, .options = options, .root = root, .arena = arena};
   index_patterns(&rewriter);
   push_contents(&rewriter, root);
-  while (rewriter.stack.count) {
+  while (rewriter.stack.count || rewriter.deferred.count) {
+    if (!rewriter.stack.count) {
+      rewriter.stack = rewriter.deferred;
+      rewriter.deferred = (cn_op_list){0};
+    }
     cn_op *op = rewriter.stack.items[--rewriter.stack.count];
     cn_map_put(arena, &rewriter.waiting, op, NULL);
     if (is_under_root(&rewriter, op)) visit(&rewriter, op);
