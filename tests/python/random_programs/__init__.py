@@ -1,0 +1,1 @@
+"""Seeded random StableHLO programs, each with the answer that NumPy gives. `python -m random_programs` runs them."""
