@@ -69,12 +69,6 @@ static void select_entry(cn_op *module, const char *name) {
     if (is_defined_function(op)) cn_op_set_attr(op, "sym_visibility", op == entry ? NULL : private);
 }
 
-static void mark_entry_points(cn_op *module) {
-  CN_EACH_OP(op, cn_op_body(module, 0))
-    if (is_defined_function(op) && cn_symbol_is_public(op))
-      cn_op_set_attr(op, "rt.entrypoint", cn_unit_attr(cn_op_context(module)));
-}
-
 static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   compile_job *job = data;
   const cn_target *target = &job->compiler->target;
@@ -88,7 +82,6 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   end_stage(job, "parse");
   CN_TRY(cn_verify(module));
   if (job->options.entry) select_entry(module, job->options.entry);
-  mark_entry_points(module);
   end_stage(job, "verify");
 
   cn_pipeline pipeline = cn_default_pipeline(arena, !job->options.unoptimized);

@@ -46,7 +46,7 @@ static const struct {
     {ALWAYS, {&cn_rt_outline_parallel_pass}},
     {ALWAYS, {&cn_plan_scratch_pass}},
     {ALWAYS, {&cn_flatten_memrefs_pass}},
-    {ALWAYS, {&cn_rt_convert_to_entrypoint_pass}},
+    {ALWAYS, {&cn_rt_convert_to_entrypoint_pass, "mark-public"}},
 };
 
 cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize) {

@@ -189,6 +189,12 @@ static bool is_marked(const cn_op *op) {
   return op->id == CN_FUNC_FUNC && cn_dictionary_get(op->discardable, "rt.entrypoint");
 }
 
+static void mark_public_functions(cn_op *root) {
+  CN_EACH_OP(op, cn_op_body(root, 0))
+    if (op->id == CN_FUNC_FUNC && cn_symbol_is_public(op))
+      cn_op_set_attr(op, "rt.entrypoint", cn_unit_attr(cn_op_context(root)));
+}
+
 // An entry point's type changes, so no call of it could be kept right.
 static cairn_status *check_not_called(const converter *state, cn_op_list ops) {
   for (size_t i = 0; i < ops.count; i++) {
@@ -214,6 +220,7 @@ static void erase_spent_declarations(converter *state, cn_op *root) {
 
 static cairn_status *convert_to_entrypoint(const cn_pass_run *run, cn_op *root) {
   if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no entry points");
+  if (cn_pass_flag(run, "mark-public")) mark_public_functions(root);
   converter state = {.arena = run->scratch, .symbols = cn_symbol_table_make(run->scratch, root)};
   cn_op_list ops = {0};
   cn_collect_ops(state.arena, root, &ops);
@@ -226,8 +233,9 @@ static cairn_status *convert_to_entrypoint(const cn_pass_run *run, cn_op *root) 
   return NULL;
 }
 
-const cn_pass cn_rt_convert_to_entrypoint_pass = {.name = "rt-convert-to-entrypoint",
-                                                  .doc =
-                                                      "Makes functions marked rt.entrypoint take a context, "
-                                                      "set outputs, report errors and heed cancellation.",
-                                                  .run = convert_to_entrypoint};
+const cn_pass cn_rt_convert_to_entrypoint_pass = {
+    .name = "rt-convert-to-entrypoint",
+    .doc = "Makes functions marked rt.entrypoint take a context, "
+           "set outputs, report errors and heed cancellation. mark-public marks the public ones first.",
+    .options = "mark-public",
+    .run = convert_to_entrypoint};
