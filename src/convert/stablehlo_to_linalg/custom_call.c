@@ -1,7 +1,7 @@
 // Calls into the runtime: custom calls that the compiler does not know, and the check dialect's ops.
 //
-// Each becomes a call to a declaration marked rt.custom_call, which takes the operands and then a destination
-// for each result. The declaration's rt.signature gives the operands and results as the user wrote them.
+// Each becomes a call to a declaration marked rt.custom_call. Its rt.signature gives the operands and results
+// as the user wrote them. Bufferization later appends a destination for each result.
 #include "convert/stablehlo_to_linalg/lowering.h"
 #include "dialect/check/ops.h"
 #include "dialect/func/ops.h"
@@ -24,9 +24,8 @@ static cn_attr declare(cn_lowering *lowering, cn_attr target, cn_type written, c
 
 cn_op *cn_call_runtime(cn_lowering *lowering, cairn_text target, cn_type written, cn_values operands,
                        cn_types result_types) {
-  cn_values arguments = cn_values_join(lowering->arena, operands, cn_empties(lowering, result_types));
-  cn_type type = cn_function_type(lowering->context, cn_types_of(lowering->arena, arguments), result_types);
-  return cn_func_call_build(&lowering->builder, result_types, arguments,
+  cn_type type = cn_function_type(lowering->context, cn_types_of(lowering->arena, operands), result_types);
+  return cn_func_call_build(&lowering->builder, result_types, operands,
                             declare(lowering, cn_string_attr(lowering->context, target), written, type));
 }
 

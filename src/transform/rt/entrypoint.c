@@ -93,13 +93,14 @@ static void split_at_checks(converter *state) {
   }
 }
 
-// The declaration's attributes but those of rt, then the call's own.
+// The declaration's attributes, then the call's own. Of rt's, only the signature concerns the runtime.
 static cn_attr merge_attrs(const cn_op *callee, const cn_op *call) {
   cn_attr merged = call->discardable;
   cn_attrs entries = callee->discardable ? callee->discardable->children : CN_NO_ATTRS;
   for (size_t i = 0; i < entries.count; i += 2) {
     const char *name = entries.items[i]->data.data;
-    if (strncmp(name, "rt.", strlen("rt.")) != 0 && !cn_dictionary_get(merged, name))
+    bool is_kept = strncmp(name, "rt.", strlen("rt.")) != 0 || strcmp(name, "rt.signature") == 0;
+    if (is_kept && !cn_dictionary_get(merged, name))
       merged = cn_dictionary_with(cn_op_context(call), merged, name, entries.items[i + 1]);
   }
   return merged;
