@@ -1,6 +1,7 @@
 // The hooks of shaped_ops.def, which serve tensors and memrefs alike.
 #include "dialect/arith/build.h"
 #include "dialect/checks.h"
+#include "dialect/memref/build.h"
 #include "dialect/tensor/build.h"
 #include "ir/rewrite.h"
 
@@ -30,7 +31,31 @@ static int64_t merged_size(cn_i64s sizes) {
   return cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
 }
 
-static cairn_status *check_reassociation(const cn_op *op, cn_type fine, cn_type coarse) {
+// Whether stepping through `group` of the fine dimensions in order is stepping by `stride`, as far as is
+// known.
+static bool is_evenly_spaced(cn_attr group, cn_i64s sizes, cn_i64s strides, int64_t stride) {
+  for (size_t i = group->children.count; i-- > 0 && stride != CN_DYNAMIC;) {
+    int64_t dimension = group->children.items[i]->integer, size = sizes.items[dimension];
+    if (size != 1 && !cn_may_be_equal(strides.items[dimension], stride)) return false;
+    if (size == CN_DYNAMIC || __builtin_mul_overflow(stride, size, &stride)) break;
+  }
+  return true;
+}
+
+static cairn_status *check_layouts(cn_arena *arena, const cn_op *op, cn_type fine, cn_type coarse) {
+  if (fine->kind != CN_TYPE_MEMREF || (!fine->layout && !coarse->layout)) return NULL;
+  if (!cn_memref_is_strided(fine) || !cn_memref_is_strided(coarse))
+    return cn_op_error(op, "needs strided layouts");
+  cn_i64s fine_strides = cn_memref_strides(arena, fine), coarse_strides = cn_memref_strides(arena, coarse);
+  bool fits = cn_may_be_equal(cn_memref_offset(fine), cn_memref_offset(coarse));
+  for (size_t i = 0; fits && i < coarse_strides.count; i++)
+    fits =
+        is_evenly_spaced(op->attrs[0]->children.items[i], fine->shape, fine_strides, coarse_strides.items[i]);
+  if (fits) return NULL;
+  return cn_op_error(op, "%s and %s do not place elements alike", cn_type_text(fine), cn_type_text(coarse));
+}
+
+static cairn_status *check_reassociation(cn_arena *arena, const cn_op *op, cn_type fine, cn_type coarse) {
   cn_attrs groups = op->attrs[0]->children;
   size_t rank = fine->shape.count, first = 0;
   bool fits = groups.count || merged_size(fine->shape) == 1;
@@ -43,23 +68,21 @@ static cairn_status *check_reassociation(const cn_op *op, cn_type fine, cn_type 
     fits = fits && merged_size((cn_i64s){fine->shape.items + first, count}) == coarse->shape.items[i];
     first += count;
   }
-  if (fits && fine->element == coarse->element) return NULL;
+  if (fits && fine->element == coarse->element) return check_layouts(arena, op, fine, coarse);
   return cn_op_error(op, "groups do not turn %s into %s", cn_type_text(fine), cn_type_text(coarse));
 }
 
 cairn_status *cn_verify_collapse_shape(cn_arena *arena, const cn_op *op) {
-  (void)arena;
-  return check_reassociation(op, cn_operand(op, 0)->type, cn_result(op, 0)->type);
+  return check_reassociation(arena, op, cn_operand(op, 0)->type, cn_result(op, 0)->type);
 }
 
 cairn_status *cn_verify_expand_shape(cn_arena *arena, const cn_op *op) {
-  (void)arena;
   cn_type result = cn_result(op, 0)->type;
   cn_i64s sizes = cn_tensor_expand_shape_static_output_shape(op);
   CN_TRY(cn_check_dynamic(op, "sizes", sizes, cn_tensor_expand_shape_output_shape(op)));
   if (!cn_shapes_compatible(result, &(struct cn_type_storage){.shape = sizes}))
     return cn_op_error(op, "output_shape does not fit %s", cn_type_text(result));
-  return check_reassociation(op, result, cn_operand(op, 0)->type);
+  return check_reassociation(arena, op, result, cn_operand(op, 0)->type);
 }
 
 cn_value *cn_fold_dim(cn_builder *builder, cn_op *op) {

@@ -25,6 +25,9 @@ void cn_describe_constraint(cn_buffer *text, uint32_t constraint);
 
 // ---- For verify hooks
 
+static inline bool cn_may_be_equal(int64_t a, int64_t b) {
+  return a == b || a == CN_DYNAMIC || b == CN_DYNAMIC;
+}
 // Whether some sizes for the dynamic dimensions would make the shapes equal. Unranked fits any shape.
 bool cn_shapes_compatible(cn_type a, cn_type b);
 // Whether the types are equal, or are tensors (or tuples of them) of one element type and compatible shapes.

@@ -111,10 +111,11 @@ static cairn_status *check_group_sizes(const cn_op *op) {
                      total);
 }
 
-static cairn_status *check_groups(const cn_op *op, const char *kind, cn_fields fields,
+static cairn_status *check_groups(const cn_op *op, const char *kind, cn_fields fields, cn_values all,
                                   cn_values (*group_of)(const cn_op *op, size_t field)) {
+  bool is_one_each = count_single(fields) == fields.count;
   for (size_t i = 0, first = 0; i < fields.count; i++) {
-    cn_values group = group_of(op, i);
+    cn_values group = is_one_each ? cn_values_slice(all, i, 1) : group_of(op, i);
     CN_TRY(check_group(op, kind, &fields.items[i], group, first));
     first += group.count;
   }
@@ -172,10 +173,8 @@ static cairn_status *check_attrs(const cn_op *op) {
 bool cn_shapes_compatible(cn_type a, cn_type b) {
   if (a->unranked || b->unranked) return true;
   if (a->shape.count != b->shape.count) return false;
-  for (size_t i = 0; i < a->shape.count; i++) {
-    int64_t left = a->shape.items[i], right = b->shape.items[i];
-    if (left != right && left != CN_DYNAMIC && right != CN_DYNAMIC) return false;
-  }
+  for (size_t i = 0; i < a->shape.count; i++)
+    if (!cn_may_be_equal(a->shape.items[i], b->shape.items[i])) return false;
   return true;
 }
 
@@ -222,12 +221,12 @@ cairn_status *cn_verify_inputs(const cn_op *op) {
   CN_TRY(cn_check_field_count(op, "region", def->regions, op->region_count));
   CN_TRY(cn_check_field_count(op, "successor", def->successors, op->successor_count));
   CN_TRY(check_attrs(op));
-  return check_groups(op, "operand", def->operands, cn_operand_group);
+  return check_groups(op, "operand", def->operands, op->operands, cn_operand_group);
 }
 
 cairn_status *cn_verify_fields(const cn_op *op) {
   CN_TRY(cn_verify_inputs(op));
-  CN_TRY(check_groups(op, "result", op->def->results, cn_result_group));
+  CN_TRY(check_groups(op, "result", op->def->results, op->results, cn_result_group));
   return cn_op_has_trait(op, CN_SAME_TYPE | CN_SAME_ELEMENT_TYPE | CN_SAME_SHAPE) ? check_ties(op) : NULL;
 }
 

@@ -87,7 +87,7 @@ def test_integer_arithmetic(check, width):
 @pytest.mark.parametrize("width", [1, 8, 64])
 def test_integer_comparisons_and_counts(check, width):
     name = f"i{width}"
-    for predicate in "eq ne slt sle sgt sge ult ule ugt uge".split():
+    for predicate in ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]:
         pairs = itertools.product(edges(width, predicate[0] == "s"), repeat=2)
         function = getattr(operator, predicate[-2:])
         check(f"arith.cmpi {predicate},", name, "i1", [(a, b, function(a, b)) for a, b in pairs])

@@ -1,11 +1,13 @@
 """The examples of the op reference read, verify, and print as text that reads back to the same ops."""
 
+import pathlib
 import re
 import subprocess
 
 import pytest
 
-DIALECTS = "builtin func arith math complex cf scf tensor memref linalg linalg_ext vector plan rt".split()
+DIALECTS = ["builtin", "func", "arith", "math", "complex", "cf", "scf", "tensor", "memref", "vector"]
+DIALECTS += ["linalg", "linalg_ext", "plan", "rt"]
 SYMBOLS = """
 func.func private @callee(f32) -> f32
 func.func private @kernel(f32, tensor<8xf32>) -> tensor<8xf32>
@@ -49,3 +51,9 @@ def test_examples_round_trip(opt, dialect):
     custom = opt(generic, "--split-input-file")
     assert not re.search(r'"\w+\.[\w.]+"\(', custom)
     assert opt(custom, "--split-input-file", "--mlir-print-op-generic") == generic
+
+
+def test_page_is_current(opt):
+    page = pathlib.Path(__file__).resolve().parents[2] / "docs" / "ops.md"
+    is_current = page.read_text() == opt("", "--show-ops")
+    assert is_current, "run: build/bin/cairn-opt --show-ops -o docs/ops.md"

@@ -16,7 +16,11 @@ cn_value *cn_build_reinterpret_cast(cn_builder *builder, cn_value *source, cn_mi
 // Sees `bytes`, a memref of i8, from `byte_offset` onward as the static, row-major memref `type`.
 cn_value *cn_build_view(cn_builder *builder, cn_type type, cn_value *bytes, int64_t byte_offset);
 
-// For a ranked memref whose layout is strided or absent. In elements; CN_DYNAMIC where the type does not
+// Whether it has a rank, and a layout that is strided or absent.
+static inline bool cn_memref_is_strided(cn_type memref) {
+  return !memref->unranked && (!memref->layout || memref->layout->kind == CN_ATTR_STRIDED);
+}
+// For a strided memref. In elements; CN_DYNAMIC where the type does not
 // tell.
 cn_i64s cn_memref_strides(cn_arena *arena, cn_type memref);
 static inline int64_t cn_memref_offset(cn_type memref) {

@@ -3,10 +3,6 @@
 #include "dialect/memref/build.h"
 #include "ir/affine.h"
 
-static bool is_strided(cn_type type) {
-  return !type->unranked && (!type->layout || type->layout->kind == CN_ATTR_STRIDED);
-}
-
 static size_t count_layout_symbols(cn_attr layout) {
   if (!layout) return 0;
   if (layout->kind == CN_ATTR_AFFINE_MAP) return cn_affine_map_symbol_count(layout);
@@ -57,21 +53,19 @@ cairn_status *cn_memref_verify_reinterpret_cast(cn_arena *arena, const cn_op *op
   CN_TRY(cn_check_dynamic(op, "sizes", sizes, cn_memref_reinterpret_cast_sizes(op)));
   CN_TRY(cn_check_dynamic(op, "strides", strides, cn_memref_reinterpret_cast_strides(op)));
   CN_TRY(cn_check_element(op, cn_memref_reinterpret_cast_source(op)->type, result->element));
-  if (!is_strided(result) || !is_implied(CN_I64S(cn_memref_offset(result)), offsets) ||
+  if (!cn_memref_is_strided(result) || !is_implied(CN_I64S(cn_memref_offset(result)), offsets) ||
       !is_implied(result->shape, sizes) || !is_implied(cn_memref_strides(arena, result), strides))
     return cn_op_error(op, "offset, sizes and strides do not fit %s", cn_type_text(result));
   return check_memory_space(op);
 }
 
-static bool may_be_equal(int64_t a, int64_t b) { return a == b || a == CN_DYNAMIC || b == CN_DYNAMIC; }
-
 static bool layouts_compatible(cn_arena *arena, cn_type a, cn_type b) {
   if (a->unranked || b->unranked) return a->unranked != b->unranked;
-  if (!is_strided(a) || !is_strided(b)) return a->layout == b->layout;
+  if (!cn_memref_is_strided(a) || !cn_memref_is_strided(b)) return a->layout == b->layout;
   cn_i64s left = cn_memref_strides(arena, a), right = cn_memref_strides(arena, b);
   for (size_t i = 0; i < left.count; i++)
-    if (!may_be_equal(left.items[i], right.items[i]) && a->shape.items[i] != 1) return false;
-  return may_be_equal(cn_memref_offset(a), cn_memref_offset(b));
+    if (!cn_may_be_equal(left.items[i], right.items[i]) && a->shape.items[i] != 1) return false;
+  return cn_may_be_equal(cn_memref_offset(a), cn_memref_offset(b));
 }
 
 cairn_status *cn_memref_verify_cast(cn_arena *arena, const cn_op *op) {

@@ -125,3 +125,17 @@ func.func @bitwise_reduction_of_floats(%v: vector<4xf32>) {
   %0 = vector.reduction <xor>, %v : vector<4xf32> into f32
   return
 }
+
+// -----
+func.func @collapse_over_a_gap(%m: memref<2x4xf32, strided<[8, 1]>>) {
+  // expected-error @+1 {{do not place elements alike}}
+  %0 = memref.collapse_shape %m [[0, 1]] : memref<2x4xf32, strided<[8, 1]>> into memref<8xf32>
+  return
+}
+
+// -----
+func.func @collapse_with_even_gaps(%m: memref<2x1x4xf32, strided<[8, 5, 2], offset: 3>>) {
+  %0 = memref.collapse_shape %m [[0, 1, 2]]
+      : memref<2x1x4xf32, strided<[8, 5, 2], offset: 3>> into memref<8xf32, strided<[2], offset: 3>>
+  return
+}
