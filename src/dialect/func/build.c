@@ -10,11 +10,6 @@ cn_op *cn_build_function(cn_builder *builder, cairn_text name, cn_types inputs, 
   return function;
 }
 
-cn_op *cn_build_call(cn_builder *builder, const cn_op *callee, cn_values arguments) {
-  return cn_func_call_build(builder, cn_function_results(callee), arguments,
-                            cn_symbol_attr(cn_func_func_sym_name(callee)));
-}
-
 void cn_function_set_type(cn_op *function, cn_types inputs, cn_types results) {
   if (inputs.count != cn_function_inputs(function).count) cn_func_func_set_arg_attrs(function, NULL);
   if (results.count != cn_function_results(function).count) cn_func_func_set_res_attrs(function, NULL);

@@ -1,4 +1,4 @@
-// Making functions and calls, and changing a function's type.
+// Making functions, and changing a function's type.
 #ifndef CN_FUNC_BUILD_H
 #define CN_FUNC_BUILD_H
 #include "dialect/func/ops.h"
@@ -7,7 +7,6 @@
 // cn_symbol_add wants it.
 cn_op *cn_build_function(cn_builder *builder, cairn_text name, cn_types inputs, cn_types results,
                          bool is_public);
-cn_op *cn_build_call(cn_builder *builder, const cn_op *callee, cn_values arguments);
 
 static inline cn_types cn_function_inputs(const cn_op *function) {
   return cn_func_func_function_type(function)->inputs;
