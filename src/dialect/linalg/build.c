@@ -11,3 +11,25 @@ cn_value *cn_build_fill(cn_builder *builder, cn_value *scalar, cn_value *destina
 cn_value *cn_build_filled(cn_builder *builder, cn_value *scalar, cn_i64s shape) {
   return cn_build_fill(builder, scalar, cn_build_empty(builder, cn_tensor_type(shape, scalar->type)));
 }
+
+cn_structured_body cn_elementwise_begin(cn_builder *builder, cn_values inputs, cn_values outputs) {
+  cn_context *context = builder->context;
+  cn_i64s shape = outputs.items[0]->type->shape;
+  cn_attr identity = cn_identity_map(context, shape.count);
+  cn_attr *maps = CN_NEW(context->arena, cn_attr, inputs.count + outputs.count);
+  for (size_t i = 0; i < inputs.count + outputs.count; i++) {
+    bool is_scalar = i < inputs.count && inputs.items[i]->type->shape.count < shape.count;
+    maps[i] = is_scalar ? cn_projection_map(context, shape.count, CN_NO_I64S) : identity;
+  }
+  return cn_structured_build(
+      builder, &(cn_structured){.extents = shape, .inputs = inputs, .outputs = outputs, .maps = maps});
+}
+
+cn_op *cn_generalize_fill(cn_op *fill) {
+  cn_builder builder = cn_builder_before(fill);
+  cn_structured_body generic = cn_elementwise_begin(&builder, CN_NO_VALUES, CN_VALUES(cn_operand(fill, 1)));
+  cn_linalg_yield_build(&generic.builder, CN_VALUES(cn_operand(fill, 0)));
+  if (fill->results.count) cn_replace_uses(cn_result(fill, 0), cn_result(generic.op, 0));
+  cn_op_erase(fill);
+  return generic.op;
+}
