@@ -118,12 +118,13 @@ cn_pair cn_pair_rsqrt(const cn_formula *f, cn_pair z) {
   return cn_pair_divide(f, one, cn_pair_sqrt(f, z));
 }
 
-// addend + x^2 + y^2, as if computed with twice the precision.
+// addend + x^2 + y^2, accurate however much cancels: the large terms meet first, and then what they lost.
 static cn_value *exact_norm_plus(const cn_formula *f, cn_pair z, cn_value *addend) {
   cn_double_word x = cn_exact_product(f, z.real, z.real);
   cn_double_word y = cn_exact_product(f, z.imaginary, z.imaginary);
-  cn_double_word sum = cn_exact_sum(f, addend, x.high);
-  cn_value *terms[] = {y.high, x.low, y.low};
+  cn_double_word first = cn_exact_sum(f, addend, x.high);
+  cn_double_word sum = cn_exact_sum(f, first.high, y.high);
+  cn_value *terms[] = {first.low, x.low, y.low};
   for (size_t i = 0; i < CN_COUNT(terms); i++) {
     cn_double_word next = cn_exact_sum(f, sum.high, terms[i]);
     sum = (cn_double_word){next.high, add(f, sum.low, next.low)};

@@ -53,11 +53,12 @@ static bool replace_with_fill(scalarizer *self, cn_op *op) {
 
 static bool visit_structured(scalarizer *self, cn_op *op, place where) {
   if (!op->results.count) return false;
-  op = cn_capture_scalar_inputs(self->arena, op);
-  if (replace_with_fill(self, op)) return false;
-  if (cn_unroll_structured(self->arena, &self->budget, op, where == IN_LOOP)) return true;
-  walk_regions(self, op, IN_BODY);
-  return false;
+  cn_arena_mark mark = cn_arena_here(self->arena);
+  bool is_unrolled = cn_unroll_structured(self->arena, &self->budget, op, where == IN_LOOP);
+  if (!is_unrolled) op = cn_capture_scalar_inputs(self->arena, op);
+  cn_arena_rewind(self->arena, mark);
+  if (!is_unrolled && !replace_with_fill(self, op)) walk_regions(self, op, IN_BODY);
+  return is_unrolled;
 }
 
 static bool visit_loop(scalarizer *self, cn_op *loop) {
