@@ -233,7 +233,6 @@ static unary_form unary_form_of(cn_op_id id) {
   case CN_CHLO_COSH: return (unary_form){cn_math_cosh_build};
   case CN_CHLO_ERF: return (unary_form){cn_math_erf_build};
   case CN_CHLO_ERFC: return (unary_form){cn_math_erfc_build};
-  case CN_CHLO_SINH: return (unary_form){cn_math_sinh_build};
   default: return (unary_form){0};
   }
 }
@@ -264,12 +263,7 @@ bool cn_has_scalar_form(const cn_op *op) {
   case CN_STABLEHLO_BITCAST_CONVERT:
     return cn_operand(op, 0)->type->element->width == cn_result(op, 0)->type->element->width &&
            cn_shape(cn_operand(op, 0)).count == cn_shape(cn_result(op, 0)).count;
-  default: {
-    // CHLO's functions of complex numbers have no twin below, and must have been decomposed.
-    unary_form form = unary_form_of(op->id);
-    return form.build && (op->def->dialect != &cn_chlo_dialect ||
-                          cn_operand(op, 0)->type->element->kind != CN_TYPE_COMPLEX);
-  }
+  default: return unary_form_of(op->id).build || cn_is_special(op);
   }
 }
 

@@ -16,8 +16,7 @@ bool cn_is_special(const cn_op *op) {
   case CN_CHLO_ASINH:
   case CN_CHLO_ATAN:
   case CN_CHLO_ATANH:
-  case CN_CHLO_COSH:
-  case CN_CHLO_SINH: return is_complex;
+  case CN_CHLO_COSH: return is_complex;
   case CN_CHLO_BESSEL_I1E: return !is_complex;
   default: return true;
   }
@@ -67,6 +66,15 @@ static cn_value *lower_complex(cn_builder *builder, cn_op_id id, cn_value *z) {
   return cn_scalar_cast(builder, cn_complex_create_build(builder, result.real, result.imaginary), z->type);
 }
 
+// CHLO defines sinh by this formula, and programs count on its rounding. The shift by ln 2 delays overflow.
+static cn_value *hyperbolic_sine(const cn_formula *f, cn_value *x) {
+  cn_value *growth = cn_math_expm1_build(f->builder, x);
+  cn_value *small = times(f, add(f, growth, divide(f, growth, plus(f, growth, 1))), 0.5);
+  cn_value *rising = cn_math_exp_build(f->builder, plus(f, x, -M_LN2));
+  cn_value *large = subtract(f, rising, cn_math_exp_build(f->builder, plus(f, negate(f, x), -M_LN2)));
+  return choose(f, below(f, absolute(f, x), 1), small, large);
+}
+
 static cn_value *lower_real(const cn_formula *f, cn_op_id id, cn_value *x, cn_value *y) {
   switch (id) {
   case CN_CHLO_BESSEL_I1E: return cn_bessel_i1e(f, x);
@@ -77,6 +85,7 @@ static cn_value *lower_real(const cn_formula *f, cn_op_id id, cn_value *x, cn_va
   case CN_CHLO_IS_POS_INF: return is_exactly(f, x, INFINITY);
   case CN_CHLO_LGAMMA: return cn_lgamma(f, x);
   case CN_CHLO_POLYGAMMA: return cn_polygamma(f, x, y);
+  case CN_CHLO_SINH: return hyperbolic_sine(f, x);
   default: return cn_zeta(f, x, y);
   }
 }
@@ -92,7 +101,7 @@ cn_value *cn_lower_special(cn_builder *builder, const cn_op *op, cn_values opera
   default: break;
   }
   cn_type result = cn_result(op, 0)->type->element;
-  bool needs_f64 = op->id != CN_CHLO_ERF_INV && result->kind == CN_TYPE_FLOAT;
+  bool needs_f64 = op->id != CN_CHLO_ERF_INV && op->id != CN_CHLO_SINH && result->kind == CN_TYPE_FLOAT;
   cn_formula f = cn_formula_make(builder, needs_f64 ? builder->context->f64 : cn_working_type(x->type));
   cn_value *first = cn_scalar_cast(builder, x, f.real);
   return cn_scalar_cast(
