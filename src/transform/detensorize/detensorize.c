@@ -6,7 +6,6 @@
 #include "analysis/equivalence.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/build.h"
-#include "dialect/math/build.h"
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/ops.h"
 #include "ir/pass.h"
@@ -142,44 +141,10 @@ static void walk_regions(scalarizer *self, cn_op *op, place where) {
   }
 }
 
-// Narrower floats are rounded at each step, which contraction would skip.
-static cn_op *contractible_product(const cn_op *sum, size_t side) {
-  const cn_value *term = cn_operand(sum, side);
-  cn_op *product = cn_defined_by(term, CN_ARITH_MULF);
-  return product && product->block == sum->block && cn_has_one_use(term) && term->type->width >= 32 ? product
-                                                                                                    : NULL;
-}
-
-static void contract_sum(cn_op *sum) {
-  for (size_t side = 2; side-- > 0;) {
-    cn_op *product = contractible_product(sum, side);
-    if (!product) continue;
-    cn_builder builder = cn_builder_before(sum);
-    cn_replace_uses(cn_result(sum, 0),
-                    cn_build_contraction(&builder, sum, side, product, cn_operand(sum, 1 - side)));
-    cn_op_erase(sum);
-    cn_op_erase(product);
-    return;
-  }
-}
-
-// Fusion does this inside structured ops, and never sees the scalars that have left them.
-static void contract_inside(cn_op *parent) {
-  for (size_t i = 0; i < parent->region_count; i++) {
-    CN_EACH_BLOCK(block, &parent->regions[i]) {
-      CN_EACH_OP(op, block) {
-        if (op->id == CN_ARITH_ADDF || op->id == CN_ARITH_SUBF) contract_sum(op);
-        if (!cn_is_structured(op)) contract_inside(op);
-      }
-    }
-  }
-}
-
 static cairn_status *run_detensorize(const cn_pass_run *run, cn_op *root) {
   scalarizer self = {.arena = run->scratch, .budget = UNROLLING_BUDGET};
   walk_regions(&self, root, OUTSIDE_LOOPS);
   cn_erase_dead_ops_inside(root);
-  contract_inside(root);
   return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "analysis/body.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/ops.h"
+#include "dialect/math/build.h"
 #include "dialect/scf/build.h"
 #include "dialect/tensor/ops.h"
 #include "support/limits.h"
@@ -148,9 +149,34 @@ static cn_value *finish_output(unrolling *self, size_t output) {
                                        (cn_values){self->outputs[output], (size_t)count});
 }
 
+// Narrower floats are rounded at each step, which contraction would skip.
+static cn_op *contractible_product(const cn_op *sum, size_t side) {
+  const cn_value *term = cn_operand(sum, side);
+  cn_op *product = cn_defined_by(term, CN_ARITH_MULF);
+  return product && product->block == sum->block && cn_has_one_use(term) && term->type->width >= 32 ? product
+                                                                                                    : NULL;
+}
+
+static void contract_sum(cn_op *sum) {
+  for (size_t side = 2; side-- > 0;) {
+    cn_op *product = contractible_product(sum, side);
+    if (!product) continue;
+    cn_builder builder = cn_builder_before(sum);
+    cn_replace_uses(cn_result(sum, 0),
+                    cn_build_contraction(&builder, sum, side, product, cn_operand(sum, 1 - side)));
+    cn_op_erase(sum);
+    cn_op_erase(product);
+    return;
+  }
+}
+
 static void unroll_points(unrolling *self, cn_op *op) {
   cn_i64s extents = self->structured.extents;
   pass_indices_as_arguments(self, op);
+  // Fusion would have done this, but will not see these ops.
+  CN_EACH_OP(inner, self->body) {
+    if (inner->id == CN_ARITH_ADDF || inner->id == CN_ARITH_SUBF) contract_sum(inner);
+  }
   int64_t point[CN_MAX_LOOPS] = {0};
   for (int64_t left = cn_i64s_product(extents); left > 0; left--) {
     run_point(self, point);

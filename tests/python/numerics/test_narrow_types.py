@@ -109,7 +109,9 @@ def test_integers_are_rounded_once(run, dtype):
 @pytest.mark.parametrize("name", ["f16", "bf16", "f8E5M2", "f8E4M3FNUZ", "f6E2M3FN"])
 def test_each_float_op_is_rounded(run, name):
     form = Format(name)
-    a, b = all_pairs(form.codes)[:2] if form.width <= 8 else (form.codes, np.random.default_rng(0).permutation(form.codes))
+    a, b = (
+        all_pairs(form.codes)[:2] if form.width <= 8 else (form.codes, np.random.default_rng(0).permutation(form.codes))
+    )
     x, y = form.values(a), form.values(b)
 
     def rounded(values):
@@ -122,7 +124,9 @@ def test_each_float_op_is_rounded(run, name):
         "%y = arith.negf %a_float : T": -x,
         "%p = arith.mulf %a_float, %b_float : T\n%y = arith.subf %p, %a_float : T": rounded(x * y) - x,
         "%c = arith.constant 3.0 : T\n%y = arith.divf %a_float, %c : T": x / np.float32(3),
-        "%c = arith.cmpf olt, %a_float, %b_float : T\n%y = arith.select %c, %a_float, %b_float : T": np.where(x < y, x, y),
+        "%c = arith.cmpf olt, %a_float, %b_float : T\n%y = arith.select %c, %a_float, %b_float : T": np.where(
+            x < y, x, y
+        ),
     }
     outputs = [form.output(form.read("a") + form.read("b") + lines.replace("T", name)) for lines in expected]
     results = run(elementwise(a.size, ["i32"] * 2, outputs), a, b)
