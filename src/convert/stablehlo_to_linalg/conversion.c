@@ -93,7 +93,9 @@ cn_value *cn_total_order_key(cn_builder *builder, cn_value *value) {
   cn_type type = cn_register_integer(value->type);
   cn_value *bits = cn_scalar_convert(builder, cn_scalar_bits(builder, value), is_scale, type, false);
   cn_value *sign = cn_arith_shrsi_build(builder, bits, cn_build_integer(builder, type, type->width - 1));
-  cn_value *inversion = cn_arith_shrui_build(builder, sign, cn_build_integer(builder, type, 1));
+  // Only the magnitude is inverted, so the key stays within the float's own width.
+  cn_value *inversion = cn_arith_shrui_build(
+      builder, sign, cn_build_integer(builder, type, type->width - value->type->width + 1));
   return cn_arith_xori_build(builder, bits, inversion);
 }
 
