@@ -32,6 +32,24 @@ def cairn(tools):
 
 
 @pytest.fixture(scope="session")
+def cairn_opt(tools):
+    """cairn_opt(source, *flags, status=0) does the same with `source` on standard input.
+
+    The process's output is text if `source` is, and otherwise bytes. A `status` of None accepts any refusal too.
+    """
+
+    def command(source, *flags, status=0):
+        encoding = "utf-8" if isinstance(source, str) else None
+        process = subprocess.run(
+            [tools / "cairn-opt", *flags], input=source, capture_output=True, encoding=encoding, timeout=60
+        )
+        assert process.returncode in ((0, 1) if status is None else (status,)), process.stderr
+        return process
+
+    return command
+
+
+@pytest.fixture(scope="session")
 def run_with(cairn, tmp_path_factory):
     """run_with(flags, mlir, *arrays) gives the list of results of `cairn run`.
 
