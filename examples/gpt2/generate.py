@@ -102,11 +102,11 @@ def main() -> None:
     jax.config.update("jax_platforms", "cpu")
     lowered = jax.jit(program, keep_unused=True).lower(*arguments)
     tokens = run_on_cairn(lowered.as_text(), weights_file, prompt)
-    print(tokenizer.decode_tokens(prompt + tokens), end="\n\n")
+    print(tokenizer.decode(prompt + tokens), end="\n\n")
 
     expected = lowered.compile()(*arguments).tolist()
     if tokens != expected:
-        sys.exit(f"XLA:CPU continues differently: {tokenizer.decode_tokens(expected)!r}")
+        sys.exit(f"XLA:CPU continues differently: {tokenizer.decode(expected)!r}")
     print(f"All {len(tokens)} tokens equal those of XLA:CPU.")
 
 
