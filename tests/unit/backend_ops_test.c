@@ -10,8 +10,9 @@ typedef struct element {
 static const element i1 = {"i1", 1}, i32 = {"i32", 32}, i64 = {"i64", 64}, index_type = {"index", 64};
 static const element integers[] = {{"i1", 1}, {"i4", 4}, {"i8", 8}, {"i16", 16}, {"i32", 32}, {"i64", 64}};
 static const element floats[] = {{"f32", 32, true}, {"f64", 64, true}};
-static const element stored[] = {{"i1", 1}, {"i8", 8}, {"i16", 16}, {"i32", 32}, {"index", 64},
-    {"f8E4M3FN", 8, true}, {"bf16", 16, true}, {"f32", 32, true}, {"f64", 64, true}};
+static const element stored[] = {{"i1", 1},          {"i8", 8},         {"i16", 16},
+                                 {"i32", 32},        {"index", 64},     {"f8E4M3FN", 8, true},
+                                 {"bf16", 16, true}, {"f32", 32, true}, {"f64", 64, true}};
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH(type, item, array) for (const type *item = (array); item != (array) + CN_COUNT(array); item++)
@@ -26,18 +27,21 @@ static void write_load(harness *self, string name, string memref, int size, int 
   if (lanes == 1)
     WRITE(self, "%%%s = memref.load %%%s[%%zero] : memref<%dx%s>\n", name, memref, size, type.name);
   else
-    WRITE(self, "%%%s = vector.load %%%s[%%zero] : memref<%dx%s>, %s\n", name, memref, size, type.name, type_name(self, lanes, type.name));
+    WRITE(self, "%%%s = vector.load %%%s[%%zero] : memref<%dx%s>, %s\n", name, memref, size, type.name,
+          type_name(self, lanes, type.name));
 }
 
 static void write_store(harness *self, string name, string memref, int lanes, element type) {
   if (lanes == 1)
     WRITE(self, "memref.store %%%s, %%%s[%%zero] : memref<1x%s>\n", name, memref, type.name);
   else
-    WRITE(self, "vector.store %%%s, %%%s[%%zero] : memref<%dx%s>, %s\n", name, memref, lanes, type.name, type_name(self, lanes, type.name));
+    WRITE(self, "vector.store %%%s, %%%s[%%zero] : memref<%dx%s>, %s\n", name, memref, lanes, type.name,
+          type_name(self, lanes, type.name));
 }
 
 static string random_literal(harness *self, element type) {
-  struct cn_type_storage storage = {.kind = type.is_float ? CN_TYPE_FLOAT : CN_TYPE_INTEGER, .width = (uint32_t)type.bits,
+  struct cn_type_storage storage = {.kind = type.is_float ? CN_TYPE_FLOAT : CN_TYPE_INTEGER,
+                                    .width = (uint32_t)type.bits,
                                     .format = type.bits == 64 ? CN_F64 : CN_F32};
   if (type.bits < 32) storage.kind = CN_TYPE_INTEGER;
   lane value = random_lane(self, &storage);
@@ -47,7 +51,8 @@ static string random_literal(harness *self, element type) {
 
 static void write_constant(harness *self, string name, int lanes, element type, bool is_splat) {
   string literal = random_literal(self, type);
-  for (int i = 1; i < lanes && !is_splat; i++) literal = FORMAT(self, "%s, %s", literal, random_literal(self, type));
+  for (int i = 1; i < lanes && !is_splat; i++)
+    literal = FORMAT(self, "%s, %s", literal, random_literal(self, type));
   if (lanes > 1) literal = FORMAT(self, is_splat ? "dense<%s>" : "dense<[%s]>", literal);
   WRITE(self, "%%%s = arith.constant %s : %s\n", name, literal, type_name(self, lanes, type.name));
 }
@@ -61,7 +66,8 @@ static void write_operand(harness *self, string name, source from, int lanes, el
     write_constant(self, name, lanes, type, from == SPLAT);
   } else if (from == BROADCAST && lanes > 1) {
     write_load(self, FORMAT(self, "%s_lane", name), memref, lanes, 1, type);
-    WRITE(self, "%%%s = vector.broadcast %%%s_lane : %s to %s\n", name, name, type.name, type_name(self, lanes, type.name));
+    WRITE(self, "%%%s = vector.broadcast %%%s_lane : %s to %s\n", name, name, type.name,
+          type_name(self, lanes, type.name));
   } else {
     write_load(self, name, memref, lanes, lanes, type);
   }
@@ -71,16 +77,20 @@ static void write_operand(harness *self, string name, source from, int lanes, el
 }
 
 // `code` computes %r from %a, %b and %c. It is tried with each source for each of its first `arity` operands.
-static void check_code(harness *self, string code, int arity, int lanes, element in, int out_lanes, element out) {
+static void check_code(harness *self, string code, int arity, int lanes, element in, int out_lanes,
+                       element out) {
   static const string names[] = {"a", "b", "c"};
   string memref = FORMAT(self, "memref<%dx%s>", lanes, in.name);
   char arguments[256], copy[1024];
-  snprintf(arguments, sizeof arguments, "%%a_memory: %s, %%b_memory: %s, %%c_memory: %s, %%out: memref<%dx%s>", memref, memref, memref, out_lanes, out.name);
+  snprintf(arguments, sizeof arguments,
+           "%%a_memory: %s, %%b_memory: %s, %%c_memory: %s, %%out: memref<%dx%s>", memref, memref, memref,
+           out_lanes, out.name);
   snprintf(copy, sizeof copy, "%s", code);
   for (int variant = 0; variant < 1 + arity * (SOURCE_COUNT - 1); variant++) {
     begin_main(self, arguments);
     for (int i = 0; i < arity; i++)
-      write_operand(self, names[i], variant && (variant - 1) % arity == i ? 1 + (variant - 1) / arity : LOADED, lanes, in);
+      write_operand(self, names[i],
+                    variant && (variant - 1) % arity == i ? 1 + (variant - 1) / arity : LOADED, lanes, in);
     WRITE(self, "%s\n", copy);
     write_store(self, "r", "out", out_lanes, out);
     check_program(self);
@@ -90,13 +100,17 @@ static void check_code(harness *self, string code, int arity, int lanes, element
 static void check_op(harness *self, string results, string op, int arity, element in, element out) {
   static const string operands[] = {"", "%a", "%a, %b", "%a, %b, %c"};
   for (int lanes = 1; lanes <= most_lanes(self, in, in); lanes *= 2)
-    check_code(self, FORMAT(self, "%s = %s %s : %s", results, op, operands[arity], type_name(self, lanes, in.name)), arity, lanes, in, lanes, out);
+    check_code(self,
+               FORMAT(self, "%s = %s %s : %s", results, op, operands[arity], type_name(self, lanes, in.name)),
+               arity, lanes, in, lanes, out);
 }
 
 static void integer_arithmetic(harness *self) {
-  static const string binary[] = {"arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.shrsi", "arith.shrui", "arith.divsi", "arith.divui",
-    "arith.ceildivsi", "arith.ceildivui", "arith.floordivsi", "arith.remsi", "arith.remui", "arith.andi", "arith.ori", "arith.xori",
-    "arith.maxsi", "arith.maxui", "arith.minsi", "arith.minui"};
+  static const string binary[] = {"arith.addi",      "arith.subi",      "arith.muli",       "arith.shli",
+                                  "arith.shrsi",     "arith.shrui",     "arith.divsi",      "arith.divui",
+                                  "arith.ceildivsi", "arith.ceildivui", "arith.floordivsi", "arith.remsi",
+                                  "arith.remui",     "arith.andi",      "arith.ori",        "arith.xori",
+                                  "arith.maxsi",     "arith.maxui",     "arith.minsi",      "arith.minui"};
   static const string unary[] = {"math.absi", "math.ctlz", "math.ctpop"};
   EACH(element, type, integers) {
     EACH(string, op, binary) check_op(self, "%r", *op, 2, *type, *type);
@@ -104,7 +118,10 @@ static void integer_arithmetic(harness *self) {
     check_op(self, "%low, %r", "arith.mulsi_extended", 2, *type, *type);
     check_op(self, "%low, %r", "arith.mului_extended", 2, *type, *type);
     for (int lanes = 1; lanes <= most_lanes(self, *type, *type); lanes *= 2)
-      check_code(self, FORMAT(self, "%%sum, %%r = arith.addui_extended %%a, %%b : %s, %s", type_name(self, lanes, type->name), type_name(self, lanes, "i1")), 2, lanes, *type, lanes, i1);
+      check_code(self,
+                 FORMAT(self, "%%sum, %%r = arith.addui_extended %%a, %%b : %s, %s",
+                        type_name(self, lanes, type->name), type_name(self, lanes, "i1")),
+                 2, lanes, *type, lanes, i1);
   }
 }
 
@@ -124,9 +141,11 @@ static void division_by_constants(harness *self) {
 }
 
 static void float_arithmetic(harness *self) {
-  static const string binary[] = {"arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.remf", "arith.maximumf", "arith.minimumf",
-                                  "arith.maxnumf", "arith.minnumf", "math.copysign"};
-  static const string unary[] = {"arith.negf", "math.absf", "math.sqrt", "math.floor", "math.ceil", "math.trunc", "math.roundeven"};
+  static const string binary[] = {"arith.addf",    "arith.subf",     "arith.mulf",     "arith.divf",
+                                  "arith.remf",    "arith.maximumf", "arith.minimumf", "arith.maxnumf",
+                                  "arith.minnumf", "math.copysign"};
+  static const string unary[] = {"arith.negf", "math.absf",  "math.sqrt",     "math.floor",
+                                 "math.ceil",  "math.trunc", "math.roundeven"};
   EACH(element, type, floats) {
     EACH(string, op, binary) check_op(self, "%r", *op, 2, *type, *type);
     EACH(string, op, unary) check_op(self, "%r", *op, 1, *type, *type);
@@ -138,7 +157,10 @@ static void extremes_with_zeros(harness *self) {
   static const string ops[] = {"maximumf", "minimumf"}, zeros[] = {"0.0", "-0.0"};
   EACH(element, type, floats) EACH(string, op, ops) EACH(string, zero, zeros) {
     string vector = type_name(self, 4, type->name);
-    check_code(self, FORMAT(self, "%%z = arith.constant dense<%s> : %s\n%%r = arith.%s %%a, %%z : %s", *zero, vector, *op, vector), 1, 4, *type, 4, *type);
+    check_code(self,
+               FORMAT(self, "%%z = arith.constant dense<%s> : %s\n%%r = arith.%s %%a, %%z : %s", *zero,
+                      vector, *op, vector),
+               1, 4, *type, 4, *type);
   }
 }
 
@@ -146,11 +168,16 @@ static void extremes_with_zeros(harness *self) {
 static void check_comparison(harness *self, string op, string predicate, element type) {
   static const string choices[] = {"%a, %b", "%b, %a", "%a, %c"};
   for (int lanes = 1; lanes <= most_lanes(self, type, type); lanes *= 2) {
-    check_code(self, FORMAT(self, "%%r = arith.%s %s, %%a, %%b : %s", op, predicate, type_name(self, lanes, type.name)), 2, lanes, type, lanes, i1);
+    check_code(
+        self,
+        FORMAT(self, "%%r = arith.%s %s, %%a, %%b : %s", op, predicate, type_name(self, lanes, type.name)), 2,
+        lanes, type, lanes, i1);
     for (size_t i = 0; i < CN_COUNT(choices) && type.bits >= 32 && lanes <= 2; i++) {
       string name = type_name(self, lanes, type.name);
-      check_code(self, FORMAT(self, "%%m = arith.%s %s, %%a, %%b : %s\n%%r = arith.select %%m, %s : %s, %s", op, predicate, name, choices[i],
-                              type_name(self, lanes, "i1"), name), i < 2 ? 2 : 3, lanes, type, lanes, type);
+      check_code(self,
+                 FORMAT(self, "%%m = arith.%s %s, %%a, %%b : %s\n%%r = arith.select %%m, %s : %s, %s", op,
+                        predicate, name, choices[i], type_name(self, lanes, "i1"), name),
+                 i < 2 ? 2 : 3, lanes, type, lanes, type);
     }
   }
 }
@@ -166,7 +193,10 @@ static void comparisons(harness *self) {
 
 static void check_conversion(harness *self, string op, element from, element to) {
   for (int lanes = 1; lanes <= most_lanes(self, from, to); lanes *= 2)
-    check_code(self, FORMAT(self, "%%r = arith.%s %%a : %s to %s", op, type_name(self, lanes, from.name), type_name(self, lanes, to.name)), 1, lanes, from, lanes, to);
+    check_code(self,
+               FORMAT(self, "%%r = arith.%s %%a : %s to %s", op, type_name(self, lanes, from.name),
+                      type_name(self, lanes, to.name)),
+               1, lanes, from, lanes, to);
 }
 
 static void conversions(harness *self) {
@@ -210,68 +240,95 @@ static void check_shuffle(harness *self, element type, int lanes, int out_lanes)
     mask = FORMAT(self, "%s%s%d", mask, i ? ", " : "", random_below(self, 16) ? picks[i] : -1);
   }
   string memref = FORMAT(self, "memref<%dx%s>", lanes, type.name), vector = type_name(self, lanes, type.name);
-  begin_main(self, FORMAT(self, "%%a_memory: %s, %%b_memory: %s, %%out: memref<%dx%s>", memref, memref, out_lanes, type.name));
+  begin_main(self, FORMAT(self, "%%a_memory: %s, %%b_memory: %s, %%out: memref<%dx%s>", memref, memref,
+                          out_lanes, type.name));
   write_operand(self, "a", random_below(self, 2), lanes, type);
   write_operand(self, "b", random_below(self, SOURCE_COUNT), lanes, type);
-  WRITE(self, "%%r = vector.shuffle %%a, %%%s [%s] : %s, %s\n", random_below(self, 4) ? "b" : "a", mask, vector, vector);
+  WRITE(self, "%%r = vector.shuffle %%a, %%%s [%s] : %s, %s\n", random_below(self, 4) ? "b" : "a", mask,
+        vector, vector);
   write_store(self, "r", "out", out_lanes, type);
   check_program(self);
 }
 
 static void shuffles(harness *self) {
   EACH(element, type, stored)
-    for (int lanes = 2; lanes <= most_lanes(self, *type, *type); lanes *= 2)
-      for (int out_lanes = 2; out_lanes <= most_lanes(self, *type, *type); out_lanes *= 2)
-        for (int i = 0; i < (type->bits >= 32 && lanes == out_lanes ? 150 : 10); i++) check_shuffle(self, *type, lanes, out_lanes);
+  for (int lanes = 2; lanes <= most_lanes(self, *type, *type); lanes *= 2)
+    for (int out_lanes = 2; out_lanes <= most_lanes(self, *type, *type); out_lanes *= 2)
+      for (int i = 0; i < (type->bits >= 32 && lanes == out_lanes ? 150 : 10); i++)
+        check_shuffle(self, *type, lanes, out_lanes);
 }
 
 static void extractions_and_reductions(harness *self) {
-  static const string integer_kinds[] = {"add", "mul", "minui", "minsi", "maxui", "maxsi", "and", "or", "xor"};
+  static const string integer_kinds[] = {"add",   "mul", "minui", "minsi", "maxui",
+                                         "maxsi", "and", "or",    "xor"};
   static const string float_kinds[] = {"add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf"};
   EACH(element, type, stored)
-    for (int lanes = 2; lanes <= most_lanes(self, *type, *type); lanes *= 2) {
-      for (int i = 0; i < lanes; i++)
-        check_code(self, FORMAT(self, "%%r = vector.extract %%a[%d] : %s from %s", i, type->name, type_name(self, lanes, type->name)), 1, lanes, *type, 1, *type);
-      check_code(self, FORMAT(self, "%%one = arith.constant 1 : index\n%%i = arith.addi %%zero, %%one : index\n"
-                              "%%r = vector.extract %%a[%%i] : %s from %s", type->name, type_name(self, lanes, type->name)), 1, lanes, *type, 1, *type);
-      size_t kinds = type->is_float ? CN_COUNT(float_kinds) * (type->bits >= 32) : CN_COUNT(integer_kinds);
-      for (size_t i = 0; i < kinds; i++) {
-        string vector = type_name(self, lanes, type->name);
-        check_code(self, FORMAT(self, "%%x = vector.extract %%b[0] : %s from %s\n%%r = vector.reduction <%s>, %%a%s : %s into %s", type->name, vector,
-                                (type->is_float ? float_kinds : integer_kinds)[i], random_below(self, 2) ? ", %x" : "", vector, type->name), 2, lanes, *type, 1, *type);
-      }
+  for (int lanes = 2; lanes <= most_lanes(self, *type, *type); lanes *= 2) {
+    for (int i = 0; i < lanes; i++)
+      check_code(self,
+                 FORMAT(self, "%%r = vector.extract %%a[%d] : %s from %s", i, type->name,
+                        type_name(self, lanes, type->name)),
+                 1, lanes, *type, 1, *type);
+    check_code(self,
+               FORMAT(self,
+                      "%%one = arith.constant 1 : index\n%%i = arith.addi %%zero, %%one : index\n"
+                      "%%r = vector.extract %%a[%%i] : %s from %s",
+                      type->name, type_name(self, lanes, type->name)),
+               1, lanes, *type, 1, *type);
+    size_t kinds = type->is_float ? CN_COUNT(float_kinds) * (type->bits >= 32) : CN_COUNT(integer_kinds);
+    for (size_t i = 0; i < kinds; i++) {
+      string vector = type_name(self, lanes, type->name);
+      check_code(
+          self,
+          FORMAT(self,
+                 "%%x = vector.extract %%b[0] : %s from %s\n%%r = vector.reduction <%s>, %%a%s : %s into %s",
+                 type->name, vector, (type->is_float ? float_kinds : integer_kinds)[i],
+                 random_below(self, 2) ? ", %x" : "", vector, type->name),
+          2, lanes, *type, 1, *type);
     }
+  }
 }
 
 static void masks_from_bounds(harness *self) {
   for (int lanes = 2; lanes <= most_lanes(self, i1, i1); lanes *= 2) {
-    check_code(self, FORMAT(self, "%%r = vector.create_mask %%a : vector<%dxi1>", lanes), 1, 1, index_type, lanes, i1);
+    check_code(self, FORMAT(self, "%%r = vector.create_mask %%a : vector<%dxi1>", lanes), 1, 1, index_type,
+               lanes, i1);
     for (int bound = 0; bound <= lanes; bound++)
-      check_code(self, FORMAT(self, "%%r = vector.constant_mask [%d] : vector<%dxi1>", bound, lanes), 0, 1, i1, lanes, i1);
+      check_code(self, FORMAT(self, "%%r = vector.constant_mask [%d] : vector<%dxi1>", bound, lanes), 0, 1,
+                 i1, lanes, i1);
     if (lanes <= most_lanes(self, i64, i64))
-      check_code(self, FORMAT(self, "%%r = vector.step : vector<%dxindex>", lanes), 0, 1, i1, lanes, index_type);
+      check_code(self, FORMAT(self, "%%r = vector.step : vector<%dxindex>", lanes), 0, 1, i1, lanes,
+                 index_type);
   }
 }
 
 // The buffer has only `size` elements, and the lanes past them are off. The mask is the negation of another,
 // so that the lanes of its register that lie past the vector's are on.
-static void check_masked(harness *self, element type, int lanes, int size, const element *offsets, bool is_store) {
+static void check_masked(harness *self, element type, int lanes, int size, const element *offsets,
+                         bool is_store) {
   element position = offsets ? *offsets : i32;
   string vector = type_name(self, lanes, type.name), mask = type_name(self, lanes, "i1");
-  string positions = type_name(self, lanes, position.name), memref = FORMAT(self, "memref<%dx%s>", size, type.name);
-  begin_main(self, FORMAT(self, "%%buffer: %s, %%v_memory: memref<%dx%s>, %%m_memory: memref<%dxi1>", memref, lanes, type.name, lanes));
+  string positions = type_name(self, lanes, position.name),
+         memref = FORMAT(self, "memref<%dx%s>", size, type.name);
+  begin_main(self, FORMAT(self, "%%buffer: %s, %%v_memory: memref<%dx%s>, %%m_memory: memref<%dxi1>", memref,
+                          lanes, type.name, lanes));
   write_operand(self, "v", random_below(self, SOURCE_COUNT), lanes, type);
   write_operand(self, "m", random_below(self, SOURCE_COUNT), lanes, i1);
   int start = offsets ? random_below(self, size) : 0;
   string list = "";
-  for (int i = 0; i < lanes; i++) list = FORMAT(self, "%s%s%d", list, i ? ", " : "", (offsets ? (5 * i + 1) % lanes : i) - start);
-  WRITE(self, "%%at = arith.constant dense<[%s]> : %s\n%%end = arith.constant dense<%d> : %s\n", list, positions, size - start, positions);
+  for (int i = 0; i < lanes; i++)
+    list = FORMAT(self, "%s%s%d", list, i ? ", " : "", (offsets ? (5 * i + 1) % lanes : i) - start);
+  WRITE(self, "%%at = arith.constant dense<[%s]> : %s\n%%end = arith.constant dense<%d> : %s\n", list,
+        positions, size - start, positions);
   WRITE(self, "%%start = arith.constant %d : index\n%%i = arith.addi %%zero, %%start : index\n", start);
-  WRITE(self, "%%outside = arith.cmpi sge, %%at, %%end : %s\n%%off = arith.ori %%outside, %%m : %s\n", positions, mask);
+  WRITE(self, "%%outside = arith.cmpi sge, %%at, %%end : %s\n%%off = arith.ori %%outside, %%m : %s\n",
+        positions, mask);
   WRITE(self, "%%all = arith.constant dense<true> : %s\n%%on = arith.xori %%off, %%all : %s\n", mask, mask);
-  static const string ops[2][2] = {{"%r = vector.maskedload", "%r = vector.gather"}, {"vector.maskedstore", "vector.scatter"}};
-  WRITE(self, "%s %%buffer[%%i]%s, %%%s, %%v : %s, %s%s, %s", ops[is_store][offsets != NULL], offsets ? " [%at]" : "",
-        size == lanes && random_below(self, 2) ? "all" : "on", memref, offsets ? FORMAT(self, "%s, ", positions) : "", mask, vector);
+  static const string ops[2][2] = {{"%r = vector.maskedload", "%r = vector.gather"},
+                                   {"vector.maskedstore", "vector.scatter"}};
+  WRITE(self, "%s %%buffer[%%i]%s, %%%s, %%v : %s, %s%s, %s", ops[is_store][offsets != NULL],
+        offsets ? " [%at]" : "", size == lanes && random_below(self, 2) ? "all" : "on", memref,
+        offsets ? FORMAT(self, "%s, ", positions) : "", mask, vector);
   WRITE(self, is_store ? "\n" : " into %s\n", vector);
   if (!is_store) write_store(self, "r", "v_memory", lanes, type);
   check_program(self);
@@ -280,10 +337,12 @@ static void check_masked(harness *self, element type, int lanes, int size, const
 static void masked_accesses(harness *self) {
   static const element *const offset_types[] = {NULL, &integers[2], &i32, &index_type};
   EACH(element, type, stored)
-    for (size_t i = 0; i < CN_COUNT(offset_types); i++)
-      for (int lanes = 2; lanes <= most_lanes(self, *type, offset_types[i] ? *offset_types[i] : i32); lanes *= 2)
-        for (int trial = 0; trial < 12; trial++)
-          check_masked(self, *type, lanes, trial < 6 ? lanes : 1 + random_below(self, lanes), offset_types[i], trial % 2);
+  for (size_t i = 0; i < CN_COUNT(offset_types); i++)
+    for (int lanes = 2; lanes <= most_lanes(self, *type, offset_types[i] ? *offset_types[i] : i32);
+         lanes *= 2)
+      for (int trial = 0; trial < 12; trial++)
+        check_masked(self, *type, lanes, trial < 6 ? lanes : 1 + random_below(self, lanes), offset_types[i],
+                     trial % 2);
 }
 
 TEST_ON_EACH_TARGET(integer_arithmetic, 6)
@@ -300,10 +359,10 @@ TEST_ON_EACH_TARGET(masked_accesses, 4)
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_integer_arithmetic), cmocka_unit_test(test_division_by_constants),
-      cmocka_unit_test(test_float_arithmetic), cmocka_unit_test(test_extremes_with_zeros),
-      cmocka_unit_test(test_comparisons), cmocka_unit_test(test_conversions), cmocka_unit_test(test_shuffles),
-      cmocka_unit_test(test_extractions_and_reductions), cmocka_unit_test(test_masks_from_bounds),
-      cmocka_unit_test(test_masked_accesses),
+      cmocka_unit_test(test_float_arithmetic),   cmocka_unit_test(test_extremes_with_zeros),
+      cmocka_unit_test(test_comparisons),        cmocka_unit_test(test_conversions),
+      cmocka_unit_test(test_shuffles),           cmocka_unit_test(test_extractions_and_reductions),
+      cmocka_unit_test(test_masks_from_bounds),  cmocka_unit_test(test_masked_accesses),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

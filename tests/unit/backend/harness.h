@@ -1,6 +1,7 @@
 // Writes a program for the back end, runs it as machine code and by the reference, and compares the two.
 //
-// Every argument of @main is a flat memref that ends against an inaccessible page, so an access past it faults.
+// Every argument of @main is a flat memref that ends against an inaccessible page, so an access past it
+// faults.
 #ifndef BACKEND_HARNESS_H
 #define BACKEND_HARNESS_H
 #include "dialect/all.h"
@@ -25,8 +26,12 @@ typedef struct harness {
   char *pages;
 } harness;
 
-static uint64_t random_bits(harness *self) { return self->random = cn_hash_mix(self->random + 1, 0x5DEECE66D); }
-static int random_below(harness *self, int64_t end) { return (int)((random_bits(self) >> 8) % (uint64_t)end); }
+static uint64_t random_bits(harness *self) {
+  return self->random = cn_hash_mix(self->random + 1, 0x5DEECE66D);
+}
+static int random_below(harness *self, int64_t end) {
+  return (int)((random_bits(self) >> 8) % (uint64_t)end);
+}
 #define RANDOM_ITEM(self, array) ((array)[random_below(self, CN_COUNT(array))])
 
 #define WRITE(self, ...) cn_buffer_format(&(self)->text, __VA_ARGS__)
@@ -38,18 +43,23 @@ static const char *type_name(harness *self, int lanes, const char *element) {
 }
 
 static void begin_main(harness *self, const char *arguments) {
-  WRITE(self, "func.func @main(%%context: !rt.execution_context, %s) attributes {rt.signature = () -> ()} {\n"
-              "%%zero = arith.constant 0 : index\n", arguments);
+  WRITE(self,
+        "func.func @main(%%context: !rt.execution_context, %s) attributes {rt.signature = () -> ()} {\n"
+        "%%zero = arith.constant 0 : index\n",
+        arguments);
 }
 
 // Mostly the values at which ops go wrong.
 static lane random_lane(harness *self, cn_type type) {
-  static const double floats[] = {0, 0, 1, 0.5, 1.5, 2.5, 1e-40, 1e-310, 127, 255, 65504, 0x1p31, 3e9, 0x1p63, 1e19, INFINITY, NAN};
+  static const double floats[] = {0,   0,     1,      0.5, 1.5,    2.5,  1e-40,    1e-310, 127,
+                                  255, 65504, 0x1p31, 3e9, 0x1p63, 1e19, INFINITY, NAN};
   int kind = random_below(self, 4), sign = random_below(self, 2) ? 1 : -1;
   if (!kind) return integer_lane(type, random_bits(self));
   if (type->kind == CN_TYPE_FLOAT)
     return float_lane(type, sign * (kind == 1 ? RANDOM_ITEM(self, floats) : random_below(self, 4000) / 64.0));
-  if (kind == 1) return integer_lane(type, sign * ((wide)1 << random_below(self, type->width)) + random_below(self, 3) - 1);
+  if (kind == 1)
+    return integer_lane(type,
+                        sign * ((wide)1 << random_below(self, type->width)) + random_below(self, 3) - 1);
   return integer_lane(type, kind == 2 ? random_below(self, type->width) : random_below(self, 5) - 2);
 }
 
@@ -70,20 +80,25 @@ static void compare_argument(harness *self, size_t position, cn_type type, const
     lane got = {0};
     memcpy(&got.bits, argument_memory(self, position, type) + i * size, (size_t)size);
     if (expected[i].is_undefined || got.bits == expected[i].bits) continue;
-    if (element->kind == CN_TYPE_FLOAT && isnan(as_float(element, got)) && isnan(as_float(element, expected[i]))) continue;
-    check_status(self, cn_error(CAIRN_FAILED, "with %d-byte vectors, element %lld of argument %zu is %#llx, not %#llx",
-                                self->target.vector_bytes, (long long)i, position, (unsigned long long)got.bits,
-                                (unsigned long long)expected[i].bits));
+    if (element->kind == CN_TYPE_FLOAT && isnan(as_float(element, got)) &&
+        isnan(as_float(element, expected[i])))
+      continue;
+    check_status(self, cn_error(CAIRN_FAILED,
+                                "with %d-byte vectors, element %lld of argument %zu is %#llx, not %#llx",
+                                self->target.vector_bytes, (long long)i, position,
+                                (unsigned long long)got.bits, (unsigned long long)expected[i].bits));
   }
 }
 
-static void run_both_ways(harness *self, reference *oracle, const cn_op *function, const cairn_program *program) {
+static void run_both_ways(harness *self, reference *oracle, const cn_op *function,
+                          const cairn_program *program) {
   cn_values arguments = without_first(cn_op_body(function, 0)->arguments, 1);
   uint64_t slots[MAX_ARGUMENTS];
   for (size_t i = 0; i < arguments.count; i++) {
     cn_type type = arguments.items[i]->type;
     int64_t size = cn_element_bytes(type->element);
-    lane *elements = contents_of(oracle, arguments.items[i])->memory = CN_NEW(oracle->arena, lane, cn_element_count(type));
+    lane *elements = contents_of(oracle, arguments.items[i])->memory =
+        CN_NEW(oracle->arena, lane, cn_element_count(type));
     char *memory = argument_memory(self, i, type);
     slots[i] = (uintptr_t)memory;
     for (int64_t j = 0; j < cn_element_count(type); j++) {
@@ -111,7 +126,8 @@ static void check_program(harness *self) {
   check_status(self, cn_generate_code(module, &self->target, &image, NULL));
   check_status(self, cn_program_load(&context.constants, &image, &program));
   reference oracle = {&self->arena, cn_symbol_table_make(&self->arena, module)};
-  for (int run = 0; run < self->runs; run++) run_both_ways(self, &oracle, cn_op_body(module, 0)->last, program);
+  for (int run = 0; run < self->runs; run++)
+    run_both_ways(self, &oracle, cn_op_body(module, 0)->last, program);
   cairn_program_free(program);
   cn_context_free(&context);
   cn_arena_rewind(&self->arena, (cn_arena_mark){0});
@@ -122,10 +138,13 @@ static void check_program(harness *self) {
 static void on_each_target(void (*test)(harness *self), int runs) {
   static const char *const names[] = {"x86-64-v3", "x86-64-v4"};
   const char *seed = getenv("CAIRN_TEST_SEED");
-  harness self = {.random = seed ? strtoull(seed, NULL, 10) : 0, .arena = cn_arena_make(cairn_system_allocator()), .runs = runs};
+  harness self = {.random = seed ? strtoull(seed, NULL, 10) : 0,
+                  .arena = cn_arena_make(cairn_system_allocator()),
+                  .runs = runs};
   self.text.arena = &self.arena;
   self.pages = mmap(NULL, 2 * MAX_ARGUMENTS * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  for (int i = 0; i < MAX_ARGUMENTS; i++) assert_int_equal(mprotect(self.pages + 2 * i * PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
+  for (int i = 0; i < MAX_ARGUMENTS; i++)
+    assert_int_equal(mprotect(self.pages + 2 * i * PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
   for (size_t i = 0; i < CN_COUNT(names); i++) {
     cairn_status *status = cn_target_find(names[i], &self.target);
     assert_true(i || !status);
@@ -136,6 +155,6 @@ static void on_each_target(void (*test)(harness *self), int runs) {
   cn_arena_free(&self.arena);
 }
 
-#define TEST_ON_EACH_TARGET(name, runs) \
+#define TEST_ON_EACH_TARGET(name, runs)                                                                      \
   static void test_##name(void **state) { (void)state, on_each_target(name, runs); }
 #endif

@@ -62,7 +62,8 @@ static void run_elementwise(reference *self, const cn_op *op) {
     }
   }
   if (op->id == CN_ARITH_SELECT)
-    contents_of(self, cn_result(op, 0))->memory = contents_of(self, cn_operand(op, 2 - lanes_of(self, op, 0)->bits))->memory;
+    contents_of(self, cn_result(op, 0))->memory =
+        contents_of(self, cn_operand(op, 2 - lanes_of(self, op, 0)->bits))->memory;
 }
 
 static void run_access(reference *self, const cn_op *op) {
@@ -72,7 +73,8 @@ static void run_access(reference *self, const cn_op *op) {
   const cn_value *value = op->results.count ? cn_result(op, 0) : cn_operand(op, is_masked ? last : 0);
   lane *lanes = contents_of(self, value)->lanes;
   for (int64_t i = 0; i < lane_count(value); i++) {
-    int64_t offset = has_offsets ? (int64_t)as_signed(cn_operand(op, 2)->type->element, lanes_of(self, op, 2)[i]) : i;
+    int64_t offset =
+        has_offsets ? (int64_t)as_signed(cn_operand(op, 2)->type->element, lanes_of(self, op, 2)[i]) : i;
     bool is_on = !is_masked || lanes_of(self, op, last - 1)[i].bits;
     if (op->results.count)
       lanes[i] = is_on ? memory[offset] : lanes_of(self, op, last)[i];
@@ -83,16 +85,20 @@ static void run_access(reference *self, const cn_op *op) {
 
 // Halves are combined, as the back end documents, so that sums of floats round alike.
 static lane run_reduction(reference *self, const cn_op *op) {
-  static const cn_op_id combiners[] = {CN_ARITH_ADDI, CN_ARITH_MULI, CN_ARITH_MINUI, CN_ARITH_MINSI, CN_ARITH_MINNUMF,
-      CN_ARITH_MAXUI, CN_ARITH_MAXSI, CN_ARITH_MAXNUMF, CN_ARITH_ANDI, CN_ARITH_ORI, CN_ARITH_XORI, CN_ARITH_MINIMUMF, CN_ARITH_MAXIMUMF};
+  static const cn_op_id combiners[] = {CN_ARITH_ADDI,    CN_ARITH_MULI,  CN_ARITH_MINUI, CN_ARITH_MINSI,
+                                       CN_ARITH_MINNUMF, CN_ARITH_MAXUI, CN_ARITH_MAXSI, CN_ARITH_MAXNUMF,
+                                       CN_ARITH_ANDI,    CN_ARITH_ORI,   CN_ARITH_XORI,  CN_ARITH_MINIMUMF,
+                                       CN_ARITH_MAXIMUMF};
   cn_op step = *op;
   step.id = combiners[cn_vector_reduction_kind(op)];
   if (cn_result(op, 0)->type->kind == CN_TYPE_FLOAT && cn_vector_reduction_kind(op) <= CN_VECTOR_KIND_MUL)
     step.id = step.id == CN_ARITH_ADDI ? CN_ARITH_ADDF : CN_ARITH_MULF;
   contents work = *contents_of(self, cn_operand(op, 0));
   for (int64_t half = lane_count(cn_operand(op, 0)) / 2; half; half /= 2)
-    for (int64_t i = 0; i < half; i++) work.lanes[i] = compute(&step, 0, (lane[3]){work.lanes[i], work.lanes[i + half]});
-  return op->operands.count > 1 ? compute(&step, 0, (lane[3]){*lanes_of(self, op, 1), work.lanes[0]}) : work.lanes[0];
+    for (int64_t i = 0; i < half; i++)
+      work.lanes[i] = compute(&step, 0, (lane[3]){work.lanes[i], work.lanes[i + half]});
+  return op->operands.count > 1 ? compute(&step, 0, (lane[3]){*lanes_of(self, op, 1), work.lanes[0]})
+                                : work.lanes[0];
 }
 
 static lane shuffled(reference *self, const cn_op *op, int64_t pick) {
@@ -113,7 +119,8 @@ static lane result_lane(reference *self, const cn_op *op, int64_t i) {
   case CN_VECTOR_CONSTANT_MASK: return (lane){i < cn_attr_i64s(op->attrs[0]).items[0]};
   case CN_VECTOR_SHUFFLE: return shuffled(self, op, cn_vector_shuffle_mask(op).items[i]);
   case CN_VECTOR_EXTRACT:
-    return lanes_of(self, op, 0)[op->operands.count > 1 ? integer_of(self, op, 1) : cn_attr_i64s(op->attrs[0]).items[0]];
+    return lanes_of(
+        self, op, 0)[op->operands.count > 1 ? integer_of(self, op, 1) : cn_attr_i64s(op->attrs[0]).items[0]];
   default: return run_reduction(self, op);
   }
 }
@@ -142,8 +149,9 @@ static void run_while(reference *self, const cn_op *op) {
 }
 
 static void run_choice(reference *self, const cn_op *op) {
-  int64_t region = op->id == CN_SCF_IF ? !lanes_of(self, op, 0)->bits
-                                       : cn_i64s_find(cn_scf_index_switch_cases(op), integer_of(self, op, 0)) + 1;
+  int64_t region = op->id == CN_SCF_IF
+                       ? !lanes_of(self, op, 0)->bits
+                       : cn_i64s_find(cn_scf_index_switch_cases(op), integer_of(self, op, 0)) + 1;
   const cn_block *block = cn_op_body(op, (size_t)region);
   if (block) assign(self, op->results, run_block(self, block)->operands);
 }
@@ -153,7 +161,8 @@ static cn_values run_function(reference *self, const cn_op *function) {
   const cn_op *last = run_block(self, cn_op_body(function, 0));
   while (last->id != CN_FUNC_RETURN) {
     bool is_false = last->id == CN_CF_COND_BR && !lanes_of(self, last, 0)->bits;
-    assign(self, last->successors[is_false]->arguments, last->id == CN_CF_BR ? last->operands : cn_operand_group(last, 1 + is_false));
+    assign(self, last->successors[is_false]->arguments,
+           last->id == CN_CF_BR ? last->operands : cn_operand_group(last, 1 + is_false));
     last = run_block(self, last->successors[is_false]);
   }
   return last->operands;

@@ -25,7 +25,8 @@ static wide as_signed(cn_type type, lane value) {
 
 static lane divide(cn_op_id id, cn_type type, lane left, lane right) {
   bool is_unsigned = id == CN_ARITH_DIVUI || id == CN_ARITH_REMUI || id == CN_ARITH_CEILDIVUI;
-  wide a = is_unsigned ? left.bits : as_signed(type, left), b = is_unsigned ? right.bits : as_signed(type, right);
+  wide a = is_unsigned ? left.bits : as_signed(type, left),
+       b = is_unsigned ? right.bits : as_signed(type, right);
   if (!b || (b == -1 && a == -((wide)1 << (type->width - 1)))) return undefined;
   if (id == CN_ARITH_REMSI || id == CN_ARITH_REMUI) return integer_lane(type, a % b);
   bool is_negative = (a < 0) != (b < 0);
@@ -44,7 +45,8 @@ static lane compute_integer(cn_op_id id, size_t result, cn_type type, lane left,
   case CN_ARITH_SUBI: return integer_lane(type, a - b);
   case CN_ARITH_MULI:
   case CN_ARITH_MULSI_EXTENDED: return integer_lane(type, signed_a * signed_b >> shift);
-  case CN_ARITH_MULUI_EXTENDED: return integer_lane(type, (wide)(__extension__(unsigned __int128) a * b >> shift));
+  case CN_ARITH_MULUI_EXTENDED:
+    return integer_lane(type, (wide)(__extension__(unsigned __int128) a * b >> shift));
   case CN_ARITH_ANDI: return integer_lane(type, a & b);
   case CN_ARITH_ORI: return integer_lane(type, a | b);
   case CN_ARITH_XORI: return integer_lane(type, a ^ b);
@@ -71,7 +73,8 @@ static double maximum(double a, double b) {
 static lane compute_float(cn_op_id id, cn_type type, const lane *operands) {
   double a = as_float(type, operands[0]), b = as_float(type, operands[1]), c = as_float(type, operands[2]);
   uint64_t sign = 1ULL << (type->width - 1);
-  if ((id == CN_ARITH_MAXNUMF || id == CN_ARITH_MINNUMF) && (isnan(a) || isnan(b))) return operands[isnan(a) != 0];
+  if ((id == CN_ARITH_MAXNUMF || id == CN_ARITH_MINNUMF) && (isnan(a) || isnan(b)))
+    return operands[isnan(a) != 0];
   switch (id) {
   case CN_ARITH_ADDF: return float_lane(type, a + b);
   case CN_ARITH_SUBF: return float_lane(type, a - b);
@@ -85,7 +88,8 @@ static lane compute_float(cn_op_id id, cn_type type, const lane *operands) {
   case CN_ARITH_NEGF: return (lane){operands[0].bits ^ sign};
   case CN_MATH_ABSF: return (lane){operands[0].bits & ~sign};
   case CN_MATH_COPYSIGN: return (lane){(operands[0].bits & ~sign) | (operands[1].bits & sign)};
-  case CN_MATH_FMA: return float_lane(type, type->width == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c));
+  case CN_MATH_FMA:
+    return float_lane(type, type->width == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c));
   case CN_MATH_SQRT: return float_lane(type, sqrt(a));
   case CN_MATH_FLOOR: return float_lane(type, floor(a));
   case CN_MATH_CEIL: return float_lane(type, ceil(a));
@@ -99,13 +103,14 @@ static lane compute_float(cn_op_id id, cn_type type, const lane *operands) {
 static lane compare(int64_t predicate, cn_type type, lane left, lane right) {
   if (type->kind == CN_TYPE_FLOAT) {
     double a = as_float(type, left), b = as_float(type, right);
-    bool is_ordered = !isunordered(a, b);
-    bool holds[] = {false, a == b, a > b, a >= b, a < b, a <= b, islessgreater(a, b), is_ordered};
-    return (lane){predicate < 8 ? holds[predicate] : !holds[15 - predicate]};
+    if (isunordered(a, b)) return (lane){predicate >= CN_ARITH_CMPF_PREDICATE_UEQ};
+    bool holds[] = {false,  a == b, a > b, a >= b, a<b, a <= b, a != b, true, a == b, a> b, a >= b, a < b,
+                    a <= b, a != b, false, true};
+    return (lane){holds[predicate]};
   }
   wide a = as_signed(type, left), b = as_signed(type, right);
   uint64_t x = left.bits, y = right.bits;
-  bool holds[] = {a == b, a != b, a < b, a <= b, a > b, a >= b, x < y, x <= y, x > y, x >= y};
+  bool holds[] = {a == b, a != b, a<b, a <= b, a> b, a >= b, x<y, x <= y, x> y, x >= y};
   return (lane){holds[predicate]};
 }
 
