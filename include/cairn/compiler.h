@@ -30,6 +30,11 @@ typedef struct cairn_compile_options {
   bool borrows_source;
   // If the module defines a function of this name, it is the only entry point. Otherwise each public one is.
   const char *entry;
+  // A StableHLO entry point whose shapes are dynamic is compiled for the shapes of these, its first
+  // arguments. Only an integer scalar's data is read, and may be null. If a shape depends on that value,
+  // calls must repeat it.
+  const cairn_tensor *arguments;
+  size_t argument_count;
   // Called after each stage of the compiler, with the time that it took.
   void (*on_stage)(void *observer, const char *stage, double seconds);
   // Called with the machine code as assembly text, which lasts until this returns.

@@ -143,6 +143,9 @@ typedef void cn_print_hook(cn_printer *printer, const cn_op *op);
 typedef cn_attr cn_parse_attr_hook(cn_parser *parser, const cn_attr_def *def);
 typedef void cn_print_attr_hook(cn_printer *printer, cn_attr attr);
 
+// Null if the attribute can be the encoding of a tensor of this shape, else the reason.
+typedef const char *cn_encoding_hook(cn_attr attr, cn_i64s shape);
+
 // The generator sees a hook as its name.
 #ifdef CN_GENERATOR
 #define CN_HOOK_FIELD(type) const char *
@@ -192,6 +195,7 @@ struct cn_attr_def {
   cn_fields fields;
   CN_HOOK_FIELD(cn_parse_attr_hook) parse;
   CN_HOOK_FIELD(cn_print_attr_hook) print;
+  CN_HOOK_FIELD(cn_encoding_hook) check_encoding;
 };
 
 struct cn_dialect {

@@ -1,6 +1,7 @@
 // Checks shapes, elements and layouts.
 #include "ir/type_rules.h"
 #include "ir/affine.h"
+#include "ir/op_def.h"
 #include "ir/text/printer.h"
 
 static bool can_hold(cn_type_kind container, cn_type_kind element) {
@@ -34,5 +35,7 @@ const char *cn_settle_type(cn_context *context, struct cn_type_storage *type) {
     if (type->kind == CN_TYPE_VECTOR && size <= 0) return "a vector's dimensions must be static and positive";
     if (size < 0 && size != CN_DYNAMIC) return "a dimension cannot be negative";
   }
-  return type->kind == CN_TYPE_MEMREF ? settle_memref(context, type) : NULL;
+  if (type->kind == CN_TYPE_MEMREF) return settle_memref(context, type);
+  const cn_attr_def *encoding = type->layout ? type->layout->def : NULL;
+  return encoding && encoding->check_encoding ? encoding->check_encoding(type->layout, type->shape) : NULL;
 }

@@ -6,9 +6,11 @@
 #include "ir/symbol_table.h"
 #include "ir/verify.h"
 #include "pipeline/pipeline.h"
+#include "runtime/element.h"
 #include "runtime/program.h"
 #include "support/clock.h"
 #include "target/generate.h"
+#include "transform/stablehlo/refine.h"
 
 #ifdef NDEBUG
 enum { VERIFY_EACH_PASS = false };
@@ -69,6 +71,28 @@ static void select_entry(cn_op *module, const char *name) {
     if (is_defined_function(op)) cn_op_set_attr(op, "sym_visibility", op == entry ? NULL : private);
 }
 
+static cn_attr describe_argument(cn_context *context, cairn_tensor argument) {
+  if (!argument.type.rank && argument.data && cn_element_is_integer(argument.type.element))
+    return cn_integer_attr(context->i64, (int64_t)cn_number_bits(argument, 0));
+  return cn_i64_array_attr(context, (cn_i64s){argument.type.shape, argument.type.rank});
+}
+
+// The arguments are those of the only entry point, or else of main.
+static void note_arguments(cn_op *module, const cairn_compile_options *options) {
+  cn_context *context = cn_op_context(module);
+  cn_op *entry = NULL;
+  CN_EACH_OP(op, cn_op_body(module, 0))
+    if (is_defined_function(op) && cn_symbol_is_public(op) &&
+        (!entry || cn_text_is(cn_symbol_name(op)->data, "main")))
+      entry = op;
+  if (!entry) return;
+  cn_attr *facts = CN_NEW(context->arena, cn_attr, options->argument_count);
+  for (size_t i = 0; i < options->argument_count; i++)
+    facts[i] = describe_argument(context, options->arguments[i]);
+  cn_op_set_attr(entry, CN_KNOWN_ARGUMENTS,
+                 cn_array_attr(context, (cn_attrs){facts, options->argument_count}));
+}
+
 static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   compile_job *job = data;
   const cn_target *target = &job->compiler->target;
@@ -82,6 +106,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   end_stage(job, "parse");
   CN_TRY(cn_verify(module));
   if (job->options.entry) select_entry(module, job->options.entry);
+  if (job->options.argument_count) note_arguments(module, &job->options);
   end_stage(job, "verify");
 
   cn_pipeline pipeline = cn_default_pipeline(arena, !job->options.unoptimized);

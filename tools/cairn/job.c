@@ -61,6 +61,21 @@ static cairn_status *write_perf_map(const cli_job *job) {
   return NULL;
 }
 
+// What the compiler needs to settle dynamic shapes: the inputs' own, and the values of integer scalars.
+static cairn_status *describe_inputs(const cli_job *job, cairn_compile_options *options) {
+  cairn_tensor *arguments = CN_NEW(job->arena, cairn_tensor, job->inputs.count);
+  for (size_t i = 0; i < job->inputs.count; i++) {
+    const stored_array *input = &job->inputs.items[i];
+    arguments[i].type = input->type;
+    if (input->type.rank || input->is_untyped || !cn_element_is_integer(input->type.element)) continue;
+    arguments[i].data = CN_NEW(job->arena, int64_t, 1);
+    CN_TRY(read_array(job->arena, input, arguments[i].data));
+  }
+  options->arguments = arguments;
+  options->argument_count = job->inputs.count;
+  return NULL;
+}
+
 cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk) {
   cairn_program_free(job->program);
   cairn_compile_options options = {
@@ -72,6 +87,7 @@ cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, c
       .on_listing = job->options.emit ? write_listing : NULL,
       .observer = job,
   };
+  CN_TRY(describe_inputs(job, &options));
   double start = cn_clock_seconds();
   CN_TRY(cn_compile_chunk(job->compiler, source, chunk, &options, &job->program));
   job->compile_seconds = cn_clock_seconds() - start;

@@ -29,6 +29,7 @@ static void write_attr(FILE *out, const char *dialect, const record *item) {
   }
   write_hook(out, "cn_parse_attr_hook", attr->parse);
   write_hook(out, "cn_print_attr_hook", attr->print);
+  write_hook(out, "cn_encoding_hook", attr->check_encoding);
 }
 
 // `kind` is "operand" or "result". Fields ahead of the first flexible one are at fixed places.

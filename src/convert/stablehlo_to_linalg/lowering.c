@@ -77,7 +77,10 @@ cn_value *cn_splat_element(cn_builder *builder, const cn_value *tensor) {
   if (constant) constant = cn_dense_contents(constant);
   if (!constant || !cn_attr_is_splat(constant)) return NULL;
   cn_type type = tensor->type->element;
-  if (type->kind != CN_TYPE_COMPLEX) return cn_arith_constant_build(builder, cn_dense_element(constant, 0));
+  // Inside a region, the attribute may still be unsigned where the value no longer is.
+  if (type->kind != CN_TYPE_COMPLEX)
+    return cn_arith_constant_build(builder,
+                                   cn_bits_attr(type, (uint64_t)cn_dense_element(constant, 0)->integer));
   cn_attr parts = cn_dense_attr(cn_tensor_type(CN_I64S(2), type->element), constant->data);
   cn_value *real = cn_arith_constant_build(builder, cn_dense_element(parts, 0));
   return cn_complex_create_build(builder, real, cn_arith_constant_build(builder, cn_dense_element(parts, 1)));

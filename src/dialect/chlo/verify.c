@@ -124,3 +124,51 @@ cairn_status *cn_chlo_verify_ragged_dot(cn_arena *arena, const cn_op *op) {
                    cn_i64s_gather(arena, rhs, cn_other_dimensions(arena, rhs.count, paired, group)));
   return cn_check_result_shape(op, in_sum ? cn_i64s_join(arena, CN_I64S(group_count), shape) : shape);
 }
+
+// Checks the slices that the body takes, and gives the length of the scan, which may be dynamic.
+static cairn_status *check_scan_inputs(cn_arena *arena, const cn_op *op, int64_t *out_length) {
+  cn_values inputs = cn_chlo_scan_inputs(op);
+  int64_t dimension = cn_chlo_scan_dimension(op);
+  bool is_given = cn_chlo_scan_scan_dim_size_attr(op);
+  *out_length = is_given ? cn_chlo_scan_scan_dim_size(op) : CN_DYNAMIC;
+  if (is_given ? *out_length < 0 : !inputs.count)
+    return cn_op_error(op, "needs an input, or a scan_dim_size");
+  for (size_t i = 0; i < inputs.count; i++) {
+    cn_type input = inputs.items[i]->type;
+    CN_TRY(cn_check_dimension(op, "dimension", dimension, input->shape.count));
+    if (!cn_sizes_compatible(*out_length, input->shape.items[dimension]))
+      return cn_op_error(op, "input %zu must have length %" PRId64, i, *out_length);
+    *out_length = cn_max(*out_length, input->shape.items[dimension]);
+    cn_i64s others = cn_other_dimensions(arena, input->shape.count, CN_I64S(dimension), CN_NO_I64S);
+    CN_TRY(cn_check_compatible(op, "the body's argument", cn_argument(cn_op_body(op, 0), i)->type,
+                               cn_tensor_type(cn_i64s_gather(arena, input->shape, others), input->element)));
+  }
+  return NULL;
+}
+
+cairn_status *cn_chlo_infer_scan(cn_arena *arena, const cn_op *op, cn_type *out_types) {
+  cn_values arguments = cn_op_body(op, 0)->arguments, returned = cn_returned_values(op, 0),
+            inits = cn_chlo_scan_inits(op);
+  CN_TRY(cn_check_count(op, "the body's arguments", arguments.count, op->operands.count));
+  CN_TRY(cn_check_count(op, "results", op->results.count, returned.count));
+  if (returned.count < inits.count) return cn_op_error(op, "the body must give each carried value");
+  size_t output_count = returned.count - inits.count;
+  int64_t length = 0, dimension = cn_chlo_scan_dimension(op);
+  CN_TRY(check_scan_inputs(arena, op, &length));
+  CN_TRY(cn_check_all_compatible(op, "the body's carried arguments",
+                                 cn_values_slice(arguments, arguments.count - inits.count, inits.count),
+                                 inits));
+  CN_TRY(cn_check_all_compatible(op, "the body's carried results",
+                                 cn_values_slice(returned, output_count, inits.count), inits));
+  for (size_t i = 0; i < inits.count; i++) out_types[output_count + i] = inits.items[i]->type;
+  for (size_t i = 0; i < output_count; i++) {
+    cn_type slice = returned.items[i]->type;
+    if (slice->kind != CN_TYPE_TENSOR) return cn_op_error(op, "the body must give tensors");
+    CN_TRY(cn_check_dimension(op, "dimension", dimension, slice->shape.count + 1));
+    int64_t *sizes = CN_NEW(arena, int64_t, slice->shape.count + 1);
+    for (int64_t j = 0; j <= (int64_t)slice->shape.count; j++)
+      sizes[j] = j == dimension ? length : slice->shape.items[j - (j > dimension)];
+    out_types[i] = cn_tensor_type((cn_i64s){sizes, slice->shape.count + 1}, slice->element);
+  }
+  return NULL;
+}

@@ -1,6 +1,7 @@
 // Compatibility of types, and the checks that every StableHLO and CHLO op gets.
 #include "dialect/stablehlo/types.h"
 #include "dialect/stablehlo/constraints.h"
+#include "ir/verify.h"
 #include "support/limits.h"
 
 int64_t cn_element_bits(cn_type type) {
@@ -19,6 +20,15 @@ bool cn_size_lists_compatible(cn_i64s a, cn_i64s b) {
 static cn_i64s bounds_of(cn_type type) {
   bool is_bounded = type->layout && type->layout->def == &cn_stablehlo_bounds_def;
   return is_bounded ? cn_stablehlo_bounds_get_bounds(type->layout) : CN_NO_I64S;
+}
+
+const char *cn_stablehlo_check_bounds(cn_attr attr, cn_i64s shape) {
+  cn_i64s bounds = cn_stablehlo_bounds_get_bounds(attr);
+  if (bounds.count != shape.count) return "there must be one bound for each dimension";
+  for (size_t i = 0; i < shape.count; i++)
+    if (shape.items[i] != CN_DYNAMIC && bounds.items[i] != CN_DYNAMIC)
+      return "only a dynamic dimension can have a bound";
+  return NULL;
 }
 
 static bool is_within(cn_i64s shape, cn_i64s bounds) {
@@ -61,6 +71,12 @@ cn_type cn_refined_type(cn_arena *arena, cn_type type, cn_type other) {
     if (shape[i] == CN_DYNAMIC) shape[i] = other->shape.items[i];
   cn_i64s refined = {shape, type->shape.count};
   return cn_i64s_equal(refined, type->shape) ? type : cn_tensor_type(refined, type->element);
+}
+
+bool cn_have_static_shapes(cn_values values) {
+  for (size_t i = 0; i < values.count; i++)
+    if (!cn_type_is_static(values.items[i]->type)) return false;
+  return true;
 }
 
 cairn_status *cn_check_dimension(const cn_op *op, const char *name, int64_t dimension, size_t rank) {
@@ -214,4 +230,10 @@ cairn_status *cn_stablehlo_verify(cn_arena *arena, const cn_op *op) {
   for (size_t i = 0; i < op->results.count; i++)
     CN_TRY(cn_check_compatible(op, "result", cn_result_type(op, i), inferred[i]));
   return NULL;
+}
+
+cairn_status *cn_hlo_verify_op(cn_arena *arena, const cn_op *op) {
+  CN_TRY(cn_verify_fields(op));
+  CN_TRY(cn_stablehlo_verify(arena, op));
+  return op->def->verify ? op->def->verify(arena, op) : NULL;
 }

@@ -38,6 +38,8 @@ bool cn_hlo_types_compatible(cn_type a, cn_type b);
 // `type` with the static sizes of `other`, whose shape must be compatible, in place of its dynamic ones.
 cn_type cn_refined_type(cn_arena *arena, cn_type type, cn_type other);
 
+bool cn_have_static_shapes(cn_values values);
+
 // What a region gives: the operands of its stablehlo.return.
 static inline cn_values cn_returned_values(const cn_op *op, size_t region) {
   return cn_op_body(op, region)->last->operands;
@@ -47,6 +49,9 @@ static inline cn_values cn_returned_values(const cn_op *op, size_t region) {
 void cn_reduced_types(const cn_op *op, size_t region, cn_i64s shape, cn_type *out_types);
 // Tensors of rank 0, with the values' elements.
 cn_types cn_scalar_types_of(cn_arena *arena, cn_values values);
+
+// Checks one op against its definition, for a pass that has built it from parts that may not fit.
+cairn_status *cn_hlo_verify_op(cn_arena *arena, const cn_op *op);
 
 // In all of these, `name` is how the message refers to the thing checked.
 cairn_status *cn_check_dimension(const cn_op *op, const char *name, int64_t dimension, size_t rank);

@@ -4,9 +4,9 @@
 cairn_status *cn_stablehlo_infer_constant(cn_arena *arena, const cn_op *op, cn_type *out_types) {
   (void)arena;
   cn_type type = op->attrs[0]->type, result = cn_result_type(op, 0);
-  // A quantized constant is written as its stored integers, of either signedness.
-  bool holds_storage = result && cn_is_quantized(result) && cn_element_type(type)->kind == CN_TYPE_INTEGER &&
-                       cn_element_bits(type) == cn_element_bits(result);
+  // A quantized constant is written as its stored integers.
+  bool holds_storage =
+      result && cn_is_quantized(result) && cn_element_type(type) == cn_quantization_of(result).storage;
   *out_types = holds_storage ? cn_type_with_element(type, result->element) : type;
   return NULL;
 }

@@ -11,6 +11,12 @@ static cn_type resized(const cn_op *op, const int64_t *sizes) {
   return cn_tensor_type((cn_i64s){sizes, operand->shape.count}, operand->element);
 }
 
+static cairn_status *check_sizes(const cn_op *op, const char *name, cn_i64s sizes) {
+  for (size_t i = 0; i < sizes.count; i++)
+    if (sizes.items[i] < 0) return cn_op_error(op, "%s cannot be negative", name);
+  return NULL;
+}
+
 static cairn_status *check_extent_count(const cn_op *op, const cn_value *extents, size_t rank) {
   if (cn_sizes_compatible(extents->type->shape.items[0], (int64_t)rank)) return NULL;
   return cn_op_error(op, "%s does not have one element for each of %zu dimensions",
@@ -99,8 +105,7 @@ cairn_status *cn_stablehlo_verify_dynamic_broadcast_in_dim(cn_arena *arena, cons
 cairn_status *cn_stablehlo_infer_broadcast(cn_arena *arena, const cn_op *op, cn_type *out_types) {
   cn_type operand = cn_operand_type(op, 0);
   cn_i64s sizes = cn_stablehlo_broadcast_broadcast_sizes(op);
-  for (size_t i = 0; i < sizes.count; i++)
-    if (sizes.items[i] < 0) return cn_op_error(op, "sizes cannot be negative");
+  CN_TRY(check_sizes(op, "sizes", sizes));
   *out_types = cn_tensor_type(cn_i64s_join(arena, sizes, operand->shape), operand->element);
   return NULL;
 }
@@ -210,8 +215,7 @@ cairn_status *cn_stablehlo_infer_dynamic_slice(cn_arena *arena, const cn_op *op,
   (void)arena;
   cn_i64s sizes = cn_stablehlo_dynamic_slice_slice_sizes(op);
   CN_TRY(check_box(op, cn_stablehlo_dynamic_slice_start_indices(op), sizes));
-  for (size_t i = 0; i < sizes.count; i++)
-    if (sizes.items[i] < 0) return cn_op_error(op, "sizes cannot be negative");
+  CN_TRY(check_sizes(op, "sizes", sizes));
   *out_types = resized(op, sizes.items);
   return NULL;
 }
@@ -256,9 +260,9 @@ static cairn_status *infer_padded(cn_arena *arena, const cn_op *op, cn_i64s low,
   CN_TRY(cn_check_count(op, "low paddings", low.count, rank));
   CN_TRY(cn_check_count(op, "high paddings", high.count, rank));
   CN_TRY(cn_check_count(op, "interior paddings", interior.count, rank));
+  CN_TRY(check_sizes(op, "interior padding", interior));
   int64_t *sizes = copy_shape(arena, cn_operand_type(op, 0));
   for (size_t i = 0; i < rank; i++) {
-    if (interior.items[i] < 0) return cn_op_error(op, "interior padding cannot be negative");
     if (sizes[i] == CN_DYNAMIC) continue;
     __int128 size =
         (__int128)cn_max(sizes[i] - 1, 0) * interior.items[i] + sizes[i] + low.items[i] + high.items[i];
@@ -280,9 +284,11 @@ cairn_status *cn_stablehlo_verify_dynamic_pad(cn_arena *arena, const cn_op *op) 
   CN_TRY(check_extent_operands(op, 2));
   if (cn_operand_type(op, 1)->element != cn_operand_type(op, 0)->element)
     return cn_op_error(op, "the padding value must have the operand's element type");
-  cn_i64s amounts[3];
+  cn_i64s amounts[3] = {0};
+  bool are_known = true;
   for (size_t i = 0; i < CN_COUNT(amounts); i++)
-    if (!cn_constant_extents(arena, cn_operand(op, 2 + i), &amounts[i])) return NULL;
+    are_known &= cn_constant_extents(arena, cn_operand(op, 2 + i), &amounts[i]);
+  if (!are_known) return check_sizes(op, "interior padding", amounts[2]);
   cn_type padded = NULL;
   CN_TRY(infer_padded(arena, op, amounts[0], amounts[1], amounts[2], &padded));
   return cn_check_compatible(op, "result", cn_result_type(op, 0), padded);

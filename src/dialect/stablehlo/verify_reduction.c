@@ -18,6 +18,7 @@ void cn_reduced_types(const cn_op *op, size_t region, cn_i64s shape, cn_type *ou
 // Floats of any width count, as they do for StableHLO's reference verifier.
 static bool is_promotable(cn_type from, cn_type to) {
   cn_type_kind kind = from->element->kind;
+  if (kind == CN_TYPE_DIALECT && cn_expressed_element(from) != cn_expressed_element(to)) return false;
   return kind == to->element->kind && (kind == CN_TYPE_FLOAT || cn_element_bits(from) <= cn_element_bits(to));
 }
 

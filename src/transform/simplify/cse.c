@@ -1,5 +1,6 @@
 // Common subexpression elimination: an op without effects gives way to an equivalent one earlier in its own
 // block or in a block around it. Unused ops are erased on the way out of each block.
+#include "transform/simplify/cse.h"
 #include "analysis/equivalence.h"
 #include "ir/pass.h"
 
@@ -77,9 +78,12 @@ static bool visit_regions(eliminator *state, cn_op *parent, const cn_op *scope) 
   return is_pure;
 }
 
+void cn_merge_equal_ops(cn_arena *arena, cn_op *root) {
+  visit_regions(&(eliminator){.arena = arena}, root, root);
+}
+
 static cairn_status *eliminate_common_subexpressions(const cn_pass_run *run, cn_op *root) {
-  eliminator state = {.arena = run->scratch};
-  visit_regions(&state, root, root);
+  cn_merge_equal_ops(run->scratch, root);
   return NULL;
 }
 

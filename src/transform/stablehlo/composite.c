@@ -17,7 +17,7 @@ cn_values cn_unwrap_chlo(cn_builder *builder, cn_arena *arena, const cn_op *op, 
                                                  .operands = op->operands,
                                                  .attrs = attrs,
                                                  .result_types = cn_types_of(arena, op->results)});
-  return cn_keep_if_valid(plain) ? plain->results : CN_NO_VALUES;
+  return cn_keep_if_valid(arena, plain) ? plain->results : CN_NO_VALUES;
 }
 
 static void replace_composite(cn_arena *arena, cn_op *op) {

@@ -3,10 +3,9 @@
 #include "dialect/chlo/broadcast.h"
 #include "dialect/chlo/ops.h"
 #include "ir/pass.h"
-#include "ir/verify.h"
 
-bool cn_keep_if_valid(cn_op *op) {
-  cairn_status *mismatch = cn_verify(op);
+bool cn_keep_if_valid(cn_arena *arena, cn_op *op) {
+  cairn_status *mismatch = cn_hlo_verify_op(arena, op);
   if (!mismatch) return true;
   cairn_status_free(mismatch);
   cn_op_erase(op);
@@ -42,7 +41,7 @@ static cn_values broadcast_and_apply(const cn_decomposer *decomposer, const cn_o
     cn_stablehlo_compare_set_compare_type(plain, cn_enum_attr(context, &cn_stablehlo_comparison_type_def,
                                                               cn_chlo_broadcast_compare_compare_type(op)));
   }
-  return cn_keep_if_valid(plain) ? plain->results : CN_NO_VALUES;
+  return cn_keep_if_valid(decomposer->arena, plain) ? plain->results : CN_NO_VALUES;
 }
 
 static cn_values constant(const cn_decomposer *decomposer, const cn_op *op) {
@@ -79,7 +78,7 @@ static cn_values torch_index_select(const cn_decomposer *decomposer, const cn_op
                                                   .operands = op->operands,
                                                   .attrs = attrs,
                                                   .result_types = CN_TYPES(cn_result_type(op, 0))});
-  return cn_keep_if_valid(gather) ? gather->results : CN_NO_VALUES;
+  return cn_keep_if_valid(decomposer->arena, gather) ? gather->results : CN_NO_VALUES;
 }
 
 static cn_decomposition *decomposition_of(const cn_op *op) {
@@ -95,11 +94,12 @@ static cn_decomposition *decomposition_of(const cn_op *op) {
   case CN_CHLO_CONSTANT:
   case CN_CHLO_CONSTANT_LIKE: return constant;
   case CN_CHLO_RAGGED_DOT: return cn_decompose_ragged_dot;
+  case CN_CHLO_SCAN: return cn_decompose_scan;
   default: return op->def->infer == cn_chlo_infer_broadcasting ? broadcast_and_apply : NULL;
   }
 }
 
-static bool are_plain(cn_values values) {
+bool cn_are_plain(cn_values values) {
   for (size_t i = 0; i < values.count; i++) {
     cn_type type = values.items[i]->type;
     if (type->kind != CN_TYPE_TENSOR || !cn_type_is_static(type) || cn_is_quantized(type)) return false;
@@ -122,7 +122,7 @@ static void run_when_awaited(cn_arena *arena, cn_op *done) {
 static void decompose_op(const cn_symbol_table *symbols, cn_op *op) {
   if (op->id == CN_STABLEHLO_ASYNC_DONE) run_when_awaited(symbols->arena, op);
   cn_decomposition *decompose = decomposition_of(op);
-  if (!decompose || !op->results.count || !are_plain(op->operands) || !are_plain(op->results)) return;
+  if (!decompose || !op->results.count || !cn_are_plain(op->operands) || !cn_are_plain(op->results)) return;
   cn_builder builder = cn_builder_before(op);
   cn_values results = decompose(&(cn_decomposer){&builder, symbols->arena, symbols}, op);
   for (size_t i = 0; i < results.count; i++) cn_replace_uses(cn_result(op, i), results.items[i]);

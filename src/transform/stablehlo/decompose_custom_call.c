@@ -21,6 +21,13 @@ static bool is_annotation(cairn_text target) {
   return false;
 }
 
+// What follows "mhlo." in a target, or nothing.
+static cairn_text mhlo_op_name(cairn_text target) {
+  size_t prefix = strlen("mhlo.");
+  return strncmp(target.data, "mhlo.", prefix) == 0 ? (cairn_text){target.data + prefix, target.size - prefix}
+                                                    : (cairn_text){0};
+}
+
 static cn_values unwrap_mhlo(const cn_decomposer *decomposer, const cn_op *op, cairn_text name) {
   cn_attr attributes = cn_op_attr(op, "mhlo.attributes");
   if (attributes && attributes->kind != CN_ATTR_DICTIONARY) return CN_NO_VALUES;
@@ -58,7 +65,7 @@ static cn_values approximate_top_k(const cn_decomposer *decomposer, const cn_op 
   cn_stablehlo_sort_set_dimension(sort, dimension);
   cn_stablehlo_sort_set_is_stable(sort, cn_bool_attr(cn_op_context(op), true));
   cn_hlo_copy_function(decomposer->builder, decomposer->arena, &sort->regions[0], comparator);
-  if (!cn_keep_if_valid(sort)) return CN_NO_VALUES;
+  if (!cn_keep_if_valid(decomposer->arena, sort)) return CN_NO_VALUES;
   cn_value **results = CN_NEW(decomposer->arena, cn_value *, count);
   for (size_t i = 0; i < count; i++)
     results[i] = cn_hlo_prefix(decomposer->builder, decomposer->arena, cn_result(sort, i), dimension->integer,
@@ -68,13 +75,16 @@ static cn_values approximate_top_k(const cn_decomposer *decomposer, const cn_op 
 
 cn_values cn_decompose_custom_call(const cn_decomposer *decomposer, const cn_op *op) {
   cairn_text target = cn_stablehlo_custom_call_call_target_name(op)->data;
-  size_t prefix = strlen("mhlo.");
-  if (target.size > prefix && cn_text_is((cairn_text){target.data, prefix}, "mhlo."))
-    return unwrap_mhlo(decomposer, op, (cairn_text){target.data + prefix, target.size - prefix});
+  if (mhlo_op_name(target).size) return unwrap_mhlo(decomposer, op, mhlo_op_name(target));
   if (cn_text_is(target, "ApproxTopK")) return approximate_top_k(decomposer, op);
   if (op->results.count != 1) return CN_NO_VALUES;
   if (cn_text_is(target, "AllocateBuffer"))
     return cn_decomposed(decomposer, CN_VALUES(cn_hlo_splat(decomposer->builder, cn_result_type(op, 0), 0)));
   bool keeps_type = op->operands.count == 1 && cn_operand_type(op, 0) == cn_result_type(op, 0);
   return keeps_type && is_annotation(target) ? op->operands : CN_NO_VALUES;
+}
+
+bool cn_keeps_shape(const cn_op *call) {
+  cairn_text target = cn_stablehlo_custom_call_call_target_name(call)->data;
+  return is_annotation(target) || mhlo_op_name(target).size;
 }
