@@ -37,7 +37,8 @@ int64_t cn_kind_cost(const cn_op_def *def) {
   case CN_ARITH_EXTSI:
   case CN_ARITH_EXTUI:
   case CN_ARITH_INDEX_CAST:
-  case CN_LINALG_INDEX: return 0;
+  case CN_LINALG_INDEX:
+  case CN_MEMREF_PREFETCH: return 0;
   case CN_TENSOR_EXTRACT:
   case CN_TENSOR_INSERT:
   case CN_MEMREF_LOAD:
@@ -64,7 +65,8 @@ int64_t cn_kind_cost(const cn_op_def *def) {
 
 int64_t cn_op_cost(const cn_op *op) {
   if (op->region_count) return regions_cost(op);
-  bool is_linear = op->id == CN_ARITH_ADDI || op->id == CN_ARITH_SUBI || op->id == CN_ARITH_MULI;
+  bool is_linear = op->id == CN_ARITH_ADDI || op->id == CN_ARITH_SUBI || op->id == CN_ARITH_MULI ||
+                   op->id == CN_ARITH_SHRUI;
   return is_linear && cn_result(op, 0)->type->kind == CN_TYPE_INDEX ? 0 : cn_kind_cost(op->def);
 }
 

@@ -32,7 +32,7 @@ static range range_of_binary(cn_op_id id, range a, range b) {
   case CN_ARITH_MINSI: return (range){fmin(a.low, b.low), fmin(a.high, b.high)};
   case CN_ARITH_MAXSI: return (range){fmax(a.low, b.low), fmax(a.high, b.high)};
   case CN_ARITH_SELECT: return (range){fmin(a.low, b.low), fmax(a.high, b.high)};
-  case CN_ARITH_REMUI:
+  case CN_ARITH_REMUI: return b.low > 0 ? (range){0, b.high - 1} : unbounded;
   case CN_ARITH_ANDI: return b.low >= 0 ? (range){0, b.high} : unbounded;
   case CN_ARITH_REMSI: return b.low >= 0 ? (range){a.low >= 0 ? 0 : -b.high, b.high} : unbounded;
   case CN_ARITH_DIVUI:
@@ -63,6 +63,14 @@ static range range_of(const cn_nest *nest, const cn_value *value, int depth) {
   return result.low < unbounded.low || result.high > unbounded.high ? unbounded : result;
 }
 
+bool cn_index_range(const cn_nest *nest, const cn_value *index, int64_t *out_lowest, int64_t *out_highest) {
+  range bounds = range_of(nest, index, 0);
+  if (bounds.low < INT32_MIN || bounds.high > INT32_MAX) return false;
+  *out_lowest = (int64_t)bounds.low;
+  *out_highest = (int64_t)bounds.high;
+  return true;
+}
+
 // The least value that the op's index operands may have if it is to work in 32 bits. NaN allows any value at
 // all: the low bits of the result come from the low bits of the operands, or make an address inside a buffer.
 static double least_operand(const cn_op *op) {
@@ -75,6 +83,7 @@ static double least_operand(const cn_op *op) {
   case CN_ARITH_XORI:
   case CN_ARITH_SELECT:
   case CN_MEMREF_LOAD:
+  case CN_MEMREF_PREFETCH:
   case CN_SCF_FOR:
   case CN_SCF_WHILE:
   case CN_SCF_CONDITION:

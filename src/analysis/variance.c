@@ -131,6 +131,7 @@ static bool is_scalar_op(const cn_op *op) {
   switch (op->id) {
   case CN_LINALG_INDEX:
   case CN_MEMREF_LOAD:
+  case CN_MEMREF_PREFETCH:
   case CN_MEMREF_STORE:
   case CN_SCF_IF:
   case CN_SCF_FOR:
@@ -154,7 +155,7 @@ bool cn_variance_of(cn_arena *arena, const cn_nest *nest, cn_variance *out_varia
   visit_block(self, nest->body);
   for (size_t i = 0; i < self->ops.count; i++) {
     cn_op *op = self->ops.items[i];
-    if ((op->id == CN_MEMREF_LOAD || op->id == CN_MEMREF_STORE) && !add_access(self, op)) return false;
+    if (op->def->dialect == &cn_memref_dialect && !add_access(self, op)) return false;
   }
   return true;
 }

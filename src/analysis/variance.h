@@ -16,7 +16,7 @@ typedef struct cn_index_form {
   uint64_t irregular; // The loops on which the terms depend.
 } cn_index_form;
 
-// A memref.load or memref.store in the body.
+// A load, store or prefetch in the body.
 typedef struct cn_body_access {
   cn_op *op;
   cn_nest_operand place; // Its base and offsets only.
@@ -42,6 +42,8 @@ static inline uint64_t cn_varies_with(const cn_variance *variance, const cn_valu
 void cn_add_to_index_form(const cn_variance *variance, cn_index_form *form, cn_value *index, int64_t scale);
 // Whether the body stores to `base`.
 bool cn_body_writes(const cn_variance *variance, const cn_value *base);
+// False unless the index is known to fit in 32 bits.
+bool cn_index_range(const cn_nest *nest, const cn_value *index, int64_t *out_lowest, int64_t *out_highest);
 // Whether all that the body does with indices that vary along `loop` comes out the same in 32 bits.
 bool cn_indices_fit_32_bits(const cn_variance *variance, size_t loop);
 #endif

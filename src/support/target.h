@@ -8,6 +8,8 @@ typedef enum cn_instruction_set {
   CN_X86_AVX512, // Adds AVX-512 F, DQ, CD, BW and VL.
 } cn_instruction_set;
 
+enum { CN_CACHE_LINE = 64 };
+
 typedef struct cn_target {
   cn_instruction_set instruction_set;
   int vector_bytes, vector_registers;

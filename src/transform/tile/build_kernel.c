@@ -15,6 +15,8 @@ typedef struct tiler {
   cn_tile_kernel *kernel;
   cn_arena *arena;
   cn_builder task, step; // What does not depend on the row axes goes ahead of the loop over steps.
+  cn_value *step_in_task;
+  int64_t steps_per_task;
   cut cuts[CN_MAX_LOOPS];
   cn_map writer_of; // From a buffer that the kernel writes to its `written`.
 } tiler;
@@ -96,11 +98,14 @@ static void enter_loops(tiler *self) {
   cn_value *marker = cn_build_index(&self->task, 1);
   self->step = self->task;
   self->task.before = marker->op;
+  self->step_in_task = cn_build_index(&self->task, 0);
+  self->steps_per_task = cn_divide_up(steps, shares);
   if (steps > shares) {
     cn_value *start = share_boundary(&self->step, share, steps, shares);
     cn_value *end =
         share_boundary(&self->step, cn_arith_addi_build(&self->step, share, marker), steps, shares);
     step = enter_loop(&self->step, start, end, 1);
+    self->step_in_task = cn_arith_subi_build(&self->step, step, start);
   }
   place_axes(self, &self->step, true, step);
 }
@@ -225,26 +230,61 @@ static void enter_blocks(const tiler *self, cn_builder *builder, cn_nest *tile, 
   drop_unit_loops(tile);
 }
 
-static void build_member(tiler *self, const cn_tile_member *member) {
+static cn_nest tile_of(tiler *self, const cn_tile_member *member, cn_value **origins) {
   cn_nest tile = cn_nest_copy(self->arena, &member->nest);
-  cn_value *origins[CN_MAX_LOOPS] = {0};
-  self->step.location = tile.op->location;
   for (size_t axis = 0; axis < self->kernel->axes.count; axis++)
     shorten_loop(&tile.loops[cn_axis_loop(member, &tile, axis)], &self->cuts[axis], origins);
   record_outputs(self, &member->nest, &tile);
   for (size_t i = 0; i < tile.operand_count; i++) place_operand(self, member, &tile, i);
   drop_unit_loops(&tile);
   cn_nest_simplify(&tile, cn_axis_dimensions(self->kernel, member));
+  return tile;
+}
+
+// `sources` is the tile before packing. `block_distances` says how far each input moves from one block to the
+// next, and is null if there is one block.
+static void add_prefetches(tiler *self, const cn_tile_member *member, const cn_nest *sources,
+                           const cn_nest *tile, const int64_t *block_distances) {
+  int64_t lanes = cn_nest_find_loop(tile, member->vector_dimension);
+  for (uint64_t inputs = lanes < 0 ? 0 : member->prefetched; inputs; inputs &= inputs - 1) {
+    size_t input = (size_t)__builtin_ctzll(inputs);
+    cn_nest_operand ahead = sources->operands[input];
+    ahead.strides = CN_NEW(self->arena, int64_t, tile->loop_count);
+    for (size_t loop = 0; loop < tile->loop_count; loop++)
+      ahead.strides[loop] =
+          sources->operands[input].strides[cn_nest_find_loop(sources, tile->loops[loop].dimension)];
+    ahead.offset +=
+        block_distances ? block_distances[input] : ahead.strides[lanes] * tile->loops[lanes].extent;
+    if (member->streamed_rows)
+      cn_prefetch_stream(tile, &ahead);
+    else if (block_distances)
+      cn_prefetch_panel(tile, &ahead, (size_t)lanes, cn_build_index(&self->task, 0), 1);
+    else
+      cn_prefetch_panel(tile, &ahead, (size_t)lanes, self->step_in_task, self->steps_per_task);
+  }
+}
+
+static void build_member(tiler *self, const cn_tile_member *member) {
+  cn_value *origins[CN_MAX_LOOPS] = {0};
+  self->step.location = member->nest.op->location;
+  cn_nest tile = tile_of(self, member, origins);
   size_t loop = 0;
   while (loop < tile.loop_count && !tile.loops[loop].is_sequential) loop++;
-  int64_t size = cn_nest_has_reduction(&tile) ? block_size(self, member, &tile, loop) : 0;
-  bool is_blocked = size && size < tile.loops[loop].extent, packs_blocks = is_blocked && member->packs_blocks;
-  if (!packs_blocks) pack_inputs(self, member, &tile, NULL);
+  int64_t size = cn_nest_has_reduction(&tile) ? block_size(self, member, &tile, loop) : 0,
+          *block_distances = NULL;
   cn_builder builder = self->step;
-  if (is_blocked) enter_blocks(self, &builder, &tile, loop, size, origins);
-  if (packs_blocks) pack_inputs(self, member, &tile, &builder);
+  if (size && size < tile.loops[loop].extent) {
+    if (!member->packs_blocks) pack_inputs(self, member, &tile, NULL);
+    block_distances = CN_NEW(self->arena, int64_t, tile.input_count);
+    for (size_t i = 0; i < tile.input_count; i++) block_distances[i] = size * tile.operands[i].strides[loop];
+    enter_blocks(self, &builder, &tile, loop, size, origins);
+  }
+  cn_nest sources = cn_nest_copy(self->arena, &tile);
+  if (!block_distances || member->packs_blocks)
+    pack_inputs(self, member, &tile, block_distances ? &builder : NULL);
   cn_nest_simplify(&tile, 0);
-  cn_build_nest(self->arena, &builder, &tile, origins);
+  tile.op = cn_build_nest(self->arena, &builder, &tile, origins);
+  add_prefetches(self, member, &sources, &tile, block_distances);
 }
 
 void cn_build_tiled_kernel(cn_tile_kernel *kernel) {

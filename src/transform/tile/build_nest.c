@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 // Rows whose distance is a multiple of this share a few cache sets, so packing adds a line to them.
-enum { CONFLICTING_BYTES = 1024, CACHE_LINE = 64 };
+enum { CONFLICTING_BYTES = 1024 };
 
 typedef struct view {
   cn_value *memref;
@@ -105,13 +105,14 @@ static void renumber_indices(const cn_nest *nest, const cn_block *block, cn_valu
   }
 }
 
-void cn_build_nest(cn_arena *arena, cn_builder *builder, const cn_nest *nest, cn_value *const *origins) {
+cn_op *cn_build_nest(cn_arena *arena, cn_builder *builder, const cn_nest *nest, cn_value *const *origins) {
   cn_structured_body body = begin_nest(arena, builder, nest);
   for (size_t i = 0; i < nest->operand_count; i++)
     cn_replace_uses(nest->operands[i].argument,
                     i < nest->input_count ? body.inputs.items[i] : body.outputs.items[i - nest->input_count]);
   CN_EACH_OP(op, nest->body) cn_op_insert(op, body.builder.block, NULL);
   renumber_indices(nest, body.builder.block, origins);
+  return body.op;
 }
 
 void cn_build_nest_fills(cn_arena *arena, cn_builder *builder, const cn_nest *nest) {
@@ -142,10 +143,10 @@ static int64_t lay_out_densely(const cn_nest *nest, const int64_t *old_strides, 
     if (vector_loop >= 0 && cn_loop_is_in(left, (size_t)vector_loop)) next = (size_t)vector_loop;
     strides[next] = size;
     size *= nest->loops[next].extent;
-    if ((int64_t)next == vector_loop && size * element_bytes > CACHE_LINE)
-      size = cn_round_up(size, CACHE_LINE / element_bytes);
+    if ((int64_t)next == vector_loop && size * element_bytes > CN_CACHE_LINE)
+      size = cn_round_up(size, CN_CACHE_LINE / element_bytes);
     if (strides[next] == 1 && size * element_bytes % CONFLICTING_BYTES == 0)
-      size += CACHE_LINE / element_bytes;
+      size += CN_CACHE_LINE / element_bytes;
     left &= ~cn_loop_bit(next);
   }
   return size;

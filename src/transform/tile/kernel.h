@@ -18,6 +18,7 @@ typedef struct cn_tile_member {
   int64_t vector_dimension; // Of the loop that packing makes contiguous, or -1.
   uint64_t shared;          // The inputs whose vectors are reused from row to row.
   uint64_t packed;          // The inputs that are first copied, and converted, into a dense buffer.
+  uint64_t prefetched;      // The inputs whose next panel or block is fetched during this one.
   int64_t streamed_rows;    // If not zero, the reduction reads this many rows of memory side by side.
   bool packs_blocks;        // Packs for each block of its reduction, rather than once.
 } cn_tile_member;
@@ -51,9 +52,17 @@ static inline double cn_block_limit(const cn_target *target) { return (double)ta
 
 // Builds `nest` as an op on strided views and moves its body there. `origins` has, for each dimension of the
 // old op, what to add to its linalg.index, or null.
-void cn_build_nest(cn_arena *arena, cn_builder *builder, const cn_nest *nest, cn_value *const *origins);
+cn_op *cn_build_nest(cn_arena *arena, cn_builder *builder, const cn_nest *nest, cn_value *const *origins);
 // Builds the fills of its outputs alone.
 void cn_build_nest_fills(cn_arena *arena, cn_builder *builder, const cn_nest *nest);
 // Copies an input into a dense buffer in which `vector_loop` is innermost, and makes the nest read that.
 void cn_pack_input(cn_arena *arena, cn_builder *builder, cn_nest *nest, size_t input, int64_t vector_loop);
+
+// These two add to the body of a nest that has just been built. `ahead` is an operand as it will be for the
+// next tile or block. The first fetches each element as its counterpart is read. The second has each row of
+// the nest fetch its share of the columns; the task's rows run over `step_count` steps, of which this is
+// `step`.
+void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead);
+void cn_prefetch_panel(const cn_nest *nest, const cn_nest_operand *ahead, size_t vector_loop, cn_value *step,
+                       int64_t step_count);
 #endif

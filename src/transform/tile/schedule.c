@@ -158,6 +158,18 @@ static void pack_scattered_rows(const scheduler *self, const model *nest) {
   }
 }
 
+// Packing alone would wait for memory, with nothing to compute meanwhile.
+static void prefetch_panels(const scheduler *self) {
+  const model *nest = self->anchor;
+  int64_t axis = axis_of_loop(self, nest, nest->registers.vector_loop);
+  if (axis < 0 || (!cn_loop_is_in(self->settled, (size_t)axis) && !nest->member->packs_blocks)) return;
+  for (uint64_t inputs = nest->member->shared & nest->member->packed; inputs; inputs &= inputs - 1) {
+    const cn_value *base = nest->nest.operands[__builtin_ctzll(inputs)].base;
+    if (!cn_is_temporary(base) && cn_type_bytes(base->type) > self->target->level2_bytes / 4)
+      nest->member->prefetched |= inputs & -inputs;
+  }
+}
+
 // With too few rows to repay packing, a large input is read along its rows, a few at a time, and the partial
 // results wait in the first cache.
 static void choose_streaming(scheduler *self, const model *nest) {
@@ -171,15 +183,17 @@ static void choose_streaming(scheduler *self, const model *nest) {
                                   nest->reduced | cn_loop_bit((size_t)registers->vector_loop));
     if (nest->nest.operands[input].strides[registers->vector_loop] == 1 &&
         bytes > (double)self->target->level2_bytes / 2)
-      nest->member->streamed_rows = STREAMED_ROWS;
+      nest->member->prefetched |= cn_loop_bit(input);
   }
+  if (nest->member->prefetched) nest->member->streamed_rows = STREAMED_ROWS;
   int64_t axis = axis_of_loop(self, nest, registers->vector_loop);
   if (!nest->member->streamed_rows || axis < 0 || nest != self->anchor) return;
   double rows = registers->row_loop < 0
                     ? 1
                     : fmin((double)nest->nest.loops[registers->row_loop].extent, ROWS_WORTH_PACKING);
   int64_t strips = (int64_t)ceil(4 * rows * (double)extent / ((double)self->target->level1_bytes / 2));
-  settle(self, axis, cn_round_up(cn_divide_up(extent, cn_round_up(strips, self->target->cores)), strip));
+  settle(self, axis,
+         cn_round_up(cn_divide_up(extent, cn_round_up(strips, self->target->cores)), registers->lanes));
 }
 
 // What one tile of the settled axes keeps coming back to.
@@ -334,6 +348,7 @@ void cn_schedule_kernel(cn_tile_kernel *kernel) {
   }
   find_row_axes(&self, anchor);
   anchor->member->packs_blocks = self.reduction_count == 1 && resident > cn_block_limit(kernel->target);
+  prefetch_panels(&self);
   int64_t rows = axis_of_loop(&self, anchor, anchor->registers.row_loop);
   // What does not stay in cache from step to step must serve more rows in each.
   if (rows >= 0 && self.reduction_count > 1 && resident > cn_block_limit(kernel->target) / 2)

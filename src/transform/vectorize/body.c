@@ -191,7 +191,9 @@ static void emit_access(cn_vectorizer *self, const cn_op *op) {
     cn_index_add(self, &position, &index, strides.items[i]);
   }
   cn_value *base = access->place.base;
-  if (op->id == CN_MEMREF_STORE)
+  if (op->id == CN_MEMREF_PREFETCH)
+    cn_emit_prefetch(self, op, base, &position);
+  else if (op->id == CN_MEMREF_STORE)
     cn_emit_store(self, base, &position, value_of(self, cn_operand(op, 0)));
   else
     define(self, cn_result(op, 0),
@@ -310,6 +312,7 @@ static bool emit_special(cn_vectorizer *self, const cn_op *op) {
   case CN_ARITH_INDEX_CAST:
   case CN_ARITH_INDEX_CASTUI: return emit_index_cast(self, op);
   case CN_MEMREF_LOAD:
+  case CN_MEMREF_PREFETCH:
   case CN_MEMREF_STORE: emit_access(self, op); return true;
   case CN_SCF_IF: emit_if(self, op); return true;
   case CN_SCF_FOR:

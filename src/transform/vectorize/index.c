@@ -2,8 +2,6 @@
 #include "dialect/arith/ops.h"
 #include "transform/vectorize/vectorizer.h"
 
-enum { MOST_LANES = 16 };
-
 cn_lane_index cn_index_from_value(cn_value *value) {
   cn_lane_index index;
   index.constant = index.lane_stride = 0;
@@ -42,6 +40,7 @@ void cn_index_add_loop(cn_vectorizer *self, cn_lane_index *sum, size_t loop, int
   sum->constant += scale * (place->start + place->step * (is_lanes ? self->tile.lanes : 1));
   if (is_lanes) sum->lane_stride += scale;
   if (place->counter) add_term(self, sum, place->counter, scale);
+  if (place->origin) add_term(self, sum, place->origin, -scale);
 }
 
 bool cn_index_has_vector_term(const cn_lane_index *index) {
@@ -89,7 +88,7 @@ cn_value *cn_index_scalar(cn_vectorizer *self, const cn_lane_index *index) {
 
 static cn_value *lane_ramp(cn_vectorizer *self, int64_t start, int64_t stride) {
   size_t bytes = (size_t)cn_element_bytes(self->lane_index_type);
-  char data[MOST_LANES * sizeof(int64_t)];
+  char data[CN_MOST_LANES * sizeof(int64_t)];
   for (int64_t lane = 0; lane < self->tile.lanes; lane++) {
     int64_t value = cn_wrapping_multiply_add(lane, stride, start);
     memcpy(data + (size_t)lane * bytes, &value, bytes);

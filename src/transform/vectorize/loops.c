@@ -7,9 +7,6 @@
 #include "dialect/vector/ops.h"
 #include "transform/vectorize/vectorizer.h"
 
-// Each border costs two more copies of the body.
-enum { MOST_BORDERS = 4, LARGEST_SPLIT_BODY = 48 };
-
 typedef struct walker {
   cn_vectorizer code;
   size_t output_count;
@@ -19,8 +16,7 @@ typedef struct walker {
   cn_value **partials;
   size_t partial_count;
   int64_t partial_strides[CN_MAX_LOOPS];
-  int64_t borders[MOST_BORDERS + 1]; // Where the vector loop is split, in order, then its extent.
-  size_t border_count;
+  cn_borders borders;
 } walker;
 
 typedef void step_visitor(walker *self, cn_value **partials);
@@ -40,6 +36,7 @@ static void for_each_step(walker *self, size_t level, size_t slot, step_visitor 
   if (level == self->unrolled_count) {
     const cn_loop_place *lanes = code->tile.vector_loop < 0 ? NULL : &code->places[code->tile.vector_loop];
     set_active_lanes(code, lanes && lanes->step + 1 == lanes->count ? lanes->last_lanes : code->tile.lanes);
+    if (lanes && lanes->mask) code->mask = lanes->mask;
     visit(self, self->partials + slot);
     return;
   }
@@ -167,6 +164,21 @@ static void set_partials(walker *self, cn_values values) {
   for (size_t i = 0; i < self->partial_count; i++) self->partials[i] = values.items[i];
 }
 
+static void open_loop(walker *self, const cn_for *loop, bool may_be_empty, int64_t lowest, int64_t highest) {
+  cn_scope *scope = cn_scope_open(&self->code.scopes, loop->body.block, may_be_empty);
+  scope->counter = loop->counter;
+  scope->lowest = lowest;
+  scope->highest = highest;
+  set_partials(self, loop->carried);
+}
+
+static cn_value *tile_bound(cn_scopes *scopes, cn_value *is_last, int64_t last, int64_t usual) {
+  cn_value *bound = cn_scoped_index(scopes, usual);
+  if (last == usual) return bound;
+  return cn_scoped(scopes, &cn_arith_select_op_def, bound->type,
+                   CN_VALUES(is_last, cn_scoped_index(scopes, last), bound), NULL);
+}
+
 static void close_scope(walker *self) {
   cn_scf_yield_build(cn_scope_here(&self->code.scopes), carried_partials(self));
   cn_scope_close(&self->code.scopes);
@@ -185,18 +197,11 @@ static void emit_whole_steps(walker *self, size_t depth, stretch part) {
     emit_points(self, depth, NULL, part.start, part.step);
     return;
   }
-  cn_value *end = cn_scoped_index(scopes, part.end);
-  if (part.last_end != part.end)
-    end = cn_scoped(scopes, &cn_arith_select_op_def, end->type,
-                    CN_VALUES(part.is_last, cn_scoped_index(scopes, part.last_end), end), NULL);
+  cn_value *end = tile_bound(scopes, part.is_last, part.last_end, part.end);
   cn_value *start = cn_scoped_index(scopes, part.start), *step = cn_scoped_index(scopes, part.step);
   cn_for loop = cn_for_begin(cn_scope_here(scopes), start, end, step, carried_partials(self));
   // What is loaded for a step that the last tile lacks may lie outside the buffer.
-  cn_scope *scope = cn_scope_open(scopes, loop.body.block, part.last_end == part.start);
-  scope->counter = loop.counter;
-  scope->lowest = part.start;
-  scope->highest = part.end - part.step;
-  set_partials(self, loop.carried);
+  open_loop(self, &loop, part.last_end == part.start, part.start, part.end - part.step);
   emit_points(self, depth, loop.counter, 0, part.step);
   close_scope(self);
   set_partials(self, loop.op->results);
@@ -228,6 +233,62 @@ static void emit_stretch(walker *self, size_t depth, stretch part) {
     emit_points(self, depth, NULL, whole.end, part.end - whole.end);
 }
 
+// A loop of vectors from `start` to `end`, which lie within `part` and count from the borders' origin.
+static void emit_vectors(walker *self, size_t depth, stretch part, cn_value *start, cn_value *end,
+                         bool is_masked) {
+  cn_vectorizer *code = &self->code;
+  cn_scopes *scopes = &code->scopes;
+  cn_value *step = cn_scoped_index(scopes, part.step);
+  cn_for loop = cn_for_begin(cn_scope_here(scopes), start, end, step, carried_partials(self));
+  cn_loop_place place = {.counter = loop.counter,
+                         .origin = self->borders.origin,
+                         .count = 1,
+                         .last_lanes = cn_min(part.step, part.end - part.start)};
+  // With a mask, these bounds hold for an index that moves with the lanes, which is all that the body sees.
+  open_loop(self, &loop, true, part.start, part.end - place.last_lanes);
+  if (is_masked)
+    place.mask =
+        cn_scoped(scopes, &cn_vector_create_mask_op_def, cn_lanes_type(code, code->context->i1),
+                  CN_VALUES(cn_scoped_binary(scopes, &cn_arith_subi_op_def, end, loop.counter)), NULL);
+  code->places[code->tile.vector_loop] = place;
+  emit_inside(self, depth + 1);
+  close_scope(self);
+  set_partials(self, loop.op->results);
+}
+
+// The share of a stretch that falls in this tile.
+static void emit_overlap(walker *self, size_t depth, stretch part) {
+  cn_scopes *scopes = &self->code.scopes;
+  const cn_nest_loop *loop = &self->code.nest->loops[self->code.tile.vector_loop];
+  cn_value *origin = self->borders.origin ? self->borders.origin : cn_scoped_index(scopes, 0);
+  cn_value *end = cn_scoped_binary(scopes, &cn_arith_addi_op_def, origin,
+                                   tile_bound(scopes, loop->is_last, loop->last_extent, loop->extent));
+  cn_value *start =
+      cn_scoped_binary(scopes, &cn_arith_maxsi_op_def, origin, cn_scoped_index(scopes, part.start));
+  end = cn_scoped_binary(scopes, &cn_arith_minsi_op_def, end, cn_scoped_index(scopes, part.end));
+  end = cn_scoped_binary(scopes, &cn_arith_maxsi_op_def, end, start);
+  if (part.end - part.start >= part.step) {
+    cn_value *length = cn_scoped_binary(scopes, &cn_arith_subi_op_def, end, start);
+    length = cn_scoped_binary(scopes, &cn_arith_andi_op_def, length, cn_scoped_index(scopes, -part.step));
+    cn_value *whole_end = cn_scoped_binary(scopes, &cn_arith_addi_op_def, start, length);
+    emit_vectors(self, depth, part, start, whole_end, false);
+    start = whole_end;
+  }
+  emit_vectors(self, depth, part, start, end, true);
+}
+
+static void emit_between_borders(walker *self, size_t depth, int64_t step) {
+  const int64_t *points = self->borders.points.items;
+  bool is_static = !self->borders.origin && !self->code.nest->loops[self->code.tile.vector_loop].is_last;
+  for (size_t i = 1; i < self->borders.points.count; i++) {
+    stretch part = {.start = points[i - 1],
+                    .end = points[i],
+                    .last_end = points[i],
+                    .step = is_static ? step : self->code.tile.lanes};
+    (is_static ? emit_stretch : emit_overlap)(self, depth, part);
+  }
+}
+
 static void emit_loop(walker *self, size_t depth) {
   const cn_register_tile *tile = &self->code.tile;
   size_t loop = tile->order[depth];
@@ -236,62 +297,11 @@ static void emit_loop(walker *self, size_t depth) {
   int64_t step = tile->unroll[loop] * (is_lanes ? tile->lanes : 1);
   if (cn_loop_is_in(tile->expanded, loop)) {
     for (int64_t point = 0; point < bounds->extent; point++) emit_points(self, depth, NULL, point, 1);
-  } else if (is_lanes && self->border_count) {
-    for (size_t i = 0; i <= self->border_count; i++)
-      emit_stretch(self, depth,
-                   (stretch){i ? self->borders[i - 1] : 0, self->borders[i], self->borders[i], step, NULL});
+  } else if (is_lanes && self->borders.points.count) {
+    emit_between_borders(self, depth, step);
   } else {
     emit_stretch(self, depth, (stretch){0, bounds->extent, bounds->last_extent, step, bounds->is_last});
   }
-}
-
-static bool add_border(walker *self, int64_t border, int64_t extent) {
-  if (border <= 0 || border >= extent ||
-      cn_i64s_contains((cn_i64s){self->borders, self->border_count}, border))
-    return true;
-  if (self->border_count == MOST_BORDERS) return false;
-  size_t place = self->border_count++;
-  for (; place > 0 && self->borders[place - 1] > border; place--)
-    self->borders[place] = self->borders[place - 1];
-  self->borders[place] = border;
-  return true;
-}
-
-// Adds the points of the vector loop at which a comparison of its index with a constant changes.
-static bool add_borders_of(walker *self, const cn_op *comparison, int64_t extent) {
-  const cn_variance *variance = self->code.variance;
-  size_t loop = (size_t)self->code.tile.vector_loop;
-  cn_index_form left = {0};
-  int64_t limit, predicate = cn_arith_cmpi_predicate(comparison);
-  cn_add_to_index_form(variance, &left, cn_operand(comparison, 0), 1);
-  if (!cn_constant_integer(cn_operand(comparison, 1), &limit) || left.terms.count ||
-      left.strides[loop] != 1 || cn_nest_moving_loops(self->code.nest, left.strides) != cn_loop_bit(loop) ||
-      predicate < CN_ARITH_CMPI_PREDICATE_SLT)
-    return true;
-  bool includes_limit = predicate == CN_ARITH_CMPI_PREDICATE_SLE ||
-                        predicate == CN_ARITH_CMPI_PREDICATE_SGT ||
-                        predicate == CN_ARITH_CMPI_PREDICATE_ULE || predicate == CN_ARITH_CMPI_PREDICATE_UGT;
-  int64_t zero = cn_wrapping_multiply_add(left.constant, -1, 0);
-  return add_border(self,
-                    cn_wrapping_multiply_add(limit, 1, cn_wrapping_multiply_add(includes_limit, 1, zero)),
-                    extent) &&
-         (predicate < CN_ARITH_CMPI_PREDICATE_ULT || add_border(self, zero, extent));
-}
-
-static void find_borders(walker *self) {
-  const cn_vectorizer *code = &self->code;
-  if (code->tile.vector_loop < 0 || code->tile.transposed_loop >= 0 ||
-      code->variance->ops.count > LARGEST_SPLIT_BODY)
-    return;
-  const cn_nest_loop *loop = &code->nest->loops[code->tile.vector_loop];
-  bool fits = !loop->is_last && loop->extent > code->tile.lanes;
-  for (size_t i = 0; fits && i < code->variance->ops.count; i++) {
-    const cn_op *op = code->variance->ops.items[i];
-    if (op->id == CN_ARITH_CMPI && cn_operand(op, 0)->type->kind == CN_TYPE_INDEX)
-      fits = add_borders_of(self, op, loop->extent);
-  }
-  if (!fits) self->border_count = 0;
-  self->borders[self->border_count] = loop->extent;
 }
 
 // The loop with fewer steps goes inside, since the loads that vary with it are held while the other runs.
@@ -332,7 +342,7 @@ void cn_vectorize_nest(const cn_variance *variance, const cn_register_tile *tile
   for (size_t depth = nest->loop_count; !nest->is_sweep && depth-- > 0;)
     if (nest->loops[tile->order[depth]].is_sequential) self.tile_depth = depth;
   order_unrolled_loops(&self);
-  find_borders(&self);
+  self.borders = cn_find_borders(variance, tile);
   emit_inside(&self, 0);
   for (size_t i = nest->input_count; i < nest->operand_count; i++)
     if (nest->operands[i].fill) cn_op_erase(nest->operands[i].fill);

@@ -1,12 +1,9 @@
-// Loads and stores across the lanes: scalar, contiguous, transposed or gathered, as their indices allow.
+// Loads and stores across the lanes: scalar, contiguous, shuffled or gathered, as their indices allow.
 #include "dialect/arith/ops.h"
 #include "dialect/memref/build.h"
 #include "dialect/memref/ops.h"
 #include "dialect/vector/ops.h"
 #include "transform/vectorize/vectorizer.h"
-
-// Shuffles within 128 bits are the cheap ones on every target.
-enum { SHUFFLE_BLOCK_BYTES = 16, MOST_LANES = 16 };
 
 static cn_value *flat_buffer(cn_vectorizer *self, cn_value *base) {
   if (base->type->shape.count == 1) return base;
@@ -35,7 +32,7 @@ static spread spread_index(cn_vectorizer *self, const cn_lane_index *index) {
     return (spread){cn_scoped_index(&self->scopes, 0), cn_index_value(self, index)};
   cn_lane_index ramp = {.lane_stride = index->lane_stride};
   int64_t reach = index->lane_stride < 0 ? -index->lane_stride : index->lane_stride;
-  if (self->tile.has_narrow_indices && reach > INT32_MAX / MOST_LANES)
+  if (self->tile.has_narrow_indices && reach > INT32_MAX / CN_MOST_LANES)
     return (spread){cn_scoped_index(&self->scopes, 0), cn_index_value(self, index)};
   return (spread){cn_index_scalar(self, index), cn_to_lanes(self, cn_index_value(self, &ramp))};
 }
@@ -59,6 +56,8 @@ cn_value *cn_emit_load(cn_vectorizer *self, cn_value *base, const cn_lane_index 
   if (is_contiguous && !self->mask)
     return build_load(self, &cn_vector_load_op_def, type, CN_VALUES(flat, cn_index_scalar(self, index)),
                       is_stable);
+  if (!is_contiguous && cn_is_short_stride(self, base, index))
+    return cn_load_strided(self, base, index, is_stable);
   cn_value *idle = cn_scoped_constant(&self->scopes, type, cn_bits_attr(type->element, 0));
   if (is_contiguous)
     return build_load(self, &cn_vector_maskedload_op_def, type,
@@ -77,6 +76,10 @@ void cn_emit_store(cn_vectorizer *self, cn_value *base, const cn_lane_index *ind
     return;
   }
   value = cn_to_lanes(self, value);
+  if (index->lane_stride != 1 && cn_is_short_stride(self, base, index)) {
+    cn_store_strided(self, base, index, value);
+    return;
+  }
   if (is_irregular || index->lane_stride != 1) {
     spread place = spread_index(self, index);
     cn_value *mask = explicit_mask(self);
@@ -89,6 +92,20 @@ void cn_emit_store(cn_vectorizer *self, cn_value *base, const cn_lane_index *ind
     cn_vector_maskedstore_build(cn_scope_here(&self->scopes), flat, CN_VALUES(position), self->mask, value);
   else
     cn_vector_store_build(cn_scope_here(&self->scopes), value, flat, CN_VALUES(position));
+}
+
+// One is enough for all the steps of a register tile that fall in a cache line, or that do not move it along
+// the lanes.
+void cn_emit_prefetch(cn_vectorizer *self, const cn_op *op, cn_value *base, const cn_lane_index *index) {
+  for (size_t loop = 0; loop < self->nest->loop_count; loop++) {
+    int64_t step = self->places[loop].step,
+            bytes = step * self->tile.lanes * index->lane_stride * cn_element_bytes(base->type);
+    if (step && ((int64_t)loop != self->tile.vector_loop || !bytes || bytes % CN_CACHE_LINE)) return;
+  }
+  cn_op_state state = {.def = op->def,
+                       .operands = CN_VALUES(flat_buffer(self, base), cn_index_scalar(self, index)),
+                       .attrs = op->attrs};
+  cn_build(cn_scope_here(&self->scopes), state);
 }
 
 cn_lane_index cn_place_offset(const cn_nest_operand *place) {
@@ -107,61 +124,6 @@ static cn_lane_index operand_index(cn_vectorizer *self, const cn_nest_operand *o
   return index;
 }
 
-static cn_value *shuffle(cn_vectorizer *self, cn_value *first, cn_value *second, const int64_t *lanes) {
-  cn_attr mask = cn_i64_array_attr(self->context, (cn_i64s){lanes, (size_t)self->tile.lanes});
-  return cn_scoped(&self->scopes, &cn_vector_shuffle_op_def, first->type, CN_VALUES(first, second), mask);
-}
-
-// Interleaves the rows of each group of `block` within blocks of as many lanes. Done log2(block) times, that
-// transposes each block.
-static void interleave_within_blocks(cn_vectorizer *self, cn_value **rows, int64_t block) {
-  int64_t count = self->tile.lanes, lanes[2][MOST_LANES];
-  cn_value *old[MOST_LANES];
-  for (int64_t lane = 0; lane < count; lane++) {
-    old[lane] = rows[lane];
-    lanes[0][lane] = lane - lane % block + lane % block / 2 + lane % 2 * count;
-    lanes[1][lane] = lanes[0][lane] + block / 2;
-  }
-  for (int64_t row = 0; row < count; row++) {
-    int64_t source = row - row % block + row % block / 2;
-    rows[row] = shuffle(self, old[source], old[source + block / 2], lanes[row % 2]);
-  }
-}
-
-// Parts the even blocks of two rows from the odd. Done log2(blocks) times, that transposes the blocks.
-static void part_blocks(cn_vectorizer *self, cn_value **rows, int64_t block) {
-  int64_t count = self->tile.lanes, half = count / block / 2, lanes[2][MOST_LANES];
-  cn_value *old[MOST_LANES];
-  for (int64_t lane = 0; lane < count; lane++) {
-    old[lane] = rows[lane];
-    lanes[0][lane] = lane / block * 2 * block + lane % block;
-    lanes[1][lane] = lanes[0][lane] + block;
-  }
-  for (int64_t row = 0; row < count / 2; row++) {
-    int64_t source = row / block * 2 * block + row % block;
-    rows[row] = shuffle(self, old[source], old[source + block], lanes[0]);
-    rows[row + half * block] = shuffle(self, old[source], old[source + block], lanes[1]);
-  }
-}
-
-// Loads one row for each lane along the transposed loop, and returns one vector for each step of that loop.
-static cn_value **load_transposed(cn_vectorizer *self, const cn_nest_operand *operand) {
-  const cn_loop_place *across = &self->places[self->tile.transposed_loop];
-  cn_lane_index index = operand_index(self, operand);
-  int64_t count = self->tile.lanes, row_stride = index.lane_stride;
-  cn_value **rows = CN_NEW(self->arena, cn_value *, (size_t)count), *mask = self->mask;
-  index.constant -= across->step;
-  index.lane_stride = 1;
-  self->mask = cn_first_lanes_mask(self, across->count);
-  for (int64_t row = 0; row < count; row++, index.constant += row_stride)
-    rows[row] = row < self->active_lanes ? cn_emit_load(self, operand->base, &index, true) : rows[0];
-  self->mask = mask;
-  int64_t block = cn_min(count, SHUFFLE_BLOCK_BYTES / cn_max(cn_element_bytes(rows[0]->type), 4));
-  for (int64_t done = 1; done < block; done *= 2) interleave_within_blocks(self, rows, block);
-  for (int64_t done = block; done < count; done *= 2) part_blocks(self, rows, block);
-  return rows;
-}
-
 cn_value *cn_load_operand(cn_vectorizer *self, size_t operand) {
   const cn_nest_operand *place = &self->nest->operands[operand];
   int64_t across = self->tile.transposed_loop;
@@ -169,7 +131,7 @@ cn_value *cn_load_operand(cn_vectorizer *self, size_t operand) {
   if (is_input && across >= 0 && place->strides[across] == 1 &&
       (uint64_t)place->strides[self->tile.vector_loop] > 1 && place->argument->type->width > 1) {
     int64_t step = self->places[across].step;
-    if (!step) self->transposed[operand] = load_transposed(self, place);
+    if (!step) self->transposed[operand] = cn_load_transposed(self, place->base, operand_index(self, place));
     return self->transposed[operand][step];
   }
   cn_lane_index index = operand_index(self, place);

@@ -2,11 +2,12 @@
 #include "analysis/body.h"
 #include "dialect/memref/ops.h"
 #include <math.h>
+#include <stdlib.h>
 
 // Cycles, on a core that starts two vector operations and two loads in each.
 static const double OP_CYCLES = 0.5, ACCESS_CYCLES = 0.55, SHARED_ACCESS_CYCLES = 0.05, LATENCY_CYCLES = 4;
 static const double GATHERED_LANE_CYCLES = 1.5, SCATTERED_LANE_CYCLES = 3, TRANSPOSE_CYCLES = 5;
-static const double HORIZONTAL_CYCLES = 6;
+static const double LOADED_PIECE_CYCLES = 1.2, STORED_PIECE_CYCLES = 2.5, HORIZONTAL_CYCLES = 6;
 // The unrolling budgets, in copies of scalar ops. Compile time grows with them.
 enum { TILE_BUDGET = 128, EXPANSION_BUDGET = 48, TRANSPOSED_BUDGET = 512 };
 enum { MOST_VECTORS = 8, MOST_ROWS = 8, MOST_ROWS_IF_ALL = 14, MOST_PACKED_INPUTS = 64 };
@@ -17,7 +18,7 @@ typedef struct chooser {
   const cn_target *target;
   bool may_pack, reduces, may_reorder;
   uint64_t parallel;
-  int64_t body_cost;
+  int64_t body_cost, body_size;
   cn_register_tile tile;
 } chooser;
 
@@ -62,9 +63,16 @@ static int64_t contiguous_loop(const chooser *self, size_t operand, uint64_t loo
   return -1;
 }
 
+// For an access that is not contiguous. A stride of zero stands for an irregular one.
+static double spread_cycles(int64_t stride, int64_t lanes, bool is_store) {
+  if (stride && llabs(stride) <= cn_longest_shuffled_stride(lanes))
+    return (double)llabs(stride) * (is_store ? STORED_PIECE_CYCLES : LOADED_PIECE_CYCLES);
+  return (is_store ? SCATTERED_LANE_CYCLES : GATHERED_LANE_CYCLES) * (double)lanes;
+}
+
 // For each vector of the nest.
 static double strided_input_cycles(const chooser *self, size_t input, cn_register_tile *tile) {
-  double gathered = GATHERED_LANE_CYCLES * (double)tile->lanes;
+  double gathered = spread_cycles(self->nest->operands[input].strides[tile->vector_loop], tile->lanes, false);
   int64_t across = contiguous_loop(self, input, UINT64_MAX);
   double transposed =
       across < 0 ? gathered
@@ -76,7 +84,7 @@ static double strided_input_cycles(const chooser *self, size_t input, cn_registe
   }
   bool may_transpose = across >= 0 && !self->reduces && cn_loop_is_in(self->parallel, (size_t)across) &&
                        (tile->transposed_loop < 0 || tile->transposed_loop == across) &&
-                       (int64_t)self->variance->ops.count * tile->lanes <= TRANSPOSED_BUDGET;
+                       self->body_size * tile->lanes <= TRANSPOSED_BUDGET;
   if (!may_transpose || gathered <= transposed) return gathered;
   tile->transposed_loop = across;
   return transposed;
@@ -85,7 +93,7 @@ static double strided_input_cycles(const chooser *self, size_t input, cn_registe
 static double operand_cycles(const chooser *self, size_t operand, cn_register_tile *tile) {
   int64_t stride = tile->vector_loop < 0 ? 1 : self->nest->operands[operand].strides[tile->vector_loop];
   if (operand >= self->nest->input_count) {
-    double cycles = stride == 1 ? ACCESS_CYCLES : stride ? SCATTERED_LANE_CYCLES * (double)tile->lanes : 0;
+    double cycles = stride == 1 ? ACCESS_CYCLES : spread_cycles(stride, tile->lanes, true);
     if (!stride) cycles = HORIZONTAL_CYCLES * (double)tile->lanes;
     return cycles / cn_nest_points(self->nest, ~self->parallel);
   }
@@ -96,14 +104,12 @@ static double operand_cycles(const chooser *self, size_t operand, cn_register_ti
 
 // Beyond what the cost of the body already counts.
 static double body_access_cycles(const cn_body_access *access, const cn_register_tile *tile) {
-  if (tile->vector_loop < 0) return 0;
+  if (tile->vector_loop < 0 || access->op->id == CN_MEMREF_PREFETCH) return 0;
   int64_t stride = access->index.strides[tile->vector_loop];
-  bool is_store = access->op->id == CN_MEMREF_STORE;
-  if (!cn_loop_is_in(access->index.irregular, (size_t)tile->vector_loop) &&
-      (stride == 1 || (!stride && !is_store)))
-    return 0;
-  return (is_store ? SCATTERED_LANE_CYCLES : GATHERED_LANE_CYCLES) * (double)tile->lanes *
-         (double)cn_op_repeats(access->op);
+  bool is_store = access->op->id == CN_MEMREF_STORE,
+       is_irregular = cn_loop_is_in(access->index.irregular, (size_t)tile->vector_loop);
+  if (!is_irregular && (stride == 1 || (!stride && !is_store))) return 0;
+  return spread_cycles(is_irregular ? 0 : stride, tile->lanes, is_store) * (double)cn_op_repeats(access->op);
 }
 
 static void estimate(const chooser *self, cn_register_tile *tile) {
@@ -210,8 +216,7 @@ static bool fits_registers(const chooser *self, const blocking *block, int64_t w
   double held = wide <= tall ? block->sides[0].loads * (double)wide : block->sides[1].loads * (double)tall;
   int64_t temporaries = cn_min(self->body_cost, self->target->vector_registers / 4) + 1;
   return (double)(outputs * wide * tall + temporaries) + held <= self->target->vector_registers &&
-         (int64_t)self->variance->ops.count * wide * tall <= TILE_BUDGET * 2 &&
-         self->body_cost * wide * tall <= TILE_BUDGET;
+         self->body_size * wide * tall <= TILE_BUDGET * 2 && self->body_cost * wide * tall <= TILE_BUDGET;
 }
 
 static void choose_blocking(chooser *self, int64_t first, int64_t second) {
@@ -267,13 +272,13 @@ static void unroll_elementwise(chooser *self) {
     tile->unroll[tile->transposed_loop] = tile->lanes;
   } else if (tile->vector_loop >= 0) {
     int64_t vectors = cn_divide_up(self->nest->loops[tile->vector_loop].extent, tile->lanes);
-    if (vectors * (int64_t)(self->variance->ops.count + self->nest->operand_count) <= EXPANSION_BUDGET / 2)
+    if (vectors * (self->body_size + (int64_t)self->nest->operand_count) <= EXPANSION_BUDGET / 2)
       tile->unroll[tile->vector_loop] = vectors;
   }
 }
 
 static void expand_short_reductions(chooser *self) {
-  int64_t size = instance_count(self) * (int64_t)self->variance->ops.count;
+  int64_t size = instance_count(self) * self->body_size;
   for (size_t loop = self->nest->loop_count; loop-- > 0;) {
     const cn_nest_loop *candidate = &self->nest->loops[loop];
     if (!candidate->is_sequential || candidate->is_last || (int64_t)loop == self->tile.vector_loop) continue;
@@ -344,6 +349,11 @@ cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_t
   self.body_cost = cn_max(cn_body_cost(nest->body) - (self.reduces ? conversion_cost(nest) : 0), 1);
   for (size_t loop = 0; loop < nest->loop_count; loop++)
     if (!nest->loops[loop].is_sequential) self.parallel |= cn_loop_bit(loop);
+  // Linear arithmetic on indices disappears into addresses.
+  for (size_t i = 0; i < variance->ops.count; i++) {
+    const cn_op *op = variance->ops.items[i];
+    self.body_size += !op->results.count || cn_result(op, 0)->type->kind != CN_TYPE_INDEX || cn_op_cost(op);
+  }
   choose_vector_loop(&self);
   for (size_t loop = 0; loop < nest->loop_count; loop++) self.tile.unroll[loop] = 1;
   if (self.reduces) {

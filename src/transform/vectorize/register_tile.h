@@ -20,6 +20,9 @@ typedef struct cn_register_tile {
   double cycles;                // An estimate for the whole nest.
 } cn_register_tile;
 
+// Up to here, whole vectors and shuffles beat a gather.
+static inline int64_t cn_longest_shuffled_stride(int64_t lanes) { return lanes / 2; }
+
 // With `may_pack`, an input that is reused may be copied into a better layout first.
 cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_target *target, bool may_pack);
 #endif

@@ -4,14 +4,14 @@
 // scalar. An index stays a linear form until something needs its value, so an access knows whether it is
 // contiguous. A branch on which lanes disagree becomes a mask.
 //
-// loops.c walks the register tile's loops, body.c one copy of the body, memory.c makes the accesses and
-// index.c the linear forms.
+// loops.c walks the register tile's loops, body.c one copy of the body, memory.c and shuffles.c make the
+// accesses, index.c the linear forms, and borders.c finds where the interior of a pad lies.
 #ifndef CN_VECTORIZER_H
 #define CN_VECTORIZER_H
 #include "transform/vectorize/register_tile.h"
 #include "transform/vectorize/scope.h"
 
-enum { CN_MOST_TERMS = 10 };
+enum { CN_MOST_TERMS = 10, CN_MOST_LANES = 16 };
 
 // Lane i holds constant + i * lane_stride + the terms, each of which is a scalar or a vector.
 typedef struct cn_lane_index {
@@ -20,9 +20,10 @@ typedef struct cn_lane_index {
   cn_index_term terms[CN_MOST_TERMS];
 } cn_lane_index;
 
-// Where a loop stands: at counter + start, and for `count` unrolled steps from there.
+// Where a loop stands: at counter - origin + start, and for `count` unrolled steps from there.
 typedef struct cn_loop_place {
-  cn_value *counter; // Or null.
+  cn_value *counter, *origin; // Either may be null.
+  cn_value *mask;             // If not null, which of `last_lanes` are really in use.
   int64_t start, count;
   int64_t last_lanes; // In use in the last step of the vector loop.
   int64_t step;       // The one whose body is being built.
@@ -78,7 +79,24 @@ cn_lane_index cn_place_offset(const cn_nest_operand *place);
 // `is_stable` promises that the nest does not write what is loaded.
 cn_value *cn_emit_load(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, bool is_stable);
 void cn_emit_store(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, cn_value *value);
+void cn_emit_prefetch(cn_vectorizer *self, const cn_op *op, cn_value *base, const cn_lane_index *index);
 // At the current steps.
 cn_value *cn_load_operand(cn_vectorizer *self, size_t operand);
 void cn_store_operand(cn_vectorizer *self, size_t operand, cn_value *value);
+
+// shuffles.c
+bool cn_is_short_stride(cn_vectorizer *self, const cn_value *base, const cn_lane_index *index);
+cn_value *cn_load_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, bool is_stable);
+void cn_store_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, cn_value *value);
+// Loads one row for each lane along the transposed loop, and returns one vector for each step of that loop.
+cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index index);
+
+// borders.c
+// The stretches of the vector loop within which the body's tests of its index have one outcome.
+typedef struct cn_borders {
+  cn_value *origin;        // What the body adds to the index, or null. The points count from there.
+  CN_LIST(int64_t) points; // In order, from the lowest that the sum can be to one past the highest.
+} cn_borders;
+// No points if splitting the loop is pointless or too much code.
+cn_borders cn_find_borders(const cn_variance *variance, const cn_register_tile *tile);
 #endif

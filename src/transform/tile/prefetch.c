@@ -1,0 +1,60 @@
+// Prefetches, for large operands that a nest reads in short pieces of many rows, which hardware does not
+// follow. They are ops in the body; the vectorizer keeps one for each cache line.
+#include "dialect/arith/build.h"
+#include "dialect/linalg/ops.h"
+#include "dialect/memref/build.h"
+#include "dialect/memref/ops.h"
+#include "transform/tile/kernel.h"
+
+// As memref.prefetch has them.
+enum { INTO_SECOND_CACHE = 2, INTO_FIRST_CACHE = 3 };
+
+static cn_value *add_scaled(cn_builder *builder, cn_value *sum, cn_value *value, int64_t scale) {
+  return cn_arith_addi_build(builder, sum,
+                             cn_arith_muli_build(builder, value, cn_build_index(builder, scale)));
+}
+
+// Where the body's current point lies in `source`, counting only the loops in `loops`.
+static cn_value *position_in(cn_builder *builder, const cn_nest *nest, const cn_nest_operand *source,
+                             uint64_t loops) {
+  cn_value *position = cn_build_index(builder, source->offset);
+  if (source->dynamic_offset) position = cn_arith_addi_build(builder, position, source->dynamic_offset);
+  for (size_t loop = 0; loop < nest->loop_count; loop++)
+    if (cn_loop_is_in(loops, loop) && source->strides[loop])
+      position =
+          add_scaled(builder, position, cn_linalg_index_build(builder, (int64_t)loop), source->strides[loop]);
+  return position;
+}
+
+static void build_prefetch(cn_op *op, cn_builder *inside, cn_value *base, cn_value *position,
+                           int64_t locality) {
+  cn_builder outside = cn_builder_before(op);
+  cn_mixed_index size = {.constant = cn_element_count(base->type)};
+  cn_value *flat = cn_build_reinterpret_cast(&outside, base, (cn_mixed_index){0}, &size, CN_I64S(1));
+  cn_memref_prefetch_build(inside, flat, CN_VALUES(position), false, locality, true);
+}
+
+void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead) {
+  cn_builder builder = cn_builder_before(cn_op_body(nest->op, 0)->first);
+  build_prefetch(nest->op, &builder, ahead->base, position_in(&builder, nest, ahead, UINT64_MAX),
+                 INTO_FIRST_CACHE);
+}
+
+void cn_prefetch_panel(const cn_nest *nest, const cn_nest_operand *ahead, size_t vector_loop, cn_value *step,
+                       int64_t step_count) {
+  cn_builder builder = cn_builder_before(cn_op_body(nest->op, 0)->first);
+  cn_value *row = step;
+  int64_t row_count = step_count;
+  for (size_t loop = 0; loop < nest->loop_count; loop++) {
+    if (ahead->strides[loop]) continue;
+    row = add_scaled(&builder, cn_linalg_index_build(&builder, (int64_t)loop), row, nest->loops[loop].extent);
+    row_count *= nest->loops[loop].extent;
+  }
+  // In fixed point, since there may be more rows than columns.
+  int64_t columns_per_row = cn_divide_up(nest->loops[vector_loop].extent << 16, row_count);
+  cn_value *scaled = cn_arith_muli_build(&builder, row, cn_build_index(&builder, columns_per_row));
+  cn_value *column = cn_arith_shrui_build(&builder, scaled, cn_build_index(&builder, 16));
+  cn_value *position = position_in(&builder, nest, ahead, ~cn_loop_bit(vector_loop));
+  build_prefetch(nest->op, &builder, ahead->base,
+                 add_scaled(&builder, position, column, ahead->strides[vector_loop]), INTO_SECOND_CACHE);
+}

@@ -1,0 +1,139 @@
+// Accesses that are not contiguous across the lanes, but are cheaper as whole vectors and shuffles than
+// gathered: short strides, and tiles that are contiguous along another loop.
+#include "dialect/arith/ops.h"
+#include "dialect/vector/ops.h"
+#include "transform/vectorize/vectorizer.h"
+#include <stdlib.h>
+
+// Shuffles within 128 bits are the cheap ones on every target.
+enum { SHUFFLE_BLOCK_BYTES = 16 };
+
+static cn_value *shuffle(cn_vectorizer *self, cn_value *first, cn_value *second, const int64_t *lanes) {
+  cn_attr mask = cn_i64_array_attr(self->context, (cn_i64s){lanes, (size_t)self->tile.lanes});
+  return cn_scoped(&self->scopes, &cn_vector_shuffle_op_def, first->type, CN_VALUES(first, second), mask);
+}
+
+// Interleaves the rows of each group of `block` within blocks of as many lanes. Done log2(block) times, that
+// transposes each block.
+static void interleave_within_blocks(cn_vectorizer *self, cn_value **rows, int64_t block) {
+  int64_t count = self->tile.lanes, lanes[2][CN_MOST_LANES];
+  cn_value *old[CN_MOST_LANES];
+  for (int64_t lane = 0; lane < count; lane++) {
+    old[lane] = rows[lane];
+    lanes[0][lane] = lane - lane % block + lane % block / 2 + lane % 2 * count;
+    lanes[1][lane] = lanes[0][lane] + block / 2;
+  }
+  for (int64_t row = 0; row < count; row++) {
+    int64_t source = row - row % block + row % block / 2;
+    rows[row] = shuffle(self, old[source], old[source + block / 2], lanes[row % 2]);
+  }
+}
+
+// Parts the even blocks of two rows from the odd. Done log2(blocks) times, that transposes the blocks.
+static void part_blocks(cn_vectorizer *self, cn_value **rows, int64_t block) {
+  int64_t count = self->tile.lanes, half = count / block / 2, lanes[2][CN_MOST_LANES];
+  cn_value *old[CN_MOST_LANES];
+  for (int64_t lane = 0; lane < count; lane++) {
+    old[lane] = rows[lane];
+    lanes[0][lane] = lane / block * 2 * block + lane % block;
+    lanes[1][lane] = lanes[0][lane] + block;
+  }
+  for (int64_t row = 0; row < count / 2; row++) {
+    int64_t source = row / block * 2 * block + row % block;
+    rows[row] = shuffle(self, old[source], old[source + block], lanes[0]);
+    rows[row + half * block] = shuffle(self, old[source], old[source + block], lanes[1]);
+  }
+}
+
+cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index index) {
+  const cn_loop_place *across = &self->places[self->tile.transposed_loop];
+  int64_t count = self->tile.lanes, row_stride = index.lane_stride;
+  cn_value **rows = CN_NEW(self->arena, cn_value *, (size_t)count), *mask = self->mask;
+  index.constant -= across->step;
+  index.lane_stride = 1;
+  self->mask = cn_first_lanes_mask(self, across->count);
+  for (int64_t row = 0; row < count; row++, index.constant += row_stride)
+    rows[row] = row < self->active_lanes ? cn_emit_load(self, base, &index, true) : rows[0];
+  self->mask = mask;
+  int64_t block = cn_min(count, SHUFFLE_BLOCK_BYTES / cn_max(cn_element_bytes(rows[0]->type), 4));
+  for (int64_t done = 1; done < block; done *= 2) interleave_within_blocks(self, rows, block);
+  for (int64_t done = block; done < count; done *= 2) part_blocks(self, rows, block);
+  return rows;
+}
+
+bool cn_is_short_stride(cn_vectorizer *self, const cn_value *base, const cn_lane_index *index) {
+  return index->lane_stride && llabs(index->lane_stride) <= cn_longest_shuffled_stride(self->tile.lanes) &&
+         !cn_index_has_vector_term(index) && base->type->element->width > 1 &&
+         self->mask == cn_first_lanes_mask(self, self->active_lanes);
+}
+
+// The whole vectors that cover a strided access. They stay between its first and last element.
+typedef struct cover {
+  int64_t lowest, length, count;
+} cover;
+
+static cover cover_of(const cn_vectorizer *self, int64_t stride) {
+  int64_t last = (self->active_lanes - 1) * stride, length = llabs(last) + 1;
+  return (cover){cn_min(last, 0), length, cn_divide_up(length, self->tile.lanes)};
+}
+
+// From lane 0's element. The last piece overlaps the one before rather than run over the end.
+static int64_t piece_start(const cn_vectorizer *self, cover pieces, int64_t piece) {
+  return pieces.lowest + cn_max(cn_min(piece * self->tile.lanes, pieces.length - self->tile.lanes), 0);
+}
+
+// The lane of `piece` that holds the element at `position`, or -1 if that belongs to another piece.
+static int64_t place_in_piece(const cn_vectorizer *self, cover pieces, int64_t piece, int64_t position) {
+  return (position - pieces.lowest) / self->tile.lanes == piece ? position - piece_start(self, pieces, piece)
+                                                                : -1;
+}
+
+static cn_lane_index piece_index(const cn_vectorizer *self, cn_lane_index index, cover pieces,
+                                 int64_t piece) {
+  index.constant += piece_start(self, pieces, piece);
+  index.lane_stride = 1;
+  return index;
+}
+
+cn_value *cn_load_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, bool is_stable) {
+  cover pieces = cover_of(self, index->lane_stride);
+  int64_t lanes[CN_MOST_LANES] = {0};
+  cn_value *mask = self->mask, *gathered = NULL;
+  self->mask = cn_first_lanes_mask(self, pieces.length);
+  for (int64_t piece = 0; piece < pieces.count; piece++) {
+    cn_lane_index start = piece_index(self, *index, pieces, piece);
+    cn_value *loaded = cn_emit_load(self, base, &start, is_stable);
+    for (int64_t lane = 0; lane < self->active_lanes; lane++) {
+      int64_t place = place_in_piece(self, pieces, piece, lane * index->lane_stride);
+      if (place >= 0) lanes[lane] = place + (piece ? self->tile.lanes : 0);
+    }
+    gathered = piece || pieces.count == 1 ? shuffle(self, piece ? gathered : loaded, loaded, lanes) : loaded;
+    for (int64_t lane = 0; piece && lane < self->tile.lanes; lane++) lanes[lane] = lane;
+  }
+  self->mask = mask;
+  return gathered;
+}
+
+void cn_store_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, cn_value *value) {
+  cover pieces = cover_of(self, index->lane_stride);
+  cn_type mask_type = cn_lanes_type(self, self->context->i1);
+  cn_value *mask = self->mask;
+  for (int64_t piece = 0; piece < pieces.count; piece++) {
+    int64_t lanes[CN_MOST_LANES] = {0}, written_count = 0;
+    char is_written[CN_MOST_LANES] = {0};
+    for (int64_t lane = 0; lane < self->active_lanes; lane++) {
+      int64_t place = place_in_piece(self, pieces, piece, lane * index->lane_stride);
+      if (place < 0) continue;
+      lanes[place] = lane;
+      is_written[place] = 1;
+      written_count++;
+    }
+    cn_attr written = cn_dense_attr(mask_type, (cairn_text){is_written, (size_t)self->tile.lanes});
+    self->mask = written_count == self->tile.lanes
+                     ? NULL
+                     : cn_scoped(&self->scopes, &cn_arith_constant_op_def, mask_type, CN_NO_VALUES, written);
+    cn_lane_index start = piece_index(self, *index, pieces, piece);
+    cn_emit_store(self, base, &start, shuffle(self, value, value, lanes));
+  }
+  self->mask = mask;
+}
