@@ -64,9 +64,12 @@ class Checker:
         if problem := first_difference(results, plain, expected):
             raise MismatchError(f"-O0: {problem}")
         for target in self.targets:
-            alone, shared = (self.run([f"--target={target}", f"--threads={n}"], results) for n in (1, 3))
+            alone = self.run([f"--target={target}", "--threads=1"], results)
             if problem := first_difference(results, alone, expected) or first_difference(results, alone, plain, 2):
                 raise MismatchError(f"--target={target}: {problem}")
+            # With --expect, the results come from a second call, on poisoned memory.
+            (self.folder / "outputs.npz").replace(self.folder / "alone.npz")
+            shared = self.run([f"--target={target}", "--threads=3", "--expect=alone.npz"], results)
             if any(a.tobytes() != b.tobytes() for a, b in zip(alone, shared, strict=True)):
                 raise MismatchError(f"--target={target}: one thread and three give different bits")
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .program import FLOATS, INTEGERS, Value, computed, mixture
-from .values import clamp, convert, limited, operand, pick, random_dtype, splat
+from .values import clamp, convert, iota, limited, operand, pick, random_dtype, splat
 
 NUMBERS = [*FLOATS, *INTEGERS]
 COMPARISONS = {
@@ -143,6 +143,16 @@ def random_selection(block):
     select(block, condition, operand(block, left.shape, dtype), operand(block, left.shape, dtype))
 
 
+def random_mask(block):
+    """Keeps the elements on one side of a diagonal or of a position."""
+    value = pick(block, least_rank=1)
+    rows, columns = (iota(block, value.shape, "i32", block.random.randrange(value.rank)) for _ in range(2))
+    shift = splat(block, value.shape, "i32", block.random.choice([0, 1, -2, 17, max(value.shape) // 2]))
+    border = block.random.choice([shift, columns, binary(block, "add", columns, shift)])
+    condition = compare(block, block.random.choice(list(COMPARISONS)), rows, border)
+    select(block, condition, value, operand(block, value.shape, value.dtype))
+
+
 def random_conversion(block):
     convert(block, pick(block), random_dtype(block))
 
@@ -155,5 +165,6 @@ GENERATORS = {
     random_unary: 3,
     random_smooth: 3,
     random_selection: 5,
+    random_mask: 2,
     random_conversion: 3,
 }

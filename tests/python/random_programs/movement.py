@@ -22,6 +22,7 @@ from .values import (
     reshape,
     scalar_region,
     shuffled,
+    splat,
     take_slice,
     transpose,
 )
@@ -113,6 +114,22 @@ def random_concatenate(block):
     parts = shuffled(block, [first, *(operand(block, shape, first.dtype) for shape in others)])
     result = mixture(with_size(sum(part.shape[axis] for part in parts)), parts)
     block.op("concatenate", parts, result, lambda *arrays: np.concatenate(arrays, axis), f"dimension = {axis} : i64")
+
+
+def random_stencil(block):
+    """Adds shifted slices of a value, and writes the sum back over its interior."""
+    value = limited(block, pick(block, least_rank=1, dtypes=NUMBERS))
+    margins = [block.random.randint(0, min(2, size // 2)) for size in value.shape]
+    inner = [size - 2 * margin for size, margin in zip(value.shape, margins, strict=True)]
+
+    def shifted():
+        starts = [block.random.randint(0, 2 * margin) for margin in margins]
+        return take_slice(block, value, starts, np.add(starts, inner).tolist(), [1] * value.rank)
+
+    total = shifted()
+    for _ in range(block.random.randint(1, 3)):
+        total = binary(block, "add", total, shifted())
+    update_slice(block, value, total, [splat(block, (), "i32", margin) for margin in margins])
 
 
 def random_window(block, shape):
@@ -295,6 +312,7 @@ GENERATORS = {
     random_pad: 4,
     random_concatenate: 4,
     random_dynamic_slice: 2,
+    random_stencil: 1,
     random_update: 3,
     random_gather: 3,
     random_scatter: 3,

@@ -141,7 +141,7 @@ class Program:
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         # Large programs cross the boundaries of tiles and of threads' shares.
-        self.most_elements = self.random.choices([60, 3000, 200_000], [3, 5, 2])[0]
+        self.most_elements = self.random.choices([60, 3000, 100_000, 1_200_000], [30, 45, 23, 2])[0]
         self.emphasis = {}  # Factors for the weights of generators.
         self.name_count = 0
         self.inputs = {}

@@ -14,6 +14,7 @@ from .values import (
     array_attribute,
     broadcast,
     convert,
+    iota,
     limited,
     operand,
     pick,
@@ -26,6 +27,7 @@ from .values import (
 )
 
 HALVES = ("f16", "bf16")
+MOST_PRODUCTS = 5e7  # In one op, which -O0 has to run too.
 
 
 def identity(name, dtype):
@@ -34,7 +36,7 @@ def identity(name, dtype):
             (-math.inf, math.inf) if dtype in FLOATS else (np.iinfo(INTEGERS[dtype]).min, np.iinfo(INTEGERS[dtype]).max)
         )
         return low if name == "maximum" else high
-    return int(name == "and")
+    return int(name in ("and", "multiply"))
 
 
 def summable(block, value, name, count):
@@ -48,7 +50,11 @@ def summable(block, value, name, count):
 def combined(shape, value, name, count):
     if name == "add":
         return computed(shape, value.dtype, value.bound * max(count, 1), value.error * count, count)
-    return value.reshaped(shape) if count else Value(tuple(shape), value.dtype)
+    return (
+        value.reshaped(shape)
+        if count and (name not in ("multiply", "xor") or value.dtype == "i1")
+        else Value(tuple(shape), value.dtype)
+    )
 
 
 def reduce(block, name, value, axes):
@@ -76,6 +82,8 @@ def random_axes(block, value):
 def random_reduce(block):
     value = pick(block, least_rank=1)
     name = block.random.choice(["and", "or"] if value.dtype == "i1" else ["add", "add", "add", "maximum", "minimum"])
+    if value.dtype in INTEGERS and block.random.random() < 0.2:
+        name = block.random.choice(["multiply", "xor"])
     reduce(block, name, value, random_axes(block, value))
 
 
@@ -114,8 +122,7 @@ def random_softmax(block):
 def random_argmax(block):
     value = pick(block, least_rank=1, dtypes=NUMBERS, exact=True, nonempty=True)
     axis = block.random.randrange(value.rank)
-    positions = Value(value.shape, "i32", value.shape[axis])
-    positions = block.op("iota", [], positions, lambda: np.indices(value.shape)[axis], f"iota_dimension = {axis} : i64")
+    positions = iota(block, value.shape, "i32", axis)
 
     def better(inner, a, i, b, j):
         is_tie_won = binary(inner, "and", compare(inner, "EQ", a, b), compare(inner, "LT", i, j))
@@ -279,7 +286,7 @@ def random_dot(block):
     batch = axes[: block.random.choice([0, 0, 0, 1, 1, 2])]
     shared = [left.shape[axis] for axis in batch + contracted]
     rows = math.prod(size for axis, size in enumerate(left.shape) if axis not in contracted)
-    room = min(block.program.most_elements // max(math.prod(shared), rows, 1) + 3, 3e7 // max(left.size, 1))
+    room = min(block.program.most_elements // max(math.prod(shared), rows, 1) + 3, MOST_PRODUCTS // max(left.size, 1))
     sizes = [*shared, *random_shape(block, block.random.choice([1, 1, 1, 1, 0, 2 * (left.rank < 4)]), room)]
     order = shuffled(block, range(len(sizes))) if block.random.random() < 0.6 else list(range(len(sizes)))
     right = limited(block, operand(block, [sizes[position] for position in order], left.dtype), 30)
@@ -289,6 +296,18 @@ def random_dot(block):
         dot(block, right, left, batching[::-1], contracting[::-1])
     else:
         dot(block, left, right, batching, contracting)
+
+
+def random_matrix_product(block):
+    """Of fresh matrices, which are as large as the program allows."""
+    most = block.program.most_elements
+    depth = random_size(block, 8 * math.sqrt(most)) or 1
+    columns = random_size(block, most // depth) or 1
+    rows = random_size(block, min(most // max(depth, columns), MOST_PRODUCTS / depth / columns))
+    dtype, contracting = block.random.choice(["f32"] * 4 + NUMBERS), block.random.choices([0, 1], k=2)
+    shapes = [(size, depth) if axis else (depth, size) for size, axis in zip([rows, columns], contracting, strict=True)]
+    left, right = (limited(block, operand(block, shape, dtype)) for shape in shapes)
+    dot(block, left, right, ([], []), ([contracting[0]], [contracting[1]]))
 
 
 def random_attention(block):
@@ -306,7 +325,7 @@ def random_attention(block):
 
 def random_layer(block):
     """A product with the bias and the activation that usually follow it."""
-    block.random.choice([random_dot, random_convolution])(block)
+    block.random.choice([random_dot, random_matrix_product, random_convolution])(block)
     product = block.values[-1]
     if product.dtype == "f32" and product.rank:
         axis = block.random.choice([product.rank - 1, block.random.randrange(product.rank)])
@@ -362,7 +381,7 @@ def random_convolution(block):
     groups, taps = feature_groups * batch_groups, math.prod(slide.width for slide in slides)
     counts = [slide.count(sizes[name]) for slide, name in zip(slides, space, strict=True)]
     points = max(sizes["b"] * math.prod(counts), 1)
-    room = min(130, 2e7 / points / sizes["f"] / taps, 2 * block.program.most_elements / points + 3)
+    room = min(130, MOST_PRODUCTS / points / sizes["f"] / taps, 2 * block.program.most_elements / points + 3)
     outputs = groups * (random_size(block, room / groups) or 1)
     kernel_sizes = {
         "o": outputs,
@@ -401,6 +420,7 @@ GENERATORS = {
     random_reduce_window: 3,
     random_pool_gradient: 1,
     random_dot: 7,
+    random_matrix_product: 3,
     random_attention: 0.5,
     random_layer: 3,
     random_convolution: 3,

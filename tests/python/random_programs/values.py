@@ -6,37 +6,8 @@ import numpy as np
 
 from .program import DTYPES, FLOATS, INTEGERS, SMALL, Block, Value, as_reference, computed
 
-SIZES = [
-    1,
-    1,
-    2,
-    2,
-    3,
-    3,
-    4,
-    5,
-    7,
-    8,
-    9,
-    13,
-    15,
-    16,
-    17,
-    24,
-    31,
-    32,
-    33,
-    48,
-    63,
-    64,
-    65,
-    100,
-    129,
-    257,
-    300,
-    1025,
-    5000,
-]
+SMALL_SIZES = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 13, 15, 16, 17, 24, 31, 32, 33, 48, 63, 64, 65]
+SIZES = [*SMALL_SIZES, 96, 100, 128, 129, 256, 257, 300, 512, 768, 1024, 1025, 2048, 5000, 40009, 131072]
 
 
 def array_attribute(name, items):
@@ -47,7 +18,7 @@ def random_size(block, most):
     if block.random.random() < 0.01:
         return 0
     sizes = [size for size in SIZES if size <= max(most, 1)]
-    return block.random.choice(sizes[len(sizes) // 2 :] if block.random.random() < 0.3 else sizes)
+    return block.random.choice(sizes[2 * len(sizes) // 3 :] if block.random.random() < 0.4 else sizes)
 
 
 def random_shape(block, rank=None, most=None):
@@ -89,18 +60,23 @@ def splat(block, shape, dtype, number, elements=None):
     return block.op("constant", [], value, lambda: np.broadcast_to(data, shape), attribute)
 
 
+def iota(block, shape, dtype, axis):
+    result = computed(shape, dtype, shape[axis])
+    return block.op("iota", [], result, lambda: np.indices(shape)[axis], f"iota_dimension = {axis} : i64")
+
+
 def fresh(block, shape, dtype):
     """A new argument, constant, splat or iota."""
     choice = block.random.random()
     numbers = block.program.small_numbers(shape, dtype)
-    if choice < 0.08:
+    if choice < 0.05:
         return splat(block, shape, dtype, block.program.small_numbers((), dtype))
+    if choice < 0.1 and shape:
+        return broadcast(block, splat(block, (), dtype, block.program.small_numbers((), dtype)), shape, [])
     if choice < 0.2 and math.prod(shape) <= 3000:
         return constant(block, numbers, dtype)
-    if choice < 0.26 and shape and dtype != "i1" and max(shape) <= 100:
-        axis = block.random.randrange(len(shape))
-        result = computed(shape, dtype, shape[axis])
-        return block.op("iota", [], result, lambda: np.indices(shape)[axis], f"iota_dimension = {axis} : i64")
+    if choice < 0.26 and shape and dtype != "i1" and (max(shape) <= 100 or dtype in ("i32", "f32")):
+        return iota(block, shape, dtype, block.random.randrange(len(shape)))
     value = block.program.add_input(numbers, dtype)
     block.values.append(value)
     return value
