@@ -78,22 +78,32 @@ static cn_arena_chunk *take_chunk(cn_arena *arena, size_t needed) {
   return chunk;
 }
 
-static void add_chunk(cn_arena *arena, size_t size) {
+static size_t room(const cn_arena *arena) { return (uintptr_t)arena->limit - (uintptr_t)arena->cursor; }
+
+// Later allocations go on in whichever chunk has more room. Otherwise each small one that followed a large
+// one, as biases follow weights, would touch a huge page of its own.
+static char *take_from_new_chunk(cn_arena *arena, size_t size) {
   cn_arena_chunk *chunk = take_chunk(arena, size + HEADER);
   chunk->next = arena->used;
   arena->used = chunk;
-  arena->cursor = (char *)chunk + HEADER;
-  arena->limit = (char *)chunk + chunk->size;
-  ASAN_POISON_MEMORY_REGION(arena->cursor, chunk->size - HEADER);
+  char *memory = (char *)chunk + HEADER;
+  ASAN_POISON_MEMORY_REGION(memory, chunk->size - HEADER);
+  if (chunk->size - HEADER - size > room(arena)) {
+    arena->cursor = memory + size;
+    arena->limit = (char *)chunk + chunk->size;
+  }
+  return memory;
 }
 
 static inline void *take(cn_arena *arena, size_t count, size_t item_size) {
   size_t size;
   if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2) unwind(arena);
   size_t padded = (size + GAP + 7) & ~(size_t)7;
-  if (padded >= (uintptr_t)arena->limit - (uintptr_t)arena->cursor) add_chunk(arena, padded);
   char *memory = arena->cursor;
-  arena->cursor += padded;
+  if (padded < room(arena))
+    arena->cursor += padded;
+  else
+    memory = take_from_new_chunk(arena, padded);
   ASAN_UNPOISON_MEMORY_REGION(memory, size);
   return memory;
 }
@@ -120,7 +130,9 @@ void *cn_arena_grow(cn_arena *arena, const void *items, size_t *capacity, size_t
   return count ? memcpy(memory, items, count * item_size) : memory;
 }
 
-cn_arena_mark cn_arena_here(const cn_arena *arena) { return (cn_arena_mark){arena->used, arena->cursor}; }
+cn_arena_mark cn_arena_here(const cn_arena *arena) {
+  return (cn_arena_mark){arena->used, arena->cursor, arena->limit};
+}
 
 void cn_arena_rewind(cn_arena *arena, cn_arena_mark mark) {
   while (arena->used != mark.chunk) {
@@ -130,5 +142,5 @@ void cn_arena_rewind(cn_arena *arena, cn_arena_mark mark) {
     arena->spare = chunk;
   }
   arena->cursor = mark.cursor;
-  arena->limit = mark.chunk ? (char *)mark.chunk + mark.chunk->size : NULL;
+  arena->limit = mark.limit;
 }

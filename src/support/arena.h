@@ -35,7 +35,7 @@ void *cn_arena_copy(cn_arena *arena, const void *items, size_t count, size_t ite
 // Rewinding drops everything allocated since the mark, and keeps the memory for reuse.
 typedef struct cn_arena_mark {
   cn_arena_chunk *chunk;
-  char *cursor;
+  char *cursor, *limit;
 } cn_arena_mark;
 cn_arena_mark cn_arena_here(const cn_arena *arena);
 void cn_arena_rewind(cn_arena *arena, cn_arena_mark mark);
