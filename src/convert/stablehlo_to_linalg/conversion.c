@@ -144,5 +144,7 @@ cn_value *cn_scalar_reduce_precision(cn_builder *builder, cn_value *value, int64
     bits = round_mantissa(builder, bits, layout->mantissa_bits - mantissa_bits);
   if (exponent_bits < layout->exponent_bits) bits = limit_exponent(builder, bits, layout, exponent_bits);
   cn_value *is_nan = cn_arith_cmpf_build(builder, value, value, CN_ARITH_CMPF_PREDICATE_UNO);
-  return cn_emit_choice(builder, is_nan, value, cn_arith_bitcast_build(builder, value->type, bits));
+  // A format with no mantissa has no NaN.
+  cn_value *nan = mantissa_bits ? value : cn_build_float(builder, value->type, INFINITY);
+  return cn_emit_choice(builder, is_nan, nan, cn_arith_bitcast_build(builder, value->type, bits));
 }

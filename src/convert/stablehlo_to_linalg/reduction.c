@@ -2,6 +2,9 @@
 // whole dimension is how frameworks write a cumulative sum, and becomes a scan in linear time.
 #include "convert/stablehlo_to_linalg/scalar.h"
 
+// So few terms lose little in their own type, and then round just as other implementations do.
+enum { MAX_NARROW_TERMS = 16 };
+
 typedef struct reduction {
   cn_lowering *lowering;
   const cn_op *op;
@@ -36,7 +39,7 @@ static cn_value *promote(const reduction *reduce, cn_builder *builder, cn_value 
                            type, false);
 }
 
-static reduction read_reduction(cn_lowering *lowering, const cn_op *op) {
+static reduction read_reduction(cn_lowering *lowering, const cn_op *op, cn_i64s window) {
   reduction reduce = {.lowering = lowering,
                       .op = op,
                       .count = op->results.count,
@@ -80,9 +83,9 @@ static cn_values accumulate(const reduction *reduce, cn_values inputs, cn_attr m
 }
 
 cn_values cn_lower_reduce(cn_lowering *lowering, const cn_op *op) {
-  reduction reduce = read_reduction(lowering, op);
   cn_i64s shape = cn_shape(cn_operand(op, 0));
   cn_i64s reduced = cn_stablehlo_reduce_dimensions(op);
+  reduction reduce = read_reduction(lowering, op, cn_i64s_gather(lowering->arena, shape, reduced));
   int64_t *loops = CN_NEW(lowering->arena, int64_t, shape.count);
   int64_t *extents = CN_NEW(lowering->arena, int64_t, shape.count);
   int64_t next_parallel = 0;
@@ -159,9 +162,9 @@ static cn_values reduce_windows(const reduction *reduce, cn_values inputs, const
 }
 
 cn_values cn_lower_reduce_window(cn_lowering *lowering, const cn_op *op) {
-  reduction reduce = read_reduction(lowering, op);
   cn_i64s shape = cn_shape(cn_operand(op, 0));
   cn_window window = cn_window_of(lowering->arena, op);
+  reduction reduce = read_reduction(lowering, op, window.sizes);
   int64_t scanned = scanned_dimension(shape, &window);
   if (scanned >= 0) return scan(&reduce, (size_t)scanned, window.low.items[scanned] == 0);
 

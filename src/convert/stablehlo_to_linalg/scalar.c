@@ -314,7 +314,8 @@ static cn_value *lower_binary(cn_builder *builder, const cn_op *op, cn_value *a,
 
 cn_value *cn_lower_scalar(cn_lowering *lowering, cn_builder *builder, const cn_op *op, cn_values operands) {
   cn_value *const *x = operands.items;
-  if (cn_is_special(op)) return cn_lower_special(builder, op, operands, cn_operand_is_unsigned(lowering, op, 0));
+  if (cn_is_special(op))
+    return cn_lower_special(builder, op, operands, cn_operand_is_unsigned(lowering, op, 0));
   if (operands.count == 1) return lower_unary(lowering, builder, op, x[0]);
   bool is_unsigned = cn_operand_is_unsigned(lowering, op, 1);
   if (operands.count == 2) return lower_binary(builder, op, x[0], x[1], is_unsigned);

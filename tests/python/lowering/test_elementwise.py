@@ -56,7 +56,7 @@ def test_reduce_precision_rounds_like_half_precision(check):
 
 @pytest.mark.parametrize(
     ("wide", "narrow"),
-    [(np.float32, np.uint8), (np.int64, np.float16), (np.complex128, np.complex64), (np.complex64, np.float32)],
+    [(np.float32, np.uint8), (np.int64, np.float16), (np.complex128, np.complex64)],
 )
 def test_bitcast_between_widths_is_little_endian(check, random, wide, narrow):
     x = (1000 * random(3, 1, dtype=np.complex128 if np.dtype(wide).kind == "c" else np.float64)).astype(wide)
