@@ -164,6 +164,38 @@ static void extremes_with_zeros(harness *self) {
   }
 }
 
+// Sequences that become one instruction, and some that only look as if they could.
+static void fused_sequences(harness *self) {
+  static const element *const types[] = {&i32, &i64};
+  for (size_t i = 0; i < CN_COUNT(types); i++)
+    for (int lanes = 1; lanes <= most_lanes(self, *types[i], i32); lanes *= 2)
+      for (int variant = 0; variant < 8; variant++) {
+        element integer = *types[i];
+        string type = type_name(self, lanes, integer.name), literal = lanes > 1 ? "dense<%d>" : "%d";
+        cn_buffer code = {.arena = &self->arena};
+        cn_buffer_format(&code, "%%up = arith.constant %s : %s\n", FORMAT(self, literal, 13), type);
+        cn_buffer_format(&code, "%%down = arith.constant %s : %s\n",
+                         FORMAT(self, literal, integer.bits - 13 - (variant == 2)), type);
+        cn_buffer_format(&code, "%%bits = arith.constant %s : %s\n",
+                         FORMAT(self, literal, (1 << (variant + 7)) - 1), type);
+        cn_buffer_format(&code, "%%x = arith.shli %%a, %%up : %s\n%%y = arith.shrui %%%s, %%down : %s\n",
+                         type, variant == 3 ? "b" : "a", type);
+        static const string ends[] = {"ori %x, %y", "ori %y, %x", "ori %x, %y", "ori %x, %y"};
+        cn_buffer_format(&code, "%%r = arith.%s : %s", variant < 4 ? ends[variant] : "andi %y, %bits", type);
+        check_code(self, cn_buffer_text(&code).data, 2, lanes, integer, lanes, integer);
+
+        type = type_name(self, lanes, floats[i].name);
+        check_code(
+            self,
+            FORMAT(self,
+                   "%%na = arith.negf %%a : %s\n%%nb = arith.negf %%b : %s\n%%nc = arith.negf %%c : %s\n"
+                   "%%r = math.fma %%%s, %%%s, %%%s : %s",
+                   type, type, type, variant & 1 ? "na" : "a", variant & 2 ? "nb" : "b",
+                   variant & 4 ? "nc" : "c", type),
+            3, lanes, floats[i], lanes, floats[i]);
+      }
+}
+
 // A comparison is selected anew for each kind of user.
 static void check_comparison(harness *self, string op, string predicate, element type) {
   static const string choices[] = {"%a, %b", "%b, %a", "%a, %c"};
@@ -349,6 +381,7 @@ TEST_ON_EACH_TARGET(integer_arithmetic, 6)
 TEST_ON_EACH_TARGET(division_by_constants, 20)
 TEST_ON_EACH_TARGET(float_arithmetic, 20)
 TEST_ON_EACH_TARGET(extremes_with_zeros, 100)
+TEST_ON_EACH_TARGET(fused_sequences, 6)
 TEST_ON_EACH_TARGET(comparisons, 10)
 TEST_ON_EACH_TARGET(conversions, 20)
 TEST_ON_EACH_TARGET(shuffles, 2)
@@ -358,11 +391,17 @@ TEST_ON_EACH_TARGET(masked_accesses, 4)
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(test_integer_arithmetic), cmocka_unit_test(test_division_by_constants),
-      cmocka_unit_test(test_float_arithmetic),   cmocka_unit_test(test_extremes_with_zeros),
-      cmocka_unit_test(test_comparisons),        cmocka_unit_test(test_conversions),
-      cmocka_unit_test(test_shuffles),           cmocka_unit_test(test_extractions_and_reductions),
-      cmocka_unit_test(test_masks_from_bounds),  cmocka_unit_test(test_masked_accesses),
+      cmocka_unit_test(test_integer_arithmetic),
+      cmocka_unit_test(test_division_by_constants),
+      cmocka_unit_test(test_float_arithmetic),
+      cmocka_unit_test(test_extremes_with_zeros),
+      cmocka_unit_test(test_fused_sequences),
+      cmocka_unit_test(test_comparisons),
+      cmocka_unit_test(test_conversions),
+      cmocka_unit_test(test_shuffles),
+      cmocka_unit_test(test_extractions_and_reductions),
+      cmocka_unit_test(test_masks_from_bounds),
+      cmocka_unit_test(test_masked_accesses),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,9 +54,10 @@ typedef struct cn_virtual_info {
   const void *contents;
 
   // What selection knows. Indices are zero where there is nothing to know.
-  uint32_t load;       // The instruction that loads the value, if a user may read that memory instead.
+  uint32_t definition; // Where its instruction was put. Hoisting may have moved that since.
   uint32_t comparison; // Among the selector's, counting from one.
   cn_virtual packed;   // For narrow lanes: the same lanes side by side, as memory holds them.
+  bool is_shared;      // It has several users, so is better computed once than by each.
 
   // From liveness. An unused value ends at zero, and one that a loop needs lasts to the loop's end.
   uint32_t start, end, first_write, next_use;
@@ -134,6 +135,7 @@ typedef struct cn_transfer {
   uint8_t result_register;
 
   uint32_t first_move, move_count; // Among the function's `transfer_moves`.
+  bool moves_first;                // They harm nothing if the branch is not taken, so may go ahead of it.
   cn_register_state *state;        // At a forward jump, until its label is reached.
   struct cn_transfer *next_waiting;
 } cn_transfer;

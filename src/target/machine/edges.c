@@ -36,10 +36,22 @@ static void connect(cn_allocator *allocator, cn_transfer *transfer, const cn_lab
   cn_sequence_moves(allocator, transfer, label->state->occupied);
 }
 
+static bool are_harmless(const cn_allocator *allocator, const cn_transfer *transfer) {
+  for (uint32_t i = 0; i < transfer->move_count; i++) {
+    cn_place to = allocator->function->transfer_moves.items[transfer->first_move + i].to;
+    if (to >= CN_REGISTER_COUNT) return false;
+    if (allocator->state.occupied & cn_register_bit(to) &&
+        cn_info(allocator->function, allocator->state.owners[to])->end > allocator->position)
+      return false;
+  }
+  return true;
+}
+
 void cn_allocate_jump(cn_allocator *allocator, cn_transfer *transfer) {
   cn_label *label = &allocator->function->labels.items[transfer->label];
   if (label->state) {
     connect(allocator, transfer, label);
+    transfer->moves_first = are_harmless(allocator, transfer);
     return;
   }
   transfer->state = cn_arena_copy(allocator->function->arena, &allocator->state, 1, sizeof allocator->state);

@@ -99,7 +99,7 @@ cn_virtual cn_expand(cn_selector *selector, const cn_operation *operation) {
                       cn_compute(selector, CN_ARITH_SUBI, shape, cn_literal(selector, shape, 0), left));
   case CN_ARITH_SHRSI: return shift_signed(selector, shape, left, right);
   case CN_ARITH_MULSI_EXTENDED:
-  case CN_ARITH_MULUI_EXTENDED: return shape.lanes == 1 ? multiply_high_32(selector, operation) : 0;
+  case CN_ARITH_MULUI_EXTENDED: return multiply_high_32(selector, operation);
   case CN_ARITH_UITOFP: return unsigned_to_float(selector, shape, operation->source, left);
   case CN_ARITH_FPTOUI: return float_to_unsigned(selector, shape, operation->source, left);
   default: return 0;

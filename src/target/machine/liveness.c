@@ -169,6 +169,11 @@ static void close_loop(loop_sweep *sweep) {
   sweep->loop = outer;
 }
 
+// Making one of these costs no more than copying it, so a move is no reason to keep it in a register.
+static bool is_immediate(const cn_virtual_info *info) {
+  return info->origin == CN_LITERAL && (info->bank == CN_GENERAL_BANK || (!info->bits && !info->contents));
+}
+
 static void sweep_instruction(loop_sweep *sweep, const cn_instruction *instruction, uint32_t position) {
   if (instruction->opcode == CN_LABEL) {
     cn_label *label = &sweep->function->labels.items[instruction->link];
@@ -181,7 +186,8 @@ static void sweep_instruction(loop_sweep *sweep, const cn_instruction *instructi
     const cn_transfer *transfer = &sweep->function->transfers.items[instruction->link];
     sweep->loop->clobbers |= transfer->clobbers;
     for (uint32_t i = 0; i < transfer->count; i++)
-      if (transfer->arguments[i]) use(sweep, transfer->arguments[i], position);
+      if (transfer->arguments[i] && !is_immediate(cn_info(sweep->function, transfer->arguments[i])))
+        use(sweep, transfer->arguments[i], position);
   }
   if (instruction->result) define(sweep, instruction->result);
 }

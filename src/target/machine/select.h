@@ -21,10 +21,9 @@ static inline cn_virtual cn_virtual_operand(const cn_op *op, size_t position) {
 static inline cn_shape cn_operand_shape(const cn_op *op, size_t position) {
   return cn_shape_of(cn_operand(op, position)->type);
 }
-// A load with several users is better done once than by each.
 static inline void cn_bind(cn_selector *selector, cn_value *value, cn_virtual number) {
   value->number = number;
-  if (!cn_has_one_use(value)) cn_info(selector->function, number)->load = 0;
+  if (!cn_has_one_use(value)) cn_info(selector->function, number)->is_shared = true;
 }
 
 // The select_*.c files. Each is handed only its own ops.

@@ -112,7 +112,7 @@ static bool has_returned(const cn_selector *selector) {
 static cairn_status *select_if(cn_selector *selector, cn_op *op) {
   uint32_t join = label_for(selector, op->results);
   const cn_block *last = cn_op_body(op, 1);
-  if (last) {
+  if (last && (op->results.count || last->first != last->last)) {
     CN_TRY(select_case(selector, cn_virtual_operand(op, 0), cn_op_body(op, 0), join));
     CN_TRY(select_yielding(selector, last, join));
   } else {

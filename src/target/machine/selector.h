@@ -141,6 +141,15 @@ void cn_begin_function(cn_selector *selector);
 cn_virtual cn_new_value(cn_selector *selector, cn_shape shape);
 // Sets `present` from the operands. Returns the result.
 cn_virtual cn_append(cn_selector *selector, const cn_instruction *instruction);
+// The instruction that computes `value`, if it is `opcode` and reads no memory, or null.
+static inline const cn_instruction *cn_made_by(const cn_selector *selector, cn_virtual value,
+                                               unsigned opcode) {
+  const cn_instruction *instruction =
+      &selector->function->instructions.items[cn_info(selector->function, value)->definition];
+  return instruction->opcode == opcode && instruction->result == value && !instruction->in_memory
+             ? instruction
+             : NULL;
+}
 cn_virtual cn_copy(cn_selector *selector, cn_shape shape, cn_virtual value);
 // Every lane has these bits.
 cn_virtual cn_literal(cn_selector *selector, cn_shape shape, uint64_t bits);

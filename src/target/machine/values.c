@@ -50,6 +50,7 @@ cn_virtual cn_append(cn_selector *selector, const cn_instruction *instruction) {
   unsigned present = 0;
   for (unsigned role = 0; role < CN_ROLE_COUNT; role++)
     present |= (instruction->operands[role] != 0U) << role;
+  cn_info(function, instruction->result)->definition = (uint32_t)function->instructions.count;
   CN_PUSH(function->arena, &function->instructions, *instruction);
   function->instructions.items[function->instructions.count - 1].present = (uint8_t)present;
   if (instruction->flags & CN_HAS_EFFECT) selector->barrier = function->instructions.count;

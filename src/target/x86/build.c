@@ -21,19 +21,22 @@ void cn_x86_set_address(cn_instruction *instruction, cn_address address) {
 }
 
 const cn_instruction *cn_x86_movable_load(const cn_selector *selector, cn_virtual value) {
-  uint32_t position = cn_info(selector->function, value)->load;
-  return position >= selector->barrier ? &selector->function->instructions.items[position] : NULL;
+  const cn_virtual_info *info = cn_info(selector->function, value);
+  if (info->definition < selector->barrier || info->is_shared) return NULL;
+  const cn_instruction *load = &selector->function->instructions.items[info->definition];
+  bool is_plain =
+      load->in_memory && cn_x86_rows[load->opcode].traits & CN_X86_LOADS && !load->operands[CN_MASK];
+  return is_plain && load->result == value ? load : NULL;
 }
 
-static bool fold_load(const cn_selector *selector, cn_instruction *instruction, unsigned role) {
+static void fold_load(const cn_selector *selector, cn_instruction *instruction, unsigned role) {
   unsigned bit = 1U << role;
-  if (!(instruction->foldable & bit) || instruction->tied == bit) return false;
   const cn_instruction *load = cn_x86_movable_load(selector, instruction->operands[role]);
-  if (!load) return false;
+  if (!load) return;
   if (load->memory_bytes < instruction->memory_bytes) {
     if (load->opcode != CN_X86_VSPLAT || load->lane_bytes != instruction->lane_bytes ||
         !cn_has_avx512(selector) || !(cn_x86_rows[instruction->opcode].traits & CN_X86_SPLATS))
-      return false;
+      return;
     instruction->variant |= CN_X86_SPLAT_MEMORY;
   }
   cn_x86_set_address(instruction, (cn_address){load->operands[CN_BASE], load->operands[CN_INDEX], load->scale,
@@ -41,7 +44,6 @@ static bool fold_load(const cn_selector *selector, cn_instruction *instruction, 
   instruction->operands[role] = 0;
   instruction->in_memory = (uint8_t)bit;
   instruction->tied &= (uint8_t)~bit;
-  return true;
 }
 
 static void add_constraints(cn_instruction *instruction, const cn_x86_row *row) {
@@ -65,9 +67,8 @@ cn_virtual cn_x86_append(cn_selector *selector, cn_instruction *instruction, cn_
   if (result.lanes) instruction->result = cn_new_value(selector, result);
   add_constraints(instruction, row);
   for (unsigned role = CN_SECOND + 1; !instruction->in_memory && role--;)
-    fold_load(selector, instruction, role);
-  if (row->traits & CN_X86_LOADS && instruction->in_memory && !instruction->operands[CN_MASK])
-    cn_info(selector->function, instruction->result)->load = (uint32_t)selector->function->instructions.count;
+    if (instruction->foldable >> role & 1 && instruction->tied != 1U << role)
+      fold_load(selector, instruction, role);
   return cn_append(selector, instruction);
 }
 

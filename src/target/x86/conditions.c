@@ -169,6 +169,11 @@ static cn_virtual mask_from_scalar(cn_selector *selector, cn_shape shape, cn_vir
 
 static cn_virtual blend(cn_selector *selector, cn_shape shape, cn_virtual mask, cn_virtual if_true,
                         cn_virtual if_false) {
+  const cn_instruction *flip =
+      cn_made_by(selector, mask, cn_has_avx512(selector) ? CN_X86_KXOR : CN_X86_VPXOR);
+  int64_t bits;
+  if (flip && cn_is_constant(selector, CN_WORD, flip->operands[CN_SECOND], &bits) && bits == -1)
+    return blend(selector, shape, flip->operands[CN_FIRST], if_false, if_true);
   bool zeroes = cn_is_zero(selector, if_false), has_masks = cn_has_avx512(selector);
   if (!has_masks && zeroes) return cn_x86_apply(selector, CN_X86_VAND, shape, mask, if_true);
   if (!has_masks && cn_is_zero(selector, if_true))

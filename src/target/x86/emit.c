@@ -292,9 +292,10 @@ static void jump(emitter *self, int condition, uint32_t label) {
     CN_PUSH(self->function->arena, &self->long_jumps, (jump_site){long_jump(self, condition), label});
 }
 
-// A branch that needs moves goes around them when it is not taken.
+// A branch goes around moves that must not happen unless it is taken.
 static void emit_branch(emitter *self, int condition, const cn_transfer *transfer) {
-  if (!transfer->move_count) {
+  if (!transfer->move_count || transfer->moves_first) {
+    emit_transfer_moves(self, transfer);
     jump(self, condition, transfer->label);
     return;
   }

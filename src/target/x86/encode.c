@@ -153,7 +153,7 @@ size_t cn_x86_encode(const cn_x86_fields *fields, uint8_t *out) {
   bool is_short = row->traits & SHORT_IMM && fields->immediate == (int8_t)fields->immediate;
   unsigned opcode = row->opcodes[fields->lane_bytes == 8] | is_short << 1U;
   if (row->traits & CONDITIONAL) opcode += (unsigned)fields->immediate;
-  if (row->form == CN_X86_FORM_FMA && fields->size < 16) opcode++;
+  if (row->form == CN_X86_FORM_FMA) opcode += (unsigned)fields->immediate + (fields->size < 16);
   *out++ = (uint8_t)opcode;
 
   unsigned reg = (row->form == CN_X86_FORM_EXTENDED ? row->traits : fields->reg) & CN_X86_DIGIT_BITS;

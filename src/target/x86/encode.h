@@ -74,6 +74,8 @@ typedef struct cn_x86_row {
 extern const cn_x86_row cn_x86_rows[CN_X86_OPCODE_COUNT];
 
 enum { CN_X86_ZEROING = 1, CN_X86_SPLAT_MEMORY = 2 }; // Variants.
+// The immediate of a multiply-add, which is added to its opcode.
+enum { CN_X86_NEGATE_ADDEND = 2, CN_X86_NEGATE_PRODUCT = 4 };
 enum { CN_X86_MAX_LENGTH = 15, CN_X86_RIP = 0xFE };
 
 typedef struct cn_x86_memory {

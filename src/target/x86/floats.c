@@ -26,7 +26,7 @@ static cn_virtual extreme(cn_selector *selector, cn_x86_opcode opcode, cn_shape 
   cn_virtual result = extreme_with_constant(selector, opcode, shape, a, b);
   if (!result) result = extreme_with_constant(selector, opcode, shape, b, a);
   if (result) return result;
-  cn_info(selector->function, a)->load = cn_info(selector->function, b)->load = 0;
+  cn_info(selector->function, a)->is_shared = cn_info(selector->function, b)->is_shared = true;
   cn_comparison unordered = {shape, CN_ARITH_CMPF_PREDICATE_UNO, a, b};
   if (cn_has_avx512(selector)) {
     cn_instruction sum = cn_x86_make(CN_X86_VADD, shape, a, b);
@@ -43,10 +43,27 @@ static cn_virtual extreme(cn_selector *selector, cn_x86_opcode opcode, cn_shape 
   return cn_x86_apply(selector, CN_X86_VOR, shape, result, cn_x86_compare_floats(selector, unordered));
 }
 
+// If `*value` is the negation of another, makes it that one.
+static bool strip_negation(const cn_selector *selector, cn_shape shape, cn_virtual *value) {
+  const cn_instruction *flip = cn_made_by(selector, *value, CN_X86_VXOR);
+  int64_t bits;
+  if (!flip || !cn_is_constant(selector, shape, flip->operands[CN_SECOND], &bits) ||
+      bits != (shape.bits == 64 ? INT64_MIN : INT32_MIN))
+    return false;
+  *value = flip->operands[CN_FIRST];
+  return true;
+}
+
 static cn_virtual multiply_add(cn_selector *selector, const cn_operation *operation) {
+  static const int32_t negations[] = {[CN_INITIAL] = CN_X86_NEGATE_ADDEND,
+                                      [CN_FIRST] = CN_X86_NEGATE_PRODUCT,
+                                      [CN_SECOND] = CN_X86_NEGATE_PRODUCT};
   cn_instruction instruction =
       cn_x86_make(CN_X86_VFMA231, operation->shape, operation->operands[0], operation->operands[1]);
   instruction.operands[CN_INITIAL] = operation->operands[2];
+  for (size_t role = 0; role < CN_COUNT(negations); role++)
+    if (strip_negation(selector, operation->shape, &instruction.operands[role]))
+      instruction.immediate ^= negations[role];
   return cn_x86_append(selector, &instruction, operation->shape);
 }
 
@@ -55,7 +72,7 @@ static cn_virtual apply_unary(cn_selector *selector, cn_x86_opcode opcode, const
   cn_shape from = operation->source;
   cn_virtual value = operation->operands[0];
   if (!cn_x86_has(selector, opcode, from)) return 0;
-  if (from.lanes == 1) cn_info(selector->function, value)->load = 0;
+  if (from.lanes == 1) cn_info(selector->function, value)->is_shared = true;
   cn_instruction instruction = cn_x86_make(opcode, from, from.lanes == 1 ? value : 0, value);
   if (from.lanes > 1) instruction.size = (uint8_t)cn_max(instruction.size, cn_vector_bytes(operation->shape));
   return cn_x86_append(selector, &instruction, operation->shape);

@@ -75,7 +75,7 @@ static cn_virtual compute_scalar(cn_selector *selector, const cn_operation *oper
 }
 
 // Returns zero if the opcode needs AVX-512 and the machine lacks it.
-static cn_virtual try_vector(cn_selector *selector, cn_x86_opcode opcode, cn_shape shape, cn_virtual first,
+static cn_virtual try_opcode(cn_selector *selector, cn_x86_opcode opcode, cn_shape shape, cn_virtual first,
                              cn_virtual second, int64_t immediate) {
   return cn_x86_has(selector, opcode, shape)
              ? cn_x86_apply_with(selector, opcode, shape, first, second, immediate)
@@ -86,9 +86,9 @@ static cn_virtual vector_with_constant(cn_selector *selector, cn_op_id id, cn_sh
                                        int64_t right) {
   int64_t count = right & (shape.bits - 1);
   switch (id) {
-  case CN_ARITH_SHLI: return try_vector(selector, CN_X86_VPSLL_IMM, shape, 0, left, count);
-  case CN_ARITH_SHRUI: return try_vector(selector, CN_X86_VPSRL_IMM, shape, 0, left, count);
-  case CN_ARITH_SHRSI: return try_vector(selector, CN_X86_VPSRA_IMM, shape, 0, left, count);
+  case CN_ARITH_SHLI: return try_opcode(selector, CN_X86_VPSLL_IMM, shape, 0, left, count);
+  case CN_ARITH_SHRUI: return try_opcode(selector, CN_X86_VPSRL_IMM, shape, 0, left, count);
+  case CN_ARITH_SHRSI: return try_opcode(selector, CN_X86_VPSRA_IMM, shape, 0, left, count);
   default: return 0;
   }
 }
@@ -112,11 +112,34 @@ static cn_virtual multiply_64(cn_selector *selector, cn_shape shape, cn_virtual 
                     cn_x86_apply(selector, CN_X86_VPMULUDQ, shape, left, right));
 }
 
+// Long multiplication of halves. The signed product follows from the unsigned one.
+static cn_virtual multiply_high_64(cn_selector *selector, const cn_operation *operation) {
+  cn_shape shape = operation->shape;
+  const cn_virtual *factors = operation->operands;
+  cn_virtual uppers[] = {upper_halves(selector, shape, factors[0]),
+                         upper_halves(selector, shape, factors[1])};
+  cn_virtual low = cn_x86_apply(selector, CN_X86_VPMULUDQ, shape, factors[0], factors[1]);
+  cn_virtual high = cn_x86_apply(selector, CN_X86_VPMULUDQ, shape, uppers[0], uppers[1]);
+  cn_virtual carried = upper_halves(selector, shape, low);
+  for (int i = 0; i < 2; i++) {
+    cn_virtual cross = cn_x86_apply(selector, CN_X86_VPMULUDQ, shape, uppers[i], factors[!i]);
+    cross = cn_compute(selector, CN_ARITH_ADDI, shape, cross, carried);
+    high = cn_compute(selector, CN_ARITH_ADDI, shape, high, upper_halves(selector, shape, cross));
+    carried = cn_compute_with(selector, CN_ARITH_ANDI, shape, cross, UINT32_MAX);
+  }
+  for (int i = 0; i < 2 && operation->id == CN_ARITH_MULSI_EXTENDED; i++) {
+    cn_virtual zero = cn_literal(selector, shape, 0);
+    cn_virtual is_negative = cn_compare(selector, CN_ARITH_CMPI_PREDICATE_SLT, shape, factors[i], zero);
+    high = cn_compute(selector, CN_ARITH_SUBI, shape, high,
+                      cn_select(selector, shape, is_negative, factors[!i], zero));
+  }
+  return high;
+}
+
 // Multiplies the even lanes and the odd lanes to 64 bits, and gathers the upper halves.
-static cn_virtual multiply_high_32(cn_selector *selector, cn_x86_opcode opcode,
-                                   const cn_operation *operation) {
+static cn_virtual multiply_high(cn_selector *selector, cn_x86_opcode opcode, const cn_operation *operation) {
   cn_shape shape = operation->shape, pairs = cn_integers(64, cn_vector_bytes(shape) / 8);
-  if (shape.bits == 64) return 0;
+  if (shape.bits == 64) return multiply_high_64(selector, operation);
   cn_virtual even = cn_x86_apply(selector, opcode, pairs, operation->operands[0], operation->operands[1]);
   cn_virtual left = upper_halves(selector, pairs, operation->operands[0]);
   cn_virtual odd =
@@ -141,30 +164,50 @@ static cn_virtual compute_vector(cn_selector *selector, const cn_operation *oper
   cn_shape shape = operation->shape;
   cn_virtual left = operation->operands[0], right = operation->operands[1];
   switch (operation->id) {
-  case CN_ARITH_ADDI: return try_vector(selector, CN_X86_VPADD, shape, left, right, 0);
-  case CN_ARITH_SUBI: return try_vector(selector, CN_X86_VPSUB, shape, left, right, 0);
-  case CN_ARITH_ANDI: return try_vector(selector, CN_X86_VPAND, shape, left, right, 0);
-  case CN_ARITH_ORI: return try_vector(selector, CN_X86_VPOR, shape, left, right, 0);
-  case CN_ARITH_XORI: return try_vector(selector, CN_X86_VPXOR, shape, left, right, 0);
-  case CN_ARITH_MINSI: return try_vector(selector, CN_X86_VPMINS, shape, left, right, 0);
-  case CN_ARITH_MINUI: return try_vector(selector, CN_X86_VPMINU, shape, left, right, 0);
-  case CN_ARITH_MAXSI: return try_vector(selector, CN_X86_VPMAXS, shape, left, right, 0);
-  case CN_ARITH_MAXUI: return try_vector(selector, CN_X86_VPMAXU, shape, left, right, 0);
-  case CN_ARITH_SHLI: return try_vector(selector, CN_X86_VPSLLV, shape, left, right, 0);
-  case CN_ARITH_SHRUI: return try_vector(selector, CN_X86_VPSRLV, shape, left, right, 0);
-  case CN_ARITH_SHRSI: return try_vector(selector, CN_X86_VPSRAV, shape, left, right, 0);
-  case CN_MATH_ABSI: return try_vector(selector, CN_X86_VPABS, shape, 0, left, 0);
-  case CN_MATH_CTLZ: return try_vector(selector, CN_X86_VPLZCNT, shape, 0, left, 0);
+  case CN_ARITH_ADDI: return try_opcode(selector, CN_X86_VPADD, shape, left, right, 0);
+  case CN_ARITH_SUBI: return try_opcode(selector, CN_X86_VPSUB, shape, left, right, 0);
+  case CN_ARITH_ANDI: return try_opcode(selector, CN_X86_VPAND, shape, left, right, 0);
+  case CN_ARITH_ORI: return try_opcode(selector, CN_X86_VPOR, shape, left, right, 0);
+  case CN_ARITH_XORI: return try_opcode(selector, CN_X86_VPXOR, shape, left, right, 0);
+  case CN_ARITH_MINSI: return try_opcode(selector, CN_X86_VPMINS, shape, left, right, 0);
+  case CN_ARITH_MINUI: return try_opcode(selector, CN_X86_VPMINU, shape, left, right, 0);
+  case CN_ARITH_MAXSI: return try_opcode(selector, CN_X86_VPMAXS, shape, left, right, 0);
+  case CN_ARITH_MAXUI: return try_opcode(selector, CN_X86_VPMAXU, shape, left, right, 0);
+  case CN_ARITH_SHLI: return try_opcode(selector, CN_X86_VPSLLV, shape, left, right, 0);
+  case CN_ARITH_SHRUI: return try_opcode(selector, CN_X86_VPSRLV, shape, left, right, 0);
+  case CN_ARITH_SHRSI: return try_opcode(selector, CN_X86_VPSRAV, shape, left, right, 0);
+  case CN_MATH_ABSI: return try_opcode(selector, CN_X86_VPABS, shape, 0, left, 0);
+  case CN_MATH_CTLZ: return try_opcode(selector, CN_X86_VPLZCNT, shape, 0, left, 0);
   case CN_ARITH_MULI:
     if (!cn_x86_has(selector, CN_X86_VPMULL, shape)) return multiply_64(selector, shape, left, right);
     return cn_x86_apply(selector, CN_X86_VPMULL, shape, left, right);
-  case CN_ARITH_MULSI_EXTENDED: return multiply_high_32(selector, CN_X86_VPMULDQ, operation);
-  case CN_ARITH_MULUI_EXTENDED: return multiply_high_32(selector, CN_X86_VPMULUDQ, operation);
+  case CN_ARITH_MULSI_EXTENDED: return multiply_high(selector, CN_X86_VPMULDQ, operation);
+  case CN_ARITH_MULUI_EXTENDED: return multiply_high(selector, CN_X86_VPMULUDQ, operation);
   case CN_ARITH_EXTSI: return extend_signed(selector, operation);
   case CN_ARITH_EXTUI: return cn_x86_apply(selector, CN_X86_VPMOVZXDQ, shape, 0, left);
   case CN_ARITH_TRUNCI: return cn_x86_shuffle(selector, shape, left, left, even_lanes);
   default: return 0;
   }
+}
+
+// Random-number generators rotate by joining two shifts.
+static cn_virtual rotate(cn_selector *selector, cn_shape shape, cn_virtual low, cn_virtual high) {
+  bool is_scalar = shape.lanes == 1;
+  const cn_instruction *down = cn_made_by(selector, low, is_scalar ? CN_X86_SHR_IMM : CN_X86_VPSRL_IMM);
+  const cn_instruction *up = cn_made_by(selector, high, is_scalar ? CN_X86_SHL_IMM : CN_X86_VPSLL_IMM);
+  if (!down || !up || down->operands[CN_SECOND] != up->operands[CN_SECOND] ||
+      down->lane_bytes != cn_lane_bytes(shape) || up->lane_bytes != down->lane_bytes ||
+      down->immediate + up->immediate != shape.bits)
+    return 0;
+  return try_opcode(selector, is_scalar ? CN_X86_RORX : CN_X86_VPROR_IMM, shape, 0, up->operands[CN_SECOND],
+                    down->immediate);
+}
+
+// Whether `value` is a shift that has already cleared all that `mask` would.
+static bool is_masked_already(const cn_selector *selector, cn_shape shape, cn_virtual value, int64_t mask) {
+  const cn_instruction *down = cn_made_by(selector, value, CN_X86_VPSRL_IMM);
+  return down && down->lane_bytes == cn_lane_bytes(shape) &&
+         !(cn_low_bits(shape.bits - down->immediate) & ~(uint64_t)mask);
 }
 
 static cn_virtual compute_masks(cn_selector *selector, const cn_operation *operation) {
@@ -180,6 +223,7 @@ static cn_virtual compute_with_constant(cn_selector *selector, cn_op_id id, cn_s
                                         cn_virtual right) {
   int64_t constant;
   if (!cn_is_constant(selector, shape, right, &constant)) return 0;
+  if (id == CN_ARITH_ANDI && is_masked_already(selector, shape, left, constant)) return left;
   if (id == CN_ARITH_MULI && constant > 0 && !(constant & (constant - 1))) {
     id = CN_ARITH_SHLI;
     constant = __builtin_ctzll((uint64_t)constant);
@@ -196,6 +240,10 @@ cn_virtual cn_x86_compute_integers(cn_selector *selector, const cn_operation *op
       compute_with_constant(selector, id, shape, operation->operands[0], operation->operands[1]);
   if (!result && (id == CN_ARITH_ADDI || id == CN_ARITH_MULI))
     result = compute_with_constant(selector, id, shape, operation->operands[1], operation->operands[0]);
+  if (!result && id == CN_ARITH_ORI)
+    result = rotate(selector, shape, operation->operands[0], operation->operands[1]);
+  if (!result && id == CN_ARITH_ORI)
+    result = rotate(selector, shape, operation->operands[1], operation->operands[0]);
   if (result) return result;
   return shape.lanes == 1 ? compute_scalar(selector, operation) : compute_vector(selector, operation);
 }
