@@ -14,14 +14,14 @@ typedef struct reduction {
   cn_value **initial; // A scalar for each result, of the type in which it accumulates.
 } reduction;
 
-static const cn_op *narrow_reducer(const cn_op *op) {
+static const cn_op *narrow_reducer(const cn_op *op, int64_t term_count) {
   const cn_block *reducer = cn_op_body(op, 0);
   const cn_op *first = reducer->first;
   cn_type element = cn_result(op, 0)->type->element;
   if (op->results.count != 1 || cn_working_type(element) == element) return NULL;
-  if (first->id != CN_STABLEHLO_ADD && first->id != CN_STABLEHLO_MULTIPLY &&
-      first->id != CN_STABLEHLO_MAXIMUM && first->id != CN_STABLEHLO_MINIMUM)
-    return NULL;
+  bool rounds = first->id == CN_STABLEHLO_ADD || first->id == CN_STABLEHLO_MULTIPLY;
+  bool selects = first->id == CN_STABLEHLO_MAXIMUM || first->id == CN_STABLEHLO_MINIMUM;
+  if (!selects && !(rounds && term_count > MAX_NARROW_TERMS)) return NULL;
   bool joins_arguments = cn_operand(first, 0)->block == reducer && cn_operand(first, 1)->block == reducer &&
                          cn_operand(first, 0) != cn_operand(first, 1);
   return joins_arguments && cn_operand(reducer->last, 0) == cn_result(first, 0) ? first : NULL;
@@ -43,7 +43,7 @@ static reduction read_reduction(cn_lowering *lowering, const cn_op *op, cn_i64s 
   reduction reduce = {.lowering = lowering,
                       .op = op,
                       .count = op->results.count,
-                      .widened = narrow_reducer(op),
+                      .widened = narrow_reducer(op, cn_i64s_product(window)),
                       .initial = CN_NEW(lowering->arena, cn_value *, op->results.count)};
   for (size_t i = 0; i < reduce.count; i++)
     reduce.initial[i] = promote(&reduce, &lowering->builder, initial_scalar(&reduce, i), i);
