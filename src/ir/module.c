@@ -32,9 +32,9 @@ bool cn_next_chunk(cairn_text *rest, cairn_text *out_chunk) {
     if (!found) break;
     cursor = found + strlen(marker);
     if (cursor < end && *cursor == '-') continue;
-    const char *newline = memchr(cursor, '\n', (size_t)(end - cursor));
+    while (cursor < end && *cursor != '\n' && *cursor != '\r') cursor++;
     *out_chunk = (cairn_text){rest->data, (size_t)(found - rest->data)};
-    *rest = newline ? (cairn_text){newline + 1, (size_t)(end - newline - 1)} : (cairn_text){end, 0};
+    *rest = (cairn_text){cursor, (size_t)(end - cursor)};
     return true;
   }
   *out_chunk = *rest;

@@ -2,7 +2,7 @@
 
 import pytest
 
-GOOD = "func.func @f(%x: i32) -> i32 {\n  return %x : i32\n}\n"
+GOOD = "// A comment.\nfunc.func @f(%x: i32) -> i32 {\n  return %x : i32\n}\n"
 
 
 def bad(comment=""):
@@ -37,7 +37,7 @@ def test_help_lists_passes(cairn_opt):
 def test_error_quotes_the_line_of_the_whole_file(cairn_opt):
     process = cairn_opt(f"{GOOD}// -----\n{bad()}// -----\n{GOOD}", "--split-input-file", status=1)
     assert process.stderr.splitlines() == [
-        "<stdin>:7:23: error: %z is not defined",
+        "<stdin>:8:23: error: %z is not defined",
         "  %y = arith.addi %x, %z : i32",
         "                      ^",
     ]
@@ -72,7 +72,10 @@ def test_verify_diagnostics(cairn_opt, text, status, lenient_status):
     cairn_opt(text, "--verify-diagnostics", "--ignore-diagnostic-wording", status=lenient_status)
 
 
-@pytest.mark.parametrize("saved", ["\ufeff" + GOOD, GOOD.replace("\n", "\r\n"), GOOD.replace(" ", "\t"), GOOD.strip()])
+@pytest.mark.parametrize(
+    "saved",
+    ["\ufeff" + GOOD, GOOD.replace("\n", "\r\n"), GOOD.replace("\n", "\r"), GOOD.replace(" ", "\t"), GOOD.strip()],
+)
 def test_text_as_editors_save_it(cairn_opt, saved):
     assert cairn_opt(saved).stdout == cairn_opt(GOOD).stdout
 

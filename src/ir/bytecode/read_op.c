@@ -171,8 +171,8 @@ static cn_op_name *read_op_name(cn_stream *stream) {
     cn_vhlo_resolve(reader, name);
     return name;
   }
-  cairn_text full_name =
-      cn_text_format(reader->scratch, "%.*s.%.*s", CN_SHOW(name->dialect), CN_SHOW(name->name));
+  cairn_text full_name = cn_text_format(reader->scratch, "%.*s%s%.*s", CN_SHOW(name->dialect),
+                                        name->name.size ? "." : "", CN_SHOW(name->name));
   name->def = cn_find_op_def(reader->context, full_name);
   if (name->def) return name;
   bool is_allowed = reader->context->allow_unregistered && !cn_find_dialect(reader->context, name->dialect);

@@ -14,12 +14,17 @@ static const char *find_or_end(const cn_parser *parser, const char *start, char 
   return found ? found : parser->end;
 }
 
+const char *cn_end_of_line(const cn_parser *parser, const char *position) {
+  while (position < parser->end && *position != '\n' && *position != '\r') position++;
+  return position;
+}
+
 void cn_skip_trivia(cn_parser *parser) {
   const char *cursor = parser->cursor;
   for (;;) {
     while (cn_is_space(cn_peek_at(parser, cursor))) cursor++;
     if (cn_peek_at(parser, cursor) != '/' || cn_peek_at(parser, cursor + 1) != '/') break;
-    cursor = find_or_end(parser, cursor, '\n');
+    cursor = cn_end_of_line(parser, cursor);
   }
   parser->cursor = cursor;
 }
@@ -220,7 +225,7 @@ const char *cn_skip_angle_brackets(cn_parser *parser) {
       cn_parse_raw_string(parser);
       continue;
     }
-    if (cn_accept(parser, "->") || (depth > 1 && cn_accept(parser, ">=")) || cn_accept(parser, "<="))
+    if (cn_accept(parser, "->") || (depth > 1 && (cn_accept(parser, ">=") || cn_accept(parser, "<="))))
       continue;
     const char *end = ++parser->cursor;
     if (next == '<' || next == '(' || next == '[' || next == '{') depth++;

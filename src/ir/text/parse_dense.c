@@ -117,8 +117,8 @@ static const char *find_end_of_numbers(cn_parser *parser) {
     if (!close || close < cursor) close = memchr(cursor, '>', (size_t)(parser->end - cursor));
     if (!close) cn_parse_fail(parser, "this constant has no closing '>'");
     const char *comment = memchr(cursor, '/', (size_t)(close - cursor));
-    cursor = comment ? memchr(comment, '\n', (size_t)(parser->end - comment)) : NULL;
-    if (!cursor) return close;
+    if (!comment) return close;
+    cursor = cn_end_of_line(parser, comment);
   }
 }
 

@@ -13,7 +13,7 @@
 // Reads a file's text into a builtin.module, which is made if the text is not just one module. Nothing is
 // verified. `source` must outlive the context, whose errors quote it.
 cairn_status *cn_parse_module(cn_context *context, cn_source source, cn_op **out_module);
-// The same for `chunk`, a stretch of source.text that starts a line.
+// The same for `chunk`, a stretch of source.text.
 cairn_status *cn_parse_chunk(cn_context *context, cn_source source, cairn_text chunk, cn_op **out_module);
 // Each reads the whole of `text`.
 cairn_status *cn_parse_type_text(cn_context *context, cairn_text text, cn_type *out_type);

@@ -104,6 +104,7 @@ static inline char cn_peek_at(const cn_parser *parser, const char *position) {
   return position < parser->end ? *position : '\0';
 }
 static inline char cn_peek(const cn_parser *parser) { return cn_peek_at(parser, parser->cursor); }
+const char *cn_end_of_line(const cn_parser *parser, const char *position);
 void cn_skip_trivia(cn_parser *parser);
 // Moves the cursor to the first token at or after `position`.
 static inline void cn_advance(cn_parser *parser, const char *position) {
