@@ -1,5 +1,6 @@
 // Gives types their shapes, and hands each op to the part that knows it.
 #include "target/machine/select.h"
+#include "dialect/builtin/ops.h"
 #include "dialect/func/ops.h"
 #include "dialect/memref/ops.h"
 #include "dialect/rt/ops.h"
@@ -49,6 +50,11 @@ cairn_status *cn_check_shapes(const cn_selector *selector, const cn_op *op, cn_v
   return NULL;
 }
 
+static bool is_between_memrefs(const cn_op *cast) {
+  return cast->operands.count == 1 && cn_operand(cast, 0)->type->kind == CN_TYPE_MEMREF &&
+         cast->results.count == 1 && cn_result(cast, 0)->type->kind == CN_TYPE_MEMREF;
+}
+
 static cairn_status *select_op(cn_selector *selector, cn_op *op) {
   CN_TRY(cn_check_shapes(selector, op, op->results));
   switch (op->id) {
@@ -67,6 +73,8 @@ static cairn_status *select_op(cn_selector *selector, cn_op *op) {
   case CN_MEMREF_COLLAPSE_SHAPE:
   case CN_MEMREF_EXPAND_SHAPE:
   case CN_MEMREF_GET_GLOBAL: return cn_select_view(selector, op);
+  case CN_BUILTIN_UNREALIZED_CONVERSION_CAST:
+    return is_between_memrefs(op) ? cn_select_view(selector, op) : cn_select_elementwise(selector, op);
   case CN_VECTOR_BROADCAST:
   case CN_VECTOR_STEP:
   case CN_VECTOR_EXTRACT:
