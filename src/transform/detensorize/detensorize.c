@@ -3,6 +3,7 @@
 //
 // One forward walk does it all. What an unrolled op leaves behind is walked in its turn, and so is folded.
 #include "transform/detensorize/detensorize.h"
+#include "analysis/access.h"
 #include "analysis/equivalence.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/build.h"
@@ -28,13 +29,6 @@ typedef enum place {
 
 static void walk_regions(scalarizer *self, cn_op *op, place where);
 
-static bool writes_each_element_once(cn_arena *arena, const cn_op *op) {
-  cn_structured structured = cn_structured_read(arena, op);
-  cn_attr identity = cn_identity_map(cn_op_context(op), structured.extents.count);
-  return !structured.sequential && structured.maps[structured.inputs.count] == identity &&
-         cn_i64s_equal(structured.extents, cn_result(op, 0)->type->shape);
-}
-
 // A generic that only yields a captured scalar or a constant is a fill, which its readers can capture in
 // turn.
 static bool replace_with_fill(scalarizer *self, cn_op *op) {
@@ -42,7 +36,9 @@ static bool replace_with_fill(scalarizer *self, cn_op *op) {
   cn_value *scalar = cn_operand(cn_op_body(op, 0)->last, 0);
   cn_attr constant = cn_splat_scalar(scalar);
   if (!constant && cn_value_is_inside(scalar, op)) return false;
-  if (!cn_op_is_removable(op) || !writes_each_element_once(self->arena, op)) return false;
+  cn_linear_op linear;
+  if (!cn_op_is_removable(op) || !cn_linear_op_read(self->arena, op, &linear) || !cn_writes_densely(&linear))
+    return false;
   cn_builder builder = cn_builder_before(op);
   if (constant) scalar = cn_arith_constant_build(&builder, constant);
   cn_replace_uses(cn_result(op, 0), cn_build_fill(&builder, scalar, cn_operand(op, 0)));
@@ -96,9 +92,11 @@ static cn_value *fold(cn_op *op) {
   return op->def->fold ? op->def->fold(&builder, op) : NULL;
 }
 
+static bool is_pure_scalar(const cn_op *op) {
+  return cn_op_has_trait(op, CN_PURE) && op->results.count == 1 && !cn_type_is_shaped(cn_result(op, 0)->type);
+}
+
 static void simplify_scalar(scalarizer *self, cn_op *op) {
-  if (!cn_op_has_trait(op, CN_PURE) || op->results.count != 1 || cn_type_is_shaped(cn_result(op, 0)->type))
-    return;
   cn_op *previous = op->previous;
   cn_value *folded = fold(op);
   if (!folded) folded = cn_result(op, 0);
@@ -110,7 +108,7 @@ static void simplify_scalar(scalarizer *self, cn_op *op) {
 static bool visit(scalarizer *self, cn_op *op, place where) {
   if (where == IN_BODY) {
     walk_regions(self, op, IN_BODY);
-    if (op->id == CN_TENSOR_EXTRACT) replace_with(op, fold(op));
+    if (is_pure_scalar(op)) replace_with(op, fold(op));
   } else if (cn_is_structured(op)) {
     return visit_structured(self, op, where);
   } else if (op->id == CN_SCF_FOR || op->id == CN_SCF_WHILE) {
@@ -123,7 +121,7 @@ static bool visit(scalarizer *self, cn_op *op, place where) {
     cn_fold_insert(self->arena, op);
   } else {
     walk_regions(self, op, where);
-    simplify_scalar(self, op);
+    if (is_pure_scalar(op)) simplify_scalar(self, op);
   }
   return false;
 }

@@ -83,7 +83,8 @@ cn_value *cn_fold_extract(cn_builder *builder, const cn_op *extract) {
 
 void cn_fold_insert(cn_arena *arena, cn_op *insert) {
   cn_value *destination = cn_tensor_insert_dest(insert);
-  if (!cn_is_small_tensor(destination->type)) return;
+  // After an insert at an unknown place, the tensor is in memory to stay.
+  if (!cn_is_small_tensor(destination->type) || cn_defined_by(destination, CN_TENSOR_INSERT)) return;
   int64_t position = cn_constant_position(destination->type, cn_tensor_insert_indices(insert));
   if (position < 0) return;
   cn_builder builder = cn_builder_before(insert);

@@ -1,16 +1,20 @@
 // Turning small structured ops and short loops into straight-line code.
+#include "analysis/access.h"
 #include "analysis/body.h"
+#include "analysis/equivalence.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/math/build.h"
 #include "dialect/scf/build.h"
-#include "dialect/tensor/ops.h"
+#include "dialect/tensor/build.h"
 #include "support/limits.h"
 #include "transform/detensorize/detensorize.h"
 
 // The most ops that one structured op may become. Calling a kernel costs about as much as a hundred scalar
 // ops, and compiling it as much as several hundred; outside loops only the compiling counts.
 enum { MAX_WORK_IN_LOOP = 512, MAX_WORK_OUTSIDE_LOOPS = 48 };
+// Up to this width, a kernel's vectors gain too little to repay a trip through memory.
+enum { MAX_NARROW_WIDTH = 9 };
 // Longer loops repay their own overhead.
 enum { MAX_UNROLLED_TRIPS = 8, MAX_UNROLLED_LOOP_WORK = 2048 };
 
@@ -45,7 +49,7 @@ typedef struct unrolling {
   cn_arena *arena;
   cn_builder builder;
   cn_structured structured;
-  cn_linear_map *maps;
+  const cn_position *positions;
   cn_block *body;
   cn_value *(*inputs)[CN_MAX_SCALARS]; // The first elements of each input, null until read.
   // For each output of a generic its elements, null until written. For a sweep's, just the tensor.
@@ -53,21 +57,16 @@ typedef struct unrolling {
   cn_mapping mapping;
 } unrolling;
 
-static int64_t position_at(cn_type type, cn_linear_map map, const int64_t *point) {
-  int64_t position = 0;
-  for (size_t result = 0; result < map.result_count; result++) {
-    const int64_t *row = cn_linear_row(map, result);
-    int64_t index = row[map.dimension_count];
-    for (size_t loop = 0; loop < map.dimension_count; loop++) index += row[loop] * point[loop];
-    position = position * type->shape.items[result] + index;
-  }
+static int64_t position_at(cn_position function, const int64_t *point) {
+  int64_t position = function.offset;
+  for (size_t loop = 0; loop < function.extents.count; loop++)
+    position += function.strides[loop] * point[loop];
   return position;
 }
 
 static cn_value *read_input(unrolling *self, size_t input, const int64_t *point) {
   cn_value *value = self->structured.inputs.items[input];
-  if (!cn_type_is_shaped(value->type)) return value;
-  int64_t position = position_at(value->type, self->maps[input], point);
+  int64_t position = position_at(self->positions[input], point);
   if (position >= CN_MAX_SCALARS) return cn_element_at(self->arena, &self->builder, value, position);
   cn_value **read = &self->inputs[input][position];
   if (!*read) *read = cn_element_at(self->arena, &self->builder, value, position);
@@ -76,8 +75,7 @@ static cn_value *read_input(unrolling *self, size_t input, const int64_t *point)
 
 static int64_t output_position(const unrolling *self, size_t output, const int64_t *point) {
   if (self->structured.is_sweep) return 0;
-  cn_type type = self->structured.outputs.items[output]->type;
-  return position_at(type, self->maps[self->structured.inputs.count + output], point);
+  return position_at(self->positions[self->structured.inputs.count + output], point);
 }
 
 static cn_value *read_output(unrolling *self, size_t output, int64_t position) {
@@ -186,45 +184,59 @@ static void unroll_points(unrolling *self, cn_op *op) {
   cn_op_erase(op);
 }
 
-static bool has_static_tensors(const cn_op *op) {
-  for (size_t i = 0; i < op->operands.count; i++) {
-    cn_type type = cn_operand(op, i)->type;
-    if (cn_type_is_shaped(type) && (type->kind != CN_TYPE_TENSOR || !cn_type_is_static(type))) return false;
-  }
-  return true;
-}
-
 static bool has_small_results(const cn_op *op) {
   for (size_t i = 0; i < op->results.count; i++)
     if (!cn_is_small_tensor(cn_result(op, i)->type)) return false;
   return true;
 }
 
-static bool read_maps(unrolling *self, const cn_op *op) {
-  cn_arena *arena = self->arena;
-  cn_attrs maps = cn_linalg_generic_indexing_maps(op)->children;
-  self->maps = CN_NEW(arena, cn_linear_map, maps.count);
-  for (size_t i = 0; i < maps.count; i++)
-    if (!cn_linear_map_read(arena, maps.items[i], &self->maps[i])) return false;
-  return true;
+// The lanes that a kernel could fill. Elementwise arithmetic runs along all its loops at once.
+static int64_t vector_width(const cn_linear_op *linear, int64_t cost) {
+  if (cost && !linear->structured.sequential) return linear->points;
+  int64_t longest = 1;
+  for (size_t i = 0; i < linear->structured.extents.count; i++)
+    longest = cn_max(longest, linear->structured.extents.items[i]);
+  return longest;
+}
+
+// Whether the op reads many values that are already scalars, which a kernel would need stored first.
+static bool reads_scalars(cn_arena *arena, const cn_op *op) {
+  cn_value_list captures = {0};
+  cn_collect_captures(arena, op, &captures);
+  cn_values read = cn_values_join(arena, op->operands, CN_SPAN(cn_values, captures));
+  size_t tensors = 0;
+  for (size_t i = 0; i < read.count; i++) {
+    if (!cn_defined_by(cn_reshape_source(read.items[i]), CN_TENSOR_FROM_ELEMENTS)) continue;
+    tensors++;
+    if (!cn_is_uniform_tensor(read.items[i])) return true;
+  }
+  return tensors > MAX_NARROW_WIDTH;
+}
+
+static bool pays_to_unroll(cn_arena *arena, int64_t *budget, const cn_linear_op *linear, bool is_in_loop) {
+  // One point adds no code.
+  if (linear->points == 1) return true;
+  int64_t limit = is_in_loop ? MAX_WORK_IN_LOOP : MAX_WORK_OUTSIDE_LOOPS;
+  if (linear->points > (has_small_results(linear->op) ? limit : CN_MAX_SCALARS)) return false;
+  int64_t cost = unrolled_cost(cn_op_body(linear->op, 0));
+  int64_t work = linear->points * cn_max(cost, 1);
+  if (work > limit) return false;
+  if (vector_width(linear, cost) > MAX_NARROW_WIDTH && !reads_scalars(arena, linear->op)) return false;
+  return spend(budget, work);
 }
 
 bool cn_unroll_structured(cn_arena *arena, int64_t *budget, cn_op *op, bool is_in_loop) {
   // A sweep may write a few elements of a large tensor, which then stays in memory.
-  if ((op->id == CN_LINALG_GENERIC && !has_small_results(op)) || !has_static_tensors(op)) return false;
+  if (op->id == CN_LINALG_GENERIC && !has_small_results(op)) return false;
+  cn_linear_op linear;
+  if (!cn_linear_op_read(arena, op, &linear) || !pays_to_unroll(arena, budget, &linear, is_in_loop))
+    return false;
   unrolling state = {.arena = arena,
                      .builder = cn_builder_before(op),
-                     .structured = cn_structured_read(arena, op),
+                     .structured = linear.structured,
+                     .positions = linear.positions,
                      .body = cn_op_body(op, 0),
                      .mapping = {.arena = arena}};
-  if (cn_i64s_contains(state.structured.extents, CN_DYNAMIC)) return false;
-  int64_t points = cn_i64s_product(state.structured.extents);
-  int64_t limit = is_in_loop ? MAX_WORK_IN_LOOP : MAX_WORK_OUTSIDE_LOOPS;
-  if (!points || points > limit || (points > CN_MAX_SCALARS && !has_small_results(op))) return false;
-  if (!read_maps(&state, op)) return false;
-  // One point adds no code, so it needs no budget.
-  int64_t work = points * cn_max(unrolled_cost(state.body), 1);
-  if (points > 1 && (work > limit || !spend(budget, work))) return false;
   state.inputs = cn_arena_allocate(arena, state.structured.inputs.count, sizeof *state.inputs);
   state.outputs = cn_arena_allocate(arena, op->results.count, sizeof *state.outputs);
   unroll_points(&state, op);

@@ -101,3 +101,17 @@ func.func @reads_through_reshapes() -> i32 {
   %r = tensor.extract %rows[%one, %zero] : tensor<2x3xi32>
   return %r : i32
 }
+
+// Arithmetic that would fill a vector stays a structured op, though its tensors are small enough for scalars.
+// CHECK-LABEL: func.func @keeps_wide_arithmetic
+// CHECK: scf.for {{.*}} -> (tensor<25xf32>)
+// CHECK: linalg.generic
+func.func @keeps_wide_arithmetic(%start: tensor<25xf32>, %count: index) -> tensor<25xf32> {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %r = scf.for %i = %zero to %count step %one iter_args(%x = %start) -> (tensor<25xf32>) {
+    %y = stablehlo.multiply %x, %x : tensor<25xf32>
+    scf.yield %y : tensor<25xf32>
+  }
+  return %r : tensor<25xf32>
+}

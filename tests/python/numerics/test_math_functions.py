@@ -188,3 +188,9 @@ def test_integer_powers_and_trailing_zeros(run):
     assert thirteenth.view(np.uint32).tolist() == [pow(x, 13, 2**32) for x, _ in pairs]
     assert zeros.tolist() == [(x & -x).bit_length() - 1 if x else 32 for x, _ in pairs]
     assert signs.tolist() == [-1 if n % 2 else 1 for _, n in pairs]
+
+
+def test_every_path_gives_the_same_bits(run, run_with):
+    x = unary_samples(np.float32, 500)
+    program = elementwise(x.size, ["f32"], [("f32", f"%r = math.{name} %a : f32") for name in UNARY])
+    np.testing.assert_array_equal(run(program, x), run_with([], program, x))

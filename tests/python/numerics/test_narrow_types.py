@@ -181,3 +181,19 @@ def test_integer_ops_wrap_around(run, width):
     results = run(elementwise(a.size, ["i32"] * 2, outputs), *inputs)
     for (lines, exact), actual in zip(cases.items(), results, strict=True):
         np.testing.assert_array_equal(actual, exact.astype(np.int64) % (1 << width), lines)
+
+
+def test_part_bytes_are_read_whatever_the_upper_bits_and_written_without_them(run):
+    stored = np.arange(256, dtype=np.uint8)
+    outputs = [
+        ("i32", "%r = arith.extsi %a : i4 to i32"),
+        ("i32", "%r = arith.extui %a : i4 to i32"),
+        ("f32", "%r = arith.extf %b : f4E2M1FN to f32"),
+        ("i4", "%r = arith.muli %a, %a : i4"),
+    ]
+    program = elementwise(stored.size, ["i4", "f4E2M1FN"], outputs)
+    signed, unsigned, floats, squares = run(program, stored.view("V1"), stored.view("V1"))
+    np.testing.assert_array_equal(signed, (stored << 4).view(np.int8) >> 4)
+    np.testing.assert_array_equal(unsigned, stored & 15)
+    assert_same(floats, Format("f4E2M1FN").values(stored & 15))
+    np.testing.assert_array_equal(squares.view(np.uint8), stored * stored & 15)
