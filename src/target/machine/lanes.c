@@ -16,8 +16,15 @@ cn_virtual cn_from_held(cn_selector *selector, cn_shape shape, cn_virtual value)
 // In memory a mask is a byte for each lane.
 static cn_shape stored(cn_shape shape) { return cn_is_mask(shape) ? cn_integers(8, shape.lanes) : shape; }
 
+// A type of less than a byte has a byte to itself, whose upper bits a caller may have filled with anything.
+static cn_virtual from_stored(cn_selector *selector, cn_shape shape, cn_virtual value) {
+  if (cn_is_mask(shape) || shape.bits >= 8) return cn_from_held(selector, shape, value);
+  return cn_compute_with(selector, CN_ARITH_ANDI, cn_integers(32, shape.lanes), value,
+                         (1U << shape.bits) - 1);
+}
+
 cn_virtual cn_load(cn_selector *selector, cn_shape shape, cn_address address) {
-  return cn_from_held(selector, shape, selector->machine->load(selector, stored(shape), address));
+  return from_stored(selector, shape, selector->machine->load(selector, stored(shape), address));
 }
 
 void cn_store(cn_selector *selector, cn_shape shape, cn_address address, cn_virtual value) {
@@ -114,7 +121,7 @@ cn_virtual cn_access_masked(cn_selector *selector, cn_masked_access access) {
   cn_virtual loaded = 0;
   if (!selector->machine->masked_access(selector, &access, &loaded))
     loaded = access_by_lanes(selector, access);
-  return access.is_store ? 0 : cn_from_held(selector, shape, loaded);
+  return access.is_store ? 0 : from_stored(selector, shape, loaded);
 }
 
 cn_virtual cn_broadcast(cn_selector *selector, cn_shape shape, cn_virtual scalar) {
