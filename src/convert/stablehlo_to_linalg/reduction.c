@@ -9,16 +9,21 @@ typedef struct reduction {
   cn_lowering *lowering;
   const cn_op *op;
   size_t count; // Of inputs, and of results.
-  // The reducer, if it is one plain op on narrow floats, which is then carried out in f32.
+  // The reducer, if it is one plain op on a narrow type, which is then carried out in 32 bits.
   const cn_op *widened;
   cn_value **initial; // A scalar for each result, of the type in which it accumulates.
 } reduction;
+
+static cn_type accumulator_type(cn_type element) {
+  bool is_integer = element->kind == CN_TYPE_INTEGER && element->width > 1;
+  return is_integer ? cn_register_integer(element) : cn_working_type(element);
+}
 
 static const cn_op *narrow_reducer(const cn_op *op, int64_t term_count) {
   const cn_block *reducer = cn_op_body(op, 0);
   const cn_op *first = reducer->first;
   cn_type element = cn_result(op, 0)->type->element;
-  if (op->results.count != 1 || cn_working_type(element) == element) return NULL;
+  if (op->results.count != 1 || accumulator_type(element) == element) return NULL;
   bool rounds = first->id == CN_STABLEHLO_ADD || first->id == CN_STABLEHLO_MULTIPLY;
   bool selects = first->id == CN_STABLEHLO_MAXIMUM || first->id == CN_STABLEHLO_MINIMUM;
   if (!selects && !(rounds && term_count > MAX_NARROW_TERMS)) return NULL;
@@ -34,7 +39,8 @@ static cn_value *initial_scalar(const reduction *reduce, size_t position) {
 
 // An element of input `position`, in the type in which it accumulates.
 static cn_value *promote(const reduction *reduce, cn_builder *builder, cn_value *element, size_t position) {
-  cn_type type = reduce->widened ? builder->context->f32 : cn_result(reduce->op, position)->type->element;
+  cn_type type = cn_result(reduce->op, position)->type->element;
+  if (reduce->widened) type = accumulator_type(type);
   return cn_scalar_convert(builder, element, cn_operand_is_unsigned(reduce->lowering, reduce->op, position),
                            type, false);
 }

@@ -197,3 +197,16 @@ def test_part_bytes_are_read_whatever_the_upper_bits_and_written_without_them(ru
     np.testing.assert_array_equal(unsigned, stored & 15)
     assert_same(floats, Format("f4E2M1FN").values(stored & 15))
     np.testing.assert_array_equal(squares.view(np.uint8), stored * stored & 15)
+
+
+@pytest.mark.parametrize(("element", "dtype"), [("i8", np.int8), ("ui8", np.uint8), ("ui16", np.uint16)])
+@pytest.mark.parametrize("name", ["add", "multiply", "maximum", "minimum"])
+def test_narrow_reductions_wrap_and_keep_their_sign(run, element, dtype, name):
+    program = f"""func.func @main(%x: tensor<5x70x{element}>, %start: tensor<{element}>) -> tensor<5x{element}> {{
+      %r = stablehlo.reduce(%x init: %start) applies stablehlo.{name} across dimensions = [1]
+          : (tensor<5x70x{element}>, tensor<{element}>) -> tensor<5x{element}>
+      return %r : tensor<5x{element}>
+    }}"""
+    x = random_bits(np.random.default_rng(0), dtype, 350).reshape(5, 70) | 1
+    start = {"add": 0, "multiply": 1, "maximum": np.iinfo(dtype).min, "minimum": np.iinfo(dtype).max}[name]
+    np.testing.assert_array_equal(run(program, x, dtype(start)), [getattr(np, name).reduce(x, axis=1, dtype=dtype)])
