@@ -115,6 +115,8 @@ static void hoist_from(cn_arena *arena, cn_op *loop, cn_block *block, bool is_su
   hoister self = {.arena = arena, .loop = loop, .block = block, .is_sure_to_run = is_sure_to_run};
   cn_op_list invariants = {0};
   CN_EACH_OP(op, block) {
+    // An op with effects may be the assertion that guards those after it.
+    if (!cn_op_is_removable(op)) self.is_sure_to_run = false;
     if (!is_invariant(&self, op)) continue;
     cn_map_put(arena, &self.invariant, op, op);
     CN_PUSH(arena, &invariants, op);

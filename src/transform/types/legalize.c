@@ -37,9 +37,10 @@ static cn_value *widen_constant(cn_builder *builder, cn_type type, cn_attr const
   cn_type element = cn_element_type(type);
   if (element->kind == CN_TYPE_FLOAT) return cn_build_float(builder, type, cn_attr_double(constant));
   uint32_t width = constant->type->width;
-  int64_t value = constant->integer & ((1LL << width) - 1);
-  if (how == SIGN_EXTENDED && value >> (width - 1)) value -= 1LL << width;
-  return cn_build_integer(builder, type, value);
+  uint64_t mask = (1ULL << width) - 1;
+  uint64_t bits = (uint64_t)constant->integer & mask;
+  if (how == SIGN_EXTENDED && bits >> (width - 1)) bits |= ~mask;
+  return cn_build_integer(builder, type, (int64_t)bits);
 }
 
 static cn_value *widen(legalizer *self, cn_value *value, extension how) {

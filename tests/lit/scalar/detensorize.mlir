@@ -115,3 +115,20 @@ func.func @keeps_wide_arithmetic(%start: tensor<25xf32>, %count: index) -> tenso
   }
   return %r : tensor<25xf32>
 }
+
+// The loop is sure to run, but the read must not pass the assertion that guards it.
+// CHECK-LABEL: func.func @hoists_nothing_past_its_guard
+// CHECK: cf.assert
+// CHECK-NEXT: tensor.extract
+func.func @hoists_nothing_past_its_guard(%t: tensor<64xindex>, %n: index, %is_inside: i1) -> index {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %hundred = arith.constant 100 : index
+  %r = scf.for %i = %zero to %hundred step %one iter_args(%sum = %zero) -> (index) {
+    cf.assert %is_inside, "the index is out of range"
+    %element = tensor.extract %t[%n] : tensor<64xindex>
+    %next = arith.addi %sum, %element : index
+    scf.yield %next : index
+  }
+  return %r : index
+}
