@@ -15,7 +15,6 @@ static cn_value *horner(const cn_formula *f, const double *coefficients, int cou
   return sum;
 }
 
-static cn_value *reciprocal(const cn_formula *f, cn_value *x) { return divide(f, number(f, 1), x); }
 static cn_value *logarithm(const cn_formula *f, cn_value *x) { return cn_math_log_build(f->builder, x); }
 static cn_value *one_minus(const cn_formula *f, cn_value *x) { return subtract(f, number(f, 1), x); }
 static cn_value *fraction(const cn_formula *f, cn_value *x) {

@@ -5,10 +5,7 @@
 #include "transform/math/functions.h"
 #include <math.h>
 
-static cn_value *expand_rsqrt(const cn_formula *f, cn_value *x) {
-  cn_value *root = square_root(f, x);
-  return divide(f, number(f, 1), root);
-}
+static cn_value *expand_rsqrt(const cn_formula *f, cn_value *x) { return reciprocal(f, square_root(f, x)); }
 
 // Adds the number just below a half, since a half would carry that very number up to one.
 static cn_value *expand_round(const cn_formula *f, cn_value *x) {

@@ -52,6 +52,7 @@ static inline cn_value *plus(const cn_formula *f, cn_value *a, double b) { retur
 static inline cn_value *times(const cn_formula *f, cn_value *a, double b) {
   return multiply(f, a, number(f, b));
 }
+static inline cn_value *reciprocal(const cn_formula *f, cn_value *a) { return divide(f, number(f, 1), a); }
 static inline cn_value *negate(const cn_formula *f, cn_value *a) {
   return cn_arith_negf_build(f->builder, a);
 }

@@ -72,7 +72,7 @@ cn_value *cn_expand_log1p(const cn_formula *f, cn_value *x) {
 // u / (2 + u) to twice the precision.
 static cn_double_word wide_ratio(const cn_formula *f, cn_value *u) {
   cn_double_word sum = cn_exact_ordered_sum(f, number(f, 2), u);
-  cn_value *inverse = divide(f, number(f, 1), sum.high);
+  cn_value *inverse = reciprocal(f, sum.high);
   cn_value *ratio = multiply(f, u, inverse);
   cn_value *minus_ratio = negate(f, ratio);
   cn_value *residual = fused(f, minus_ratio, sum.low, fused(f, minus_ratio, sum.high, u));
@@ -108,19 +108,25 @@ static cn_double_word wide_log(const cn_formula *f, cn_value *x) {
   return (cn_double_word){with_special_cases(f, x, sum.high), sum.low};
 }
 
-// Null unless a short sequence is as accurate as the general one.
+// Unlike sqrt, pow ignores the sign of infinity.
+static cn_value *without_minus_infinity(const cn_formula *f, cn_value *x) {
+  cn_value *is_lowest = is_exactly(f, x, -INFINITY);
+  return choose(f, is_lowest, number(f, INFINITY), x);
+}
+
+// Products and a root, for whole and half exponents so small that the roundings add up to little. Otherwise
+// null. A reciprocal comes first, so that each step lies between x and the result, and none overflows early.
 static cn_value *constant_power(const cn_formula *f, cn_value *x, double y) {
+  if (y < -2 || y > 4 || 2 * y != floor(2 * y)) return NULL;
   if (y == 0) return number(f, 1);
-  if (y == 1) return x;
-  if (y == 2) return multiply(f, x, x);
-  if (y == 3) return multiply(f, multiply(f, x, x), x);
-  if (y == -1) return divide(f, number(f, 1), x);
-  if (fabs(y) != 0.5) return NULL;
-  // Unlike sqrt, pow ignores the sign of zero and of infinity.
-  cn_value *root = absolute(f, square_root(f, x));
-  cn_value *is_unbounded = is_exactly(f, x, -INFINITY);
-  root = choose(f, is_unbounded, number(f, INFINITY), root);
-  return y > 0 ? root : divide(f, number(f, 1), root);
+  bool has_root = y != floor(y);
+  // Adding zero turns -0 into 0. The reciprocal of -inf is -0, whose sign cancels in the product.
+  if (has_root) x = plus(f, y < -1 ? x : without_minus_infinity(f, x), 0);
+  if (y == -0.5) return reciprocal(f, square_root(f, x));
+  if (y < 0) x = reciprocal(f, x);
+  cn_value *power = has_root ? square_root(f, x) : x;
+  for (int done = has_root ? 0 : 1; done < (int)fabs(y); done++) power = multiply(f, power, x);
+  return power;
 }
 
 static cn_value *is_whole(const cn_formula *f, cn_value *x) {

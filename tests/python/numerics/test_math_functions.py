@@ -124,12 +124,12 @@ def test_functions_of_two_arguments(run, element):
 
 
 def test_constant_exponents(run):
-    exponents = [0.0, 1.0, 2.0, 3.0, -1.0, 0.5, -0.5, 4.0, 1.5]
+    exponents = [*np.arange(-2.5, 5, 0.5).tolist(), 0.25]
     x = unary_samples(np.float32, 500)
     outputs = [("f32", f"%y = arith.constant {y} : f32\n%r = math.powf %a, %y : f32") for y in exponents]
     for y, actual in zip(exponents, run(elementwise(x.size, ["f32"], outputs), x), strict=True):
         exact = np.power(x.astype(np.float64), np.full(x.size, y))
-        assert_within(documented_bound("math.powf", 0), f"pow {y}", actual, exact, x)
+        assert_within(documented_bound("arith.constant", 0), f"pow {y}", actual, exact, x)
 
 
 def test_results_that_must_be_exact(run):
