@@ -1,6 +1,7 @@
 #include "transform/vectorize/scope.h"
 #include "analysis/body.h"
 #include "dialect/arith/ops.h"
+#include "dialect/scf/ops.h"
 #include <assert.h>
 
 enum { MOST_ATTRS = 4 };
@@ -36,15 +37,20 @@ static bool may_leave_guard(const cn_op_state *state) {
   return state->def->traits & CN_PURE && cn_kind_cost(state->def) <= 1;
 }
 
+// A cheap op leaves a branch only to leave a loop as well.
 static size_t outermost_depth(const cn_scopes *scopes, const cn_op_state *state) {
   size_t depth = 0;
   for (size_t i = 0; i < state->operands.count; i++) {
     size_t operand_depth = cn_scope_depth(scopes, state->operands.items[i]);
     if (operand_depth > depth) depth = operand_depth;
   }
-  for (size_t inner = scopes->open.count - 1; inner > depth; inner--)
-    if (scopes->open.items[inner].is_guard) return may_leave_guard(state) ? depth : inner;
-  return depth;
+  size_t guard = 0;
+  bool leaves_loop = false;
+  for (size_t inner = scopes->open.count - 1; inner > depth; inner--) {
+    if (!guard && scopes->open.items[inner].is_guard) guard = inner;
+    leaves_loop |= scopes->open.items[inner].builder.block->region->op->id != CN_SCF_IF;
+  }
+  return guard && !(leaves_loop && may_leave_guard(state)) && state->operands.count ? guard : depth;
 }
 
 typedef struct wanted_op {
