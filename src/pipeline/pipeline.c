@@ -29,7 +29,9 @@ static const struct {
     {OPTIMIZING, {&cn_linalg_detensorize_pass}},
     {OPTIMIZING, {&cn_linalg_fuse_elementwise_ops_pass}},
     {OPTIMIZING, {&cn_linalg_split_reductions_pass}},
+
     {OPTIMIZING, {&cn_plan_cluster_pass}},
+    {OPTIMIZING, {&cn_plan_simplify_kernels_pass}},
 
     // Buffers.
     {ALWAYS, {&cn_one_shot_bufferize_pass}},

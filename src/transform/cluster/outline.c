@@ -191,36 +191,6 @@ static void outline(library *kernels, cn_arena *arena, const cn_cluster *cluster
   redirect_results(&self, dispatch);
 }
 
-static bool only_starts_reductions(const cn_op *fill) {
-  CN_EACH_USE(use, cn_result(fill, 0)) {
-    if (use->user->id != CN_LINALG_GENERIC ||
-        cn_use_position(use) < cn_linalg_generic_inputs(use->user).count)
-      return false;
-  }
-  return true;
-}
-
-// A fill that is wanted for itself needs a kernel too. Reductions that shared it get a new one.
-static void generalize_fills(cn_arena *arena, const cn_op *function) {
-  cn_op_list ops = {0};
-  cn_collect_structured(arena, function, &ops);
-  for (size_t i = 0; i < ops.count; i++) {
-    cn_op *fill = ops.items[i];
-    if (fill->id != CN_LINALG_FILL || !fill->results.count || !cn_type_is_static(cn_result(fill, 0)->type) ||
-        only_starts_reductions(fill))
-      continue;
-    CN_EACH_USE(use, cn_result(fill, 0)) {
-      if (use->user->id != CN_LINALG_GENERIC ||
-          cn_use_position(use) < cn_linalg_generic_inputs(use->user).count)
-        continue;
-      cn_builder builder = cn_builder_before(use->user);
-      cn_op_set_operand(use->user, cn_use_position(use),
-                        cn_build_filled(&builder, cn_operand(fill, 0), cn_result(fill, 0)->type->shape));
-    }
-    cn_generalize_fill(fill);
-  }
-}
-
 static cairn_status *run_cluster(const cn_pass_run *run, cn_op *root) {
   if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
     return cn_op_error(root, "is not a module, which plan-cluster needs");
@@ -228,7 +198,7 @@ static cairn_status *run_cluster(const cn_pass_run *run, cn_op *root) {
   CN_EACH_OP(function, cn_op_body(root, 0)) {
     if (function->id != CN_FUNC_FUNC || !cn_op_body(function, 0) || cn_op_attr(function, "plan.kernel"))
       continue;
-    generalize_fills(run->scratch, function);
+    cn_expose_fills(run->scratch, function);
     cn_clusters clusters = cn_find_clusters(run->scratch, run->target, function);
     for (size_t i = 0; i < clusters.count; i++) outline(&kernels, run->scratch, clusters.items[i]);
     cn_erase_dead_ops_inside(function);

@@ -48,7 +48,9 @@ static bool plan_split(split *self, cn_op *op) {
       linear->structured.extents.count == CN_MAX_LOOPS || !cn_writes_densely(linear))
     return false;
   int64_t results = cn_element_count(cn_result(op, 0)->type);
-  if (linear->points < LEAST_WORK / cn_body_cost(cn_op_body(op, 0))) return false;
+  if (linear->points <
+      LEAST_WORK / (cn_body_cost(cn_op_body(op, 0)) + (int64_t)linear->structured.inputs.count))
+    return false;
   if (results >= (reduces_columns(linear) ? ENOUGH_COLUMNS : ENOUGH_ROWS)) return false;
   self->loop = (size_t)__builtin_ctzll(linear->structured.sequential);
   self->chunks = count_chunks(linear->structured.extents.items[self->loop],

@@ -23,7 +23,7 @@ typedef struct scheduler {
   const cn_target *target;
   model *models, *anchor; // The anchor takes the most time.
   size_t reduction_count;
-  double cycles, temporary_bytes;
+  double cycles, temporary_bytes, memory_bytes;
   int64_t grains[CN_MAX_LOOPS]; // Each axis is cut at multiples of its grain.
   int64_t most_tiles[CN_MAX_LOOPS];
   uint64_t settled; // The axes whose size is chosen.
@@ -71,6 +71,7 @@ static void study_member(scheduler *self, model *nest) {
   }
   nest->registers.cycles = fmax(nest->registers.cycles, bytes / MEMORY_BYTES_PER_CYCLE);
   self->cycles += nest->registers.cycles;
+  self->memory_bytes += bytes;
   self->reduction_count += cn_nest_has_reduction(&nest->nest);
   if (!self->anchor || nest->registers.cycles > self->anchor->registers.cycles) self->anchor = nest;
 }
@@ -138,7 +139,10 @@ static void choose_panel(scheduler *self) {
   if (axis < 0 || !nest->member->shared) return;
   double column_bytes = cn_input_bytes(nest->member, &nest->nest, nest->member->shared, nest->reduced);
   double budget = (double)self->target->level2_bytes / 16;
-  if (column_bytes * (double)self->kernel->axes.items[axis].extent <= 2 * budget) return;
+  double whole_bytes = column_bytes * (double)self->kernel->axes.items[axis].extent;
+  if (whole_bytes <= 2 * budget) return;
+  // Where most of the traffic is along the rows, it is better done in whole rows.
+  if (whole_bytes <= cn_block_limit(self->target) && self->memory_bytes >= 6 * whole_bytes) return;
   settle(self, axis,
          cn_max(self->grains[axis], cn_round_down((int64_t)(budget / column_bytes), self->grains[axis])));
 }
