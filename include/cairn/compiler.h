@@ -47,6 +47,21 @@ typedef struct cairn_compile_options {
 cairn_status *cairn_compile(const cairn_compiler *compiler, cairn_text source,
                             const cairn_compile_options *options, cairn_program **out_program);
 
+// A module with dynamic shapes, and the programs that have been compiled from it so far. Any number of
+// threads may use one.
+typedef struct cairn_specializer cairn_specializer;
+
+// Takes what cairn_compile does, but for options->arguments, and compiles nothing yet.
+cairn_status *cairn_specializer_create(const cairn_compiler *compiler, cairn_text source,
+                                       const cairn_compile_options *options,
+                                       cairn_specializer **out_specializer);
+// Also frees its programs. Null is allowed.
+void cairn_specializer_free(cairn_specializer *specializer);
+// Gives the entry point for a call with these arguments; its signature has the shapes of the results. It is
+// compiled when the arguments' shapes, or integer scalars that decide a shape, are first seen.
+cairn_status *cairn_specialize(cairn_specializer *specializer, const cairn_tensor *arguments, size_t count,
+                               const cairn_entry **out_entry);
+
 #ifdef __cplusplus
 }
 #endif

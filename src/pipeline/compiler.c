@@ -18,11 +18,6 @@ enum { VERIFY_EACH_PASS = false };
 enum { VERIFY_EACH_PASS = true };
 #endif
 
-struct cairn_compiler {
-  cairn_allocator allocator;
-  cn_target target;
-};
-
 cairn_status *cairn_compiler_create(const cairn_compiler_options *options, cairn_compiler **out_compiler) {
   *out_compiler = NULL;
   cairn_compiler compiler = {options && options->allocator.allocate ? options->allocator
@@ -72,7 +67,7 @@ static void select_entry(cn_op *module, const char *name) {
 }
 
 static cn_attr describe_argument(cn_context *context, cairn_tensor argument) {
-  if (!argument.type.rank && argument.data && cn_element_is_integer(argument.type.element))
+  if (argument.data && cn_is_integer_scalar(argument.type))
     return cn_integer_attr(context->i64, (int64_t)cn_number_bits(argument, 0));
   return cn_i64_array_attr(context, (cn_i64s){argument.type.shape, argument.type.rank});
 }

@@ -25,6 +25,9 @@ static inline bool cn_element_is_integer(cairn_element element) {
   return cn_element_info_of(element)->class < CN_CLASS_FLOAT;
 }
 
+static inline bool cn_is_integer_scalar(cairn_type type) {
+  return !type.rank && cn_element_is_integer(type.element);
+}
 bool cn_types_match(cairn_type a, cairn_type b);
 
 // A tensor is seen below as a row of real numbers: one for each element, or two if they are complex.

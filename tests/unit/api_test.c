@@ -201,6 +201,61 @@ static void survives_the_failure_of_each_allocation(void **state) {
   assert_int_equal(code, CAIRN_OK);
 }
 
+static void count_compiles(void *count, const char *stage, double seconds) {
+  (void)seconds;
+  *(int *)count += strcmp(stage, "load") == 0;
+}
+
+typedef struct dynamic_call {
+  int64_t length;
+  int32_t scalar;
+  int64_t result_length;
+  int compiles; // So far.
+} dynamic_call;
+
+// The program gives 0, 1, 2 and so on, as many as `size` says.
+static void check_specializations(const host *self, const char *size, const dynamic_call *calls,
+                                  size_t count) {
+  char text[512];
+  snprintf(text, sizeof text,
+           "func.func @main(%%x: tensor<?xf32>, %%scalar: tensor<i32>) -> tensor<?xf32> {\n"
+           "  %%length = stablehlo.get_dimension_size %%x, dim = 0 : (tensor<?xf32>) -> tensor<i32>\n"
+           "  %%shape = stablehlo.reshape %s : (tensor<i32>) -> tensor<1xi32>\n"
+           "  %%y = stablehlo.dynamic_iota %%shape, dim = 0 : (tensor<1xi32>) -> tensor<?xf32>\n"
+           "  return %%y : tensor<?xf32>\n"
+           "}\n",
+           size);
+  int compiles = 0;
+  cairn_compiler *compiler;
+  cairn_specializer *specializer;
+  cairn_compile_options options = {.on_stage = count_compiles, .observer = &compiles};
+  assert_null(cairn_compiler_create(NULL, &compiler));
+  assert_null(cairn_specializer_create(compiler, (cairn_text){text, strlen(text)}, &options, &specializer));
+  cairn_compiler_free(compiler);
+  for (size_t i = 0; i < count; i++) {
+    int64_t length = calls[i].length, result_length = calls[i].result_length;
+    float x[] = {1, 2, 3, 4}, y[4] = {0};
+    cairn_tensor arguments[] = {{{CAIRN_F32, 1, &length}, x}, {{CAIRN_I32}, &(int32_t){calls[i].scalar}}};
+    const cairn_entry *entry;
+    assert_string_equal(cairn_status_message(cairn_specialize(specializer, arguments, 2, &entry)), "");
+    assert_int_equal(compiles, calls[i].compiles);
+    cairn_tensor result = {{CAIRN_F32, 1, &result_length}, y};
+    assert_null(cairn_call(self->session, entry, &(cairn_call_frame){arguments, 2, &result, 1}));
+    assert_true(y[result_length - 1] == (float)(result_length - 1));
+  }
+  cairn_specializer_free(specializer);
+}
+
+static void compiles_once_for_each_shape(void **state) {
+  const dynamic_call calls[] = {{2, 7, 2, 1}, {2, 8, 2, 1}, {4, 7, 4, 2}, {2, 9, 2, 2}};
+  check_specializations(*state, "%length", calls, 4);
+}
+
+static void compiles_once_for_each_scalar_that_is_a_size(void **state) {
+  const dynamic_call calls[] = {{1, 3, 3, 1}, {1, 4, 4, 2}, {1, 3, 3, 2}, {2, 3, 3, 3}};
+  check_specializations(*state, "%scalar", calls, 4);
+}
+
 static int set_up(void **state) {
   static host shared = {.count.allowance = INT32_MAX};
   *state = &shared;
@@ -220,6 +275,8 @@ int main(void) {
       cmocka_unit_test(keeps_subnormals_and_the_hosts_mode),
       cmocka_unit_test(cancels_an_endless_loop),
       cmocka_unit_test(serves_calls_from_several_threads),
+      cmocka_unit_test(compiles_once_for_each_shape),
+      cmocka_unit_test(compiles_once_for_each_scalar_that_is_a_size),
       cmocka_unit_test(maps_code_that_is_not_writable),
       cmocka_unit_test(survives_the_failure_of_each_allocation),
   };

@@ -67,7 +67,7 @@ static cairn_status *describe_inputs(const cli_job *job, cairn_compile_options *
   for (size_t i = 0; i < job->inputs.count; i++) {
     const stored_array *input = &job->inputs.items[i];
     arguments[i].type = input->type;
-    if (input->type.rank || input->is_untyped || !cn_element_is_integer(input->type.element)) continue;
+    if (!cn_is_integer_scalar(input->type)) continue;
     arguments[i].data = CN_NEW(job->arena, int64_t, 1);
     CN_TRY(read_array(job->arena, input, arguments[i].data));
   }
