@@ -13,8 +13,12 @@ typedef struct label_plan {
 } label_plan;
 
 static void install(cn_allocator *allocator, const cn_register_state *state) {
-  CN_EACH_BIT(number, allocator->state.occupied) cn_vacate(allocator, (unsigned)number);
-  CN_EACH_BIT(number, state->occupied) cn_occupy(allocator, (unsigned)number, state->owners[number]);
+  cn_register_set unchanged = 0;
+  CN_EACH_BIT(number, allocator->state.occupied & state->occupied)
+    unchanged |= (cn_register_set)(allocator->state.owners[number] == state->owners[number]) << number;
+  CN_EACH_BIT(number, allocator->state.occupied & ~unchanged) cn_vacate(allocator, (unsigned)number);
+  CN_EACH_BIT(number, state->occupied & ~unchanged)
+    cn_occupy(allocator, (unsigned)number, state->owners[number]);
 }
 
 // Homes are requested last, and so filled first, while registers are still spare.

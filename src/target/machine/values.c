@@ -1,22 +1,26 @@
 // Making values, instructions and labels.
 #include "target/machine/selector.h"
 
+// A new item to fill in place. CN_PUSH would copy these large ones twice.
+#define ADD_ITEM(arena, list)                                                                                \
+  ((list)->items = (list)->count < (list)->capacity                                                          \
+                       ? (list)->items                                                                       \
+                       : cn_arena_grow(arena, (list)->items, &(list)->capacity, sizeof *(list)->items),      \
+   &(list)->items[(list)->count++])
+
 static cn_virtual add_value(cn_selector *selector, cn_origin origin, cn_bank bank, int bytes,
                             int lane_bytes) {
   cn_machine_function *function = selector->function;
-  if (function->values.count == function->values.capacity)
-    function->values.items = cn_arena_grow(function->arena, function->values.items,
-                                           &function->values.capacity, sizeof(cn_virtual_info));
-  function->values.items[function->values.count] = (cn_virtual_info){.origin = (uint8_t)origin,
-                                                                     .bank = (uint8_t)bank,
-                                                                     .bytes = (uint8_t)bytes,
-                                                                     .lane_bytes = (uint8_t)lane_bytes,
-                                                                     .next_use = UINT32_MAX,
-                                                                     .current_register = CN_NO_REGISTER,
-                                                                     .loop_register = CN_NO_REGISTER,
-                                                                     .home = CN_NO_PLACE};
+  *ADD_ITEM(function->arena, &function->values) = (cn_virtual_info){.origin = (uint8_t)origin,
+                                                                    .bank = (uint8_t)bank,
+                                                                    .bytes = (uint8_t)bytes,
+                                                                    .lane_bytes = (uint8_t)lane_bytes,
+                                                                    .next_use = UINT32_MAX,
+                                                                    .current_register = CN_NO_REGISTER,
+                                                                    .loop_register = CN_NO_REGISTER,
+                                                                    .home = CN_NO_PLACE};
   if ((uint32_t)bytes > function->widest_vector) function->widest_vector = (uint32_t)bytes;
-  return (cn_virtual)function->values.count++;
+  return (cn_virtual)function->values.count - 1;
 }
 
 void cn_begin_function(cn_selector *selector) {
@@ -51,8 +55,9 @@ cn_virtual cn_append(cn_selector *selector, const cn_instruction *instruction) {
   for (unsigned role = 0; role < CN_ROLE_COUNT; role++)
     present |= (instruction->operands[role] != 0U) << role;
   cn_info(function, instruction->result)->definition = (uint32_t)function->instructions.count;
-  CN_PUSH(function->arena, &function->instructions, *instruction);
-  function->instructions.items[function->instructions.count - 1].present = (uint8_t)present;
+  cn_instruction *appended = ADD_ITEM(function->arena, &function->instructions);
+  *appended = *instruction;
+  appended->present = (uint8_t)present;
   if (instruction->flags & CN_HAS_EFFECT) selector->barrier = function->instructions.count;
   return instruction->result;
 }
