@@ -5,18 +5,20 @@ import subprocess
 
 import numpy as np
 
-from .program import DTYPES, FLOATS, function_text
+from .program import DTYPES, as_reference, function_text
 
 
 def difference(value, actual, expected, slack=1):
     """Says where two arrays for `value` differ by more than its error allows, or gives None."""
     if actual.shape != expected.shape:
         return f"{value.name} has shape {actual.shape}"
+    actual, expected = as_reference(actual, value.dtype), as_reference(expected, value.dtype)
     is_wrong = actual != expected
-    if value.dtype in FLOATS and value.error:
+    if value.error:
         with np.errstate(invalid="ignore"):
             tiny = 1e-7 if value.dtype == "f16" else 1e-30
-            is_wrong &= ~(np.abs(actual.astype(float) - expected.astype(float)) <= slack * (value.error + tiny))
+            gap = actual - expected
+            is_wrong &= ~(np.maximum(np.abs(gap.real), np.abs(gap.imag)) <= slack * (value.error + tiny))
     if not is_wrong.any():
         return None
     place = tuple(int(index) for index in np.argwhere(is_wrong)[0])

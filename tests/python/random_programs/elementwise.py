@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .program import FLOATS, INTEGERS, Value, computed, mixture
+from .program import COMPLEX, FLOATS, INTEGERS, ORDERED, Value, computed, mixture
 from .values import clamp, convert, iota, limited, operand, pick, random_dtype, splat
 
 NUMBERS = [*FLOATS, *INTEGERS]
@@ -81,6 +81,14 @@ def random_arithmetic(block):
     binary(block, name, *block.random.sample([left, right], 2))
 
 
+def random_complex_arithmetic(block):
+    left = limited(block, convert(block, pick(block, exact=True), COMPLEX), 1000)
+    right = limited(block, operand(block, left.shape, COMPLEX, exact=True), 1000)
+    name = block.random.choice(["add", "subtract", "multiply"])
+    bound = 2 * left.bound * right.bound if name == "multiply" else left.bound + right.bound
+    block.op(name, [left, right], computed(left.shape, COMPLEX, bound), BINARY[name])
+
+
 def random_bitwise(block):
     left = pick(block, dtypes=[*INTEGERS, "i1"])
     if block.random.random() < 0.2:
@@ -134,7 +142,7 @@ def random_smooth(block):
 
 
 def random_selection(block):
-    left = pick(block, exact=True)
+    left = pick(block, dtypes=ORDERED, exact=True)
     direction = block.random.choice(list(COMPARISONS))
     condition = compare(block, direction, left, operand(block, left.shape, left.dtype, exact=True))
     if block.random.random() < 0.15:
@@ -159,6 +167,7 @@ def random_conversion(block):
 
 GENERATORS = {
     random_arithmetic: 18,
+    random_complex_arithmetic: 0.5,
     random_bitwise: 2,
     random_shift: 1,
     random_division: 2,

@@ -3,7 +3,7 @@
 from . import elementwise, movement, reductions
 from .elementwise import binary, compare
 from .movement import dynamic_slice, random_starts, random_window, update_slice
-from .program import SMALL, Block, Program, Value, computed
+from .program import NARROW, SMALL, Block, Program, Value, computed
 from .values import clamp, fresh, limited, operand, pick, random_dtype, random_shape, reshape, splat
 
 DEEPEST_REGION = 3
@@ -50,7 +50,7 @@ def successor(block, old, state, counter):
             dynamic_slice(block, old, window, block.random.choice([starts, random_starts(block, old)]))
         return update_slice(block, old, limited(block, operand(block, window, old.dtype, exact=True)), starts)
     new = limited(block, operand(block, old.shape, old.dtype, exact=True))
-    if choice < 0.8:
+    if choice < 0.8 and old.dtype not in NARROW:
         new = limited(block, binary(block, "xor" if old.dtype == "i1" else "add", old, new))
     return new
 

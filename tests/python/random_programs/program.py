@@ -15,7 +15,10 @@ import numpy as np
 
 FLOATS = {"f32": np.float32, "f64": np.float64, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
 INTEGERS = {f"{sign}i{bits}": np.dtype(f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)}
-DTYPES = {**FLOATS, **INTEGERS, "i1": np.bool_}
+ORDERED = {**FLOATS, **INTEGERS, "i1": np.bool_}
+COMPLEX = "complex<f32>"  # Its bound and error are those of each part.
+NARROW = {"f8E4M3FN": ml_dtypes.float8_e4m3fn, "i4": ml_dtypes.int4}  # These only hold small, exact values.
+DTYPES = {**ORDERED, **NARROW, COMPLEX: np.complex64}
 SMALL = 7  # The bound of inputs and of loop state.
 
 
@@ -45,13 +48,13 @@ class Value:
 
 def computed(shape, dtype, bound, error=0, roundings=1):
     """A result whose true size is at most `bound`. With no `error` it is a whole number, exact if that fits."""
-    if dtype in FLOATS:
-        epsilon = float(ml_dtypes.finfo(FLOATS[dtype]).eps)
+    if dtype in FLOATS or dtype == COMPLEX:
+        epsilon = float(ml_dtypes.finfo(DTYPES[dtype]).eps)
         if error or bound > 2 / epsilon:
             error += roundings * epsilon * (bound + error)
     elif dtype == "i1":
         bound = 1
-    elif bound > np.iinfo(INTEGERS[dtype]).max:
+    elif dtype in INTEGERS and bound > np.iinfo(INTEGERS[dtype]).max:
         bound = math.inf
     return Value(tuple(shape), dtype, bound, error)
 
@@ -64,11 +67,18 @@ def mixture(shape, values):
 def as_reference(array, dtype):
     """The reference computes floats in 64 bits, and wraps integers as the program does."""
     array = np.asarray(array)
-    if dtype in FLOATS:
+    if dtype == COMPLEX:
+        return array.astype(np.complex128)
+    if dtype in FLOATS or dtype in NARROW:
         return array.astype(np.float64)
     if dtype in INTEGERS and array.dtype.kind == "f":
         array = array.astype(np.int64)
     return array.astype(DTYPES[dtype])
+
+
+def largest_part(array):
+    array = array.astype(complex)
+    return float(max(np.abs(array.real).max(initial=0), np.abs(array.imag).max(initial=0)))
 
 
 def names(values):
@@ -154,10 +164,13 @@ class Program:
 
     def small_numbers(self, shape, dtype, low=-SMALL, high=SMALL):
         low, high = (0, 1) if dtype == "i1" else (0 if dtype.startswith("u") else low, high)
-        return as_reference(self.numbers.integers(low, high + 1, shape), dtype)
+        numbers = self.numbers.integers(low, high + 1, shape)
+        if dtype == COMPLEX:
+            numbers = numbers + 1j * self.numbers.integers(low, high + 1, shape)
+        return as_reference(numbers, dtype)
 
     def add_input(self, array, dtype):
-        value = self.named(computed(array.shape, dtype, float(np.abs(array.astype(float)).max(initial=0))))
+        value = self.named(computed(array.shape, dtype, largest_part(array)))
         self.inputs[value] = array
         return value
 

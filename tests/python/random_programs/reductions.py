@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .elementwise import BINARY, INEXACT, NUMBERS, binary, compare, select, smooth
 from .movement import combiner, padded, padded_size
-from .program import FLOATS, INTEGERS, Value, computed
+from .program import FLOATS, INTEGERS, ORDERED, Value, computed
 from .values import (
     array_attribute,
     broadcast,
@@ -80,7 +80,7 @@ def random_axes(block, value):
 
 
 def random_reduce(block):
-    value = pick(block, least_rank=1)
+    value = pick(block, least_rank=1, dtypes=ORDERED)
     name = block.random.choice(["and", "or"] if value.dtype == "i1" else ["add", "add", "add", "maximum", "minimum"])
     if value.dtype in INTEGERS and block.random.random() < 0.2:
         name = block.random.choice(["multiply", "xor"])

@@ -4,7 +4,20 @@ import math
 
 import numpy as np
 
-from .program import DTYPES, FLOATS, INTEGERS, SMALL, Block, Value, as_reference, computed
+from .program import (
+    COMPLEX,
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    NARROW,
+    SMALL,
+    Block,
+    Value,
+    as_reference,
+    computed,
+    largest_part,
+    mixture,
+)
 
 SMALL_SIZES = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 13, 15, 16, 17, 24, 31, 32, 33, 48, 63, 64, 65]
 SIZES = [*SMALL_SIZES, 96, 100, 128, 129, 256, 257, 300, 512, 768, 1024, 1025, 2048, 5000, 40009, 131072]
@@ -51,11 +64,11 @@ def constant(block, array, dtype):
 def splat(block, shape, dtype, number, elements=None):
     """A constant that holds `number` everywhere, unless `elements` says otherwise."""
     data = as_reference(number, dtype) if elements is None or not elements.size else elements
-    if dtype == "i1":
-        literal = str(data.tolist()).lower()
+    if dtype in ("i1", "i4"):
+        literal = str(data.astype(bool if dtype == "i1" else int).tolist()).lower()
     else:
         literal = f'"0x{data.astype(DTYPES[dtype]).tobytes().hex().upper()}"'
-    value = computed(shape, dtype, float(np.abs(data.astype(float)).max()))
+    value = computed(shape, dtype, largest_part(data))
     attribute = f"value = dense<{literal if value.size else ''}> : {value.type}"
     return block.op("constant", [], value, lambda: np.broadcast_to(data, shape), attribute)
 
@@ -75,7 +88,7 @@ def fresh(block, shape, dtype):
         return broadcast(block, splat(block, (), dtype, block.program.small_numbers((), dtype)), shape, [])
     if choice < 0.2 and math.prod(shape) <= 3000:
         return constant(block, numbers, dtype)
-    if choice < 0.26 and shape and dtype != "i1" and (max(shape) <= 100 or dtype in ("i32", "f32")):
+    if choice < 0.26 and shape and dtype in (*FLOATS, *INTEGERS) and (max(shape) <= 100 or dtype in ("i32", "f32")):
         return iota(block, shape, dtype, block.random.randrange(len(shape)))
     value = block.program.add_input(numbers, dtype)
     block.values.append(value)
@@ -112,11 +125,29 @@ def pick(block, least_rank=0, dtypes=DTYPES, exact=False, nonempty=False):
     return fresh(block, shape, dtype if dtype in dtypes else block.random.choice(list(dtypes)))
 
 
+def join_parts(block, real, imaginary):
+    result = mixture(real.shape, [real, imaginary])
+    result.dtype = COMPLEX
+    return block.op("complex", [real, imaginary], result, lambda a, b: a + 1j * b)
+
+
+def take_part(block, value, name):
+    return block.op(name, [value], Value(value.shape, "f32", value.bound, value.error), getattr(np, name))
+
+
 def convert(block, value, dtype):
     if value.dtype == dtype:
         return value
+    if value.dtype == COMPLEX:
+        return convert(block, take_part(block, value, block.random.choice(["real", "imag"])), dtype)
+    if dtype == COMPLEX:
+        return join_parts(block, convert(block, value, "f32"), fresh(block, value.shape, "f32"))
     if value.error and dtype not in FLOATS:
         return fresh(block, value.shape, dtype)
+    if value.dtype in NARROW and dtype != "f32":
+        return convert(block, convert(block, value, "f32"), dtype)
+    if dtype in NARROW:
+        value = limited(block, value)
     if value.dtype in FLOATS or dtype in FLOATS:
         value = limited(block, value, 100)
     if value.dtype in FLOATS and dtype.startswith("u"):
@@ -136,6 +167,8 @@ def limited(block, value, bound=SMALL):
     """`value` if it is within `bound`, or else a small value that still depends on it."""
     if value.bound <= bound:
         return value
+    if value.dtype == COMPLEX:
+        return join_parts(block, *(limited(block, take_part(block, value, name), bound) for name in ("real", "imag")))
     if value.error or (value.bound < 30 and block.random.random() < 0.5):
         return clamp(block, value, 0 if value.dtype.startswith("u") else -SMALL, SMALL)
     divisor = splat(block, value.shape, value.dtype, SMALL)
