@@ -10,6 +10,7 @@ static const struct {
   cn_pass_step step;
 } stages[] = {
     // The graph: StableHLO.
+    {ALWAYS, {&cn_sdy_drop_shardings_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
     {ALWAYS, {&cn_inline_pass}},
     {ALWAYS, {&cn_stablehlo_flatten_tuples_pass}},

@@ -64,12 +64,14 @@ def test_an_export_runs(cairn, tmp_path):
     np.testing.assert_allclose(run_file(cairn, tmp_path, artifact, IMAGE, ROWS), model(IMAGE, ROWS), rtol=1e-5)
 
 
-def test_shardings_are_dropped(cairn, tmp_path):
+@pytest.mark.parametrize("as_text", [False, True])
+def test_shardings_are_dropped(cairn, tmp_path, as_text):
     sharding = NamedSharding(Mesh(np.array(jax.devices()[:1]), "x"), PartitionSpec("x"))
     double = jax.jit(lambda x: jax.lax.with_sharding_constraint(x * 2, sharding) + 1, in_shardings=sharding)
-    artifact = jax.export.export(double)(IMAGE).mlir_module_serialized
-    assert b"sharding_constraint" in artifact
-    np.testing.assert_array_equal(run_file(cairn, tmp_path, artifact, IMAGE), IMAGE * 2 + 1)
+    exported = jax.export.export(double)(IMAGE)
+    contents = exported.mlir_module().encode() if as_text else exported.mlir_module_serialized
+    assert b"sharding_constraint" in contents
+    np.testing.assert_array_equal(run_file(cairn, tmp_path, contents, IMAGE), IMAGE * 2 + 1)
 
 
 def test_a_resource_blob_is_run_from_the_file(cairn, convert, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 UPSTREAM = ["builtin", "func", "arith", "math", "complex", "cf", "scf", "tensor", "memref", "linalg", "vector"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
-DIALECTS = [*UPSTREAM, *STABLEHLO, "linalg_ext", "plan", "rt"]
+DIALECTS = [*UPSTREAM, *STABLEHLO, "linalg_ext", "plan", "rt", "sdy"]
 MLIR_OPT = shutil.which("mlir-opt-22")
 CLEAR_FLAGS = b" <{fastmath = #arith.fastmath<none>}>"  # mlir-opt leaves these out of a few ops.
 SYMBOLS = """
@@ -27,7 +27,7 @@ VALUES = """
 
 
 def as_program(example):
-    if example.startswith(("module", "func.func", "memref.global")):
+    if example.startswith(("module", "func.func", "memref.global", "sdy.mesh")):
         return example
     context = ", %context: !rt.execution_context" * ("%context" in example)
     return f"{SYMBOLS}func.func @example({VALUES}{context}) {{\n{example}\nreturn\n}}"

@@ -13,7 +13,7 @@ typedef struct region_reader {
   size_t next_value, end_value;
   cn_block **blocks;
   size_t block_count;
-  cn_op_list *removable; // Shardy's ops, and the casts around them.
+  cn_op_list *removable;
 } region_reader;
 
 // ---- Values
@@ -120,8 +120,6 @@ static void read_properties(cn_stream *stream, const cn_op_name *name, attr_list
     }
   } else if (name->def->id != CN_UNREGISTERED_OP) {
     read_field_values(&values, name->def, entries);
-  } else if (cn_text_is(name->dialect, "sdy")) {
-    return;
   }
   if (values.cursor != values.end)
     cn_read_fail(reader, "'%s' has properties that Cairn does not know; the file was written by %.*s",
@@ -154,10 +152,13 @@ static void set_attrs(cn_reader *reader, cn_op_state *state, cn_attrs entries) {
 
 // ---- Ops
 
-static bool is_shardy_annotation(const cn_op_name *name) {
-  return cn_text_is(name->dialect, "sdy") &&
-         (cn_text_is(name->name, "mesh") || cn_text_is(name->name, "sharding_constraint") ||
-          cn_text_is(name->name, "reshard"));
+// Shardy's ops make no sense without their attributes, which Cairn cannot decode. VHLO puts casts around
+// them.
+static bool is_removable(const cn_reader *reader, const cn_op *op) {
+  if (reader->has_vhlo && strcmp(op->def->name, "builtin.unrealized_conversion_cast") == 0) return true;
+  bool is_unread = false;
+  for (size_t i = 0; i < op->def->attrs.count; i++) is_unread |= op->attrs[i] && cn_is_stand_in(op->attrs[i]);
+  return is_unread && strcmp(op->def->dialect->name, "sdy") == 0;
 }
 
 static cn_op_name *read_op_name(cn_stream *stream) {
@@ -176,7 +177,7 @@ static cn_op_name *read_op_name(cn_stream *stream) {
   name->def = cn_find_op_def(reader->context, full_name);
   if (name->def) return name;
   bool is_allowed = reader->context->allow_unregistered && !cn_find_dialect(reader->context, name->dialect);
-  if (!is_allowed && !is_shardy_annotation(name)) cn_read_fail(reader, "unknown op '%s'", full_name.data);
+  if (!is_allowed) cn_read_fail(reader, "unknown op '%s'", full_name.data);
   name->def = cn_unregistered_op_def(reader->context, full_name);
   return name;
 }
@@ -247,9 +248,7 @@ static void read_op(region_reader *self, cn_stream *stream, cn_block *block) {
   define_values(self, stream, op->results);
   if (op->region_count) read_regions(self, stream, op, is_isolated);
   cn_read_check(reader, cn_drop_implied_body(op));
-  if (is_shardy_annotation(name) ||
-      (cn_text_is(name->name, "unrealized_conversion_cast") && reader->has_vhlo))
-    CN_PUSH(reader->scratch, self->removable, op);
+  if (is_removable(reader, op)) CN_PUSH(reader->scratch, self->removable, op);
 }
 
 static void read_arguments(region_reader *self, cn_stream *stream, cn_block *block) {
