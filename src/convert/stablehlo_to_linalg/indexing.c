@@ -49,6 +49,57 @@ cn_value *cn_lower_dynamic_slice(cn_lowering *lowering, const cn_op *op) {
   return cn_generic_end(&body, cn_read(&body.builder, source, indices));
 }
 
+static cn_values combine(cn_lowering *lowering, cn_builder *builder, const cn_op *op, cn_values elements,
+                         cn_values updates) {
+  cn_value **converted = CN_NEW(lowering->arena, cn_value *, updates.count);
+  for (size_t i = 0; i < updates.count; i++)
+    converted[i] = cn_scalar_convert(builder, updates.items[i], cn_operand_is_unsigned(lowering, op, i),
+                                     elements.items[i]->type, false);
+  return cn_inline_scalar_region(
+      lowering, builder, cn_op_body(op, 0),
+      cn_values_join(lowering->arena, elements, (cn_values){converted, updates.count}));
+}
+
+// One window of a tensor, replaced or, for a scatter, combined with an update.
+typedef struct overlay {
+  const cn_op *op;
+  cn_value *target, *update; // Of equal rank.
+  cn_value **starts;
+} overlay;
+
+// A new tensor fuses with what computes it and with what reads it, as an update in place cannot. That pays if
+// the old one would have to be filled first, or if little of it is kept, as in a stencil.
+static bool is_better_anew(const overlay *window) {
+  enum { LARGE_COUNT = 4096 };
+  int64_t count = cn_element_count(window->target->type), start;
+  if (count < LARGE_COUNT) return false;
+  if (cn_splat_scalar(window->target)) return true;
+  for (size_t i = 0; i < cn_shape(window->target).count; i++)
+    if (!cn_constant_integer(window->starts[i], &start)) return false;
+  return cn_element_count(window->update->type) > count / 2;
+}
+
+static cn_value *overlay_anew(cn_lowering *lowering, const overlay *window) {
+  cn_i64s shape = cn_shape(window->target);
+  cn_structured_body body = cn_generic_begin(lowering, window->target->type, CN_VALUES(window->target),
+                                             CN_ATTRS(cn_identity_map(lowering->context, shape.count)));
+  cn_builder *builder = &body.builder;
+  cn_value **indices = cn_loop_indices(lowering, &body, shape), *inside = NULL;
+  for (size_t i = 0; i < shape.count; i++) {
+    cn_range known = {INT64_MIN, INT64_MAX}, wanted = {0, cn_shape(window->update).items[i]};
+    int64_t start;
+    if (cn_constant_integer(window->starts[i], &start) && start > -CN_MAX_TENSOR_BYTES)
+      known = (cn_range){-start, shape.items[i] - start};
+    indices[i] = cn_folded(builder, cn_arith_subi_build(builder, indices[i], window->starts[i]));
+    inside = cn_emit_both(builder, inside, cn_emit_within(builder, indices[i], known, wanted));
+  }
+  cn_if branch = cn_branch_begin(builder, inside, CN_TYPES(window->target->type->element));
+  cn_values element = CN_VALUES(cn_read(&branch.then_body, window->update, indices));
+  if (window->op->id == CN_STABLEHLO_SCATTER)
+    element = combine(lowering, &branch.then_body, window->op, body.inputs, element);
+  return cn_generic_end(&body, cn_branch_end(&branch, element, body.inputs).items[0]);
+}
+
 cn_value *cn_lower_dynamic_update_slice(cn_lowering *lowering, const cn_op *op) {
   cn_value *target = cn_operand(op, 0);
   cn_value *update = cn_operand(op, 1);
@@ -56,6 +107,8 @@ cn_value *cn_lower_dynamic_update_slice(cn_lowering *lowering, const cn_op *op) 
   if (update->type == target->type) return update;
   cn_i64s window = cn_shape(update);
   cn_value **starts = window_starts(lowering, op, window);
+  overlay whole = {op, target, update, starts};
+  if (is_better_anew(&whole)) return overlay_anew(lowering, &whole);
   cn_attr identity = cn_identity_map(lowering->context, window.count);
   cn_structured_body body =
       cn_sweep_begin(lowering, window, CN_VALUES(update), CN_ATTRS(identity), CN_VALUES(target));
@@ -214,18 +267,36 @@ static cn_value *shift_by_starts(const addressing *address, cn_structured_body *
 static cn_values update_elements(cn_lowering *lowering, cn_builder *builder, const cn_op *op,
                                  cn_values targets, cn_values updates, cn_value *const *indices) {
   size_t count = targets.count;
-  cn_value **arguments = CN_NEW(lowering->arena, cn_value *, 2 * count);
-  for (size_t i = 0; i < count; i++) {
-    arguments[i] = cn_read(builder, targets.items[i], indices);
-    arguments[count + i] = cn_scalar_convert(
-        builder, updates.items[i], cn_operand_is_unsigned(lowering, op, i), arguments[i]->type, false);
-  }
-  cn_values combined =
-      cn_inline_scalar_region(lowering, builder, cn_op_body(op, 0), (cn_values){arguments, 2 * count});
+  cn_value **elements = CN_NEW(lowering->arena, cn_value *, count);
+  for (size_t i = 0; i < count; i++) elements[i] = cn_read(builder, targets.items[i], indices);
+  cn_values combined = combine(lowering, builder, op, (cn_values){elements, count}, updates);
   cn_value **written = CN_NEW(lowering->arena, cn_value *, count);
   for (size_t i = 0; i < count; i++)
     written[i] = cn_write(builder, combined.items[i], targets.items[i], indices);
   return (cn_values){written, count};
+}
+
+// For a scatter of one window that is better made anew; else null.
+static cn_value *scatter_anew(cn_lowering *lowering, const cn_op *op, const addressing *address,
+                              cn_value *target, cn_value *update) {
+  size_t rank = address->operand_shape.count;
+  cn_i64s index_map = address->numbers.index_map;
+  if (cn_element_count(address->indices->type) != (int64_t)index_map.count || !index_map.count) return NULL;
+  cn_builder *builder = &lowering->builder;
+  cn_value *indices = cn_reshaped(lowering, address->indices, CN_I64S((int64_t)index_map.count));
+  overlay window = {op, target, update, CN_NEW(lowering->arena, cn_value *, rank)};
+  int64_t *sizes = CN_NEW(lowering->arena, int64_t, rank);
+  for (size_t i = 0; i < rank; i++) {
+    int64_t place = cn_i64s_find(index_map, (int64_t)i);
+    cn_value *position = cn_build_index(builder, cn_max(place, 0));
+    sizes[i] = window_size(address, (int64_t)i);
+    window.starts[i] = place < 0 ? position
+                                 : to_index(builder, cn_folded(builder, cn_read(builder, indices, &position)),
+                                            address->are_indices_unsigned);
+  }
+  if (!is_better_anew(&window)) return NULL;
+  window.update = cn_reshaped(lowering, update, (cn_i64s){sizes, rank});
+  return overlay_anew(lowering, &window);
 }
 
 cn_values cn_lower_scatter(cn_lowering *lowering, const cn_op *op) {
@@ -238,6 +309,8 @@ cn_values cn_lower_scatter(cn_lowering *lowering, const cn_op *op) {
   if (cn_is_empty(updates.items[0])) return (cn_values){targets, count};
 
   addressing address = addressing_of(lowering, op, count, cn_shape(updates.items[0]));
+  cn_value *overlaid = count == 1 ? scatter_anew(lowering, op, &address, targets[0], updates.items[0]) : NULL;
+  if (overlaid) return cn_keep(lowering, CN_VALUES(overlaid));
   mapped_inputs inputs = start_inputs(lowering, &address);
   size_t first_update = inputs.values.count;
   for (size_t i = 0; i < count; i++) {

@@ -126,6 +126,21 @@ static cn_value *reduce_nothing(cn_builder *builder, cn_arena *arena, const cn_o
       0);
 }
 
+// JAX assembles a constant vector of indices from its elements.
+static cn_value *join_constants(cn_builder *builder, cn_arena *arena, const cn_op *op) {
+  cn_type type = cn_result_type(op, 0);
+  if (type->shape.count != 1 || !cn_type_is_static(type) ||
+      type->shape.items[0] != (int64_t)op->operands.count)
+    return NULL;
+  cn_buffer data = {.arena = arena};
+  for (size_t i = 0; i < op->operands.count; i++) {
+    cn_attr element = cn_constant_attr(cn_operand(op, i));
+    if (!element || !cn_attr_is_splat(element) || cn_element_count(element->type) != 1) return NULL;
+    cn_buffer_append(&data, element->data);
+  }
+  return cn_stablehlo_constant_build(builder, cn_dense_attr(type, cn_buffer_text(&data)));
+}
+
 cn_value *cn_simplify_movement(cn_builder *builder, cn_arena *arena, const cn_op *op) {
   cn_type type = cn_result_type(op, 0);
   if (only_moves(op)) {
@@ -145,9 +160,10 @@ cn_value *cn_simplify_movement(cn_builder *builder, cn_arena *arena, const cn_op
   case CN_STABLEHLO_SLICE: return slice_of_part(builder, arena, op);
   case CN_STABLEHLO_DYNAMIC_SLICE: return slice_at_constant(builder, arena, op);
   case CN_STABLEHLO_DYNAMIC_UPDATE_SLICE: return cn_operand_type(op, 1) == type ? cn_operand(op, 1) : NULL;
-  case CN_STABLEHLO_BITCAST_CONVERT:
+  case CN_STABLEHLO_BITCAST_CONVERT: return cn_operand_type(op, 0) == type ? cn_operand(op, 0) : NULL;
   case CN_STABLEHLO_CONCATENATE:
-    return op->operands.count == 1 && cn_operand_type(op, 0) == type ? cn_operand(op, 0) : NULL;
+    return op->operands.count == 1 && cn_operand_type(op, 0) == type ? cn_operand(op, 0)
+                                                                     : join_constants(builder, arena, op);
   case CN_STABLEHLO_PAD:
     return cn_operand_type(op, 0) == type && are_all(cn_stablehlo_pad_edge_padding_low(op), 0) &&
                    are_all(cn_stablehlo_pad_interior_padding(op), 0)

@@ -9,7 +9,8 @@
 // CHECK: memref.alloca()
 // CHECK: iterator_types = ["parallel", "parallel"]
 // CHECK: linalg.fill
-// CHECK-NEXT: "reduction"
+// CHECK: "reduction"
+// CHECK: memref.prefetch
 // CHECK: math.tanh
 func.func @many_rows(%x: tensor<600x512xf32>, %w: tensor<512x4096xf32>) -> tensor<600x4096xf32> {
   %a = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<600x512xf32>, tensor<512x4096xf32>) -> tensor<600x4096xf32>

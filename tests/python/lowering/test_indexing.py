@@ -69,3 +69,45 @@ def test_scatter_of_overlapping_windows_keeps_the_part_inside(check, reducer):
         scatter_dims_to_operand_dims = [0], index_vector_dim = 1>"""
     operands = [np.zeros(30, np.int32), starts, updates]
     check("scatter", operands, padded[2:32], attributes=attributes, regions=[reducer("add", "i32")])
+
+
+@pytest.mark.parametrize("start", [(1, 3), (0, 0), (2, 4)])
+def test_updates_that_cover_most_of_a_tensor_read_the_old_one(run, random, start):
+    whole, window = "tensor<70x90xf32>", "tensor<68x86xf32>"
+    mlir = f"""func.func @main(%x: {whole}) -> ({whole}, {whole}) {{
+      %row = stablehlo.constant dense<{start[0]}> : tensor<i32>
+      %column = stablehlo.constant dense<{start[1]}> : tensor<i32>
+      %starts = stablehlo.constant dense<{list(start[::-1])}> : tensor<2xi32>
+      %old = stablehlo.slice %x [1:69, 2:88] : ({whole}) -> {window}
+      %set = stablehlo.dynamic_update_slice %x, %old, %row, %column
+          : ({whole}, {window}, tensor<i32>, tensor<i32>) -> {whole}
+      %less = "stablehlo.scatter"(%x, %starts, %old) ({{
+        ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+          %c = stablehlo.subtract %a, %b : tensor<f32>
+          stablehlo.return %c : tensor<f32>
+      }}) {{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0, 1],
+            scatter_dims_to_operand_dims = [1, 0]>}} : ({whole}, tensor<2xi32>, {window}) -> {whole}
+      return %set, %less : {whole}, {whole}
+    }}"""
+    x = random(70, 90)
+    place = np.s_[start[0] : start[0] + 68, start[1] : start[1] + 86]
+    replaced, reduced = x.copy(), x.copy()
+    replaced[place] = x[1:69, 2:88]
+    reduced[place] -= x[1:69, 2:88]
+    np.testing.assert_array_equal(run(mlir, x), [replaced, reduced])
+
+
+@pytest.mark.parametrize("row", [0, 17, 69, 70, -1, -(2**31)])
+def test_one_row_added_into_zeros(run, random, row):
+    mlir = """func.func @main(%row: tensor<1xi32>, %x: tensor<90xf32>) -> tensor<70x90xf32> {
+      %zeros = stablehlo.constant dense<0.0> : tensor<70x90xf32>
+      %sum = "stablehlo.scatter"(%zeros, %row, %x) ({
+        ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+          %c = stablehlo.add %a, %b : tensor<f32>
+          stablehlo.return %c : tensor<f32>
+      }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0],
+            scatter_dims_to_operand_dims = [0]>} : (tensor<70x90xf32>, tensor<1xi32>, tensor<90xf32>) -> tensor<70x90xf32>
+      return %sum : tensor<70x90xf32>
+    }"""
+    x = random(90)
+    np.testing.assert_array_equal(run(mlir, np.int32([row]), x)[0], np.where(np.arange(70)[:, None] == row, x, 0))
