@@ -3,7 +3,8 @@
 //
 // A signal is a pair of real tensors [outer, length, inner], transformed along the middle. All of `inner`
 // shares each root of unity, so a pass is plain vector arithmetic along it. An inverse transform is a forward
-// one with the two parts exchanged before and after.
+// one with the two parts exchanged before and after. Every stage is a sweep that captures its source, which
+// keeps fusion from turning those whole-vector reads into gathers.
 #include "convert/stablehlo_to_linalg/butterfly.h"
 #include "convert/stablehlo_to_linalg/scalar.h"
 #include "dialect/complex/ops.h"
@@ -12,29 +13,21 @@ enum { OUTER, LENGTH, INNER, SIGNAL_RANK };
 // Below this inner size, moving the outer dimension inside repays two transposes.
 enum { SHORT_INNER = 16 };
 
-static int64_t size_of(cn_pair signal, size_t dimension) { return cn_shape(signal.real).items[dimension]; }
-static cn_pair exchanged(cn_pair pair) { return (cn_pair){pair.imaginary, pair.real}; }
-static cn_pair pair_at(cn_values values, size_t position) {
-  return (cn_pair){values.items[2 * position], values.items[2 * position + 1]};
+typedef struct signal {
+  cn_pair parts;
+  // Whether both parts are one tensor, with real parts in its even rows and imaginary parts in its odd rows.
+  bool is_packed;
+} signal;
+
+static int64_t size_of(signal x, size_t dimension) {
+  return cn_shape(x.parts.real).items[dimension] / (x.is_packed && dimension == LENGTH ? 2 : 1);
 }
 
-static cn_type with_length(cn_pair signal, int64_t length) {
-  return cn_type_with_shape(signal.real->type,
-                            CN_I64S(size_of(signal, OUTER), length, size_of(signal, INNER)));
-}
+static signal exchanged(signal x) { return (signal){{x.parts.imaginary, x.parts.real}}; }
 
 static cn_pair reshape_pair(cn_lowering *lowering, cn_pair pair, cn_i64s shape) {
   cn_value *real = cn_reshaped(lowering, pair.real, shape);
   return (cn_pair){real, cn_reshaped(lowering, pair.imaginary, shape)};
-}
-
-static cn_pair read_pair(cn_builder *builder, cn_pair tensors, cn_value *const *indices) {
-  cn_value *real = cn_read(builder, tensors.real, indices);
-  return (cn_pair){real, cn_read(builder, tensors.imaginary, indices)};
-}
-
-static cn_pair end_pair(cn_structured_body *body, cn_pair yielded) {
-  return pair_at(cn_structured_end(body, CN_VALUES(yielded.real, yielded.imaginary)), 0);
 }
 
 // A constant vector of complex numbers, to be filled in and then built.
@@ -43,8 +36,8 @@ typedef struct table {
   void *parts[2];
 } table;
 
-static table make_table(cn_lowering *lowering, cn_pair signal, int64_t count) {
-  table numbers = {cn_type_with_shape(signal.real->type, CN_I64S(count))};
+static table make_table(cn_lowering *lowering, signal x, int64_t count) {
+  table numbers = {cn_type_with_shape(x.parts.real->type, CN_I64S(count))};
   for (size_t i = 0; i < 2; i++)
     numbers.parts[i] = cn_arena_allocate(lowering->arena, 1, (size_t)cn_type_bytes(numbers.type));
   return numbers;
@@ -69,79 +62,100 @@ static cn_pair build_table(cn_lowering *lowering, table numbers) {
   return (cn_pair){parts[0], parts[1]};
 }
 
-typedef struct pair_inputs {
-  cn_value *values[4 * CN_MAX_RADIX];
-  cn_attr maps[4 * CN_MAX_RADIX];
-  size_t count;
-} pair_inputs;
+// A sweep that makes one signal from another. Its body runs for each of some rows, all along outer and inner.
+typedef struct stage {
+  cn_structured_body body;
+  cn_builder *builder;
+  cn_value **loops;
+  signal source, result;
+} stage;
 
-// `rows` is a linear map of three loops.
-static void add_input(cn_lowering *lowering, pair_inputs *inputs, cn_pair pair, int64_t *rows) {
-  cn_attr map =
-      cn_linear_map_attr(lowering->context, (cn_linear_map){SIGNAL_RANK, cn_shape(pair.real).count, rows});
-  inputs->maps[inputs->count] = inputs->maps[inputs->count + 1] = map;
-  inputs->values[inputs->count++] = pair.real;
-  inputs->values[inputs->count++] = pair.imaginary;
+static void begin_stage(cn_lowering *lowering, stage *step, signal source, int64_t row_count, int64_t length,
+                        bool is_packed) {
+  int64_t outer = size_of(source, OUTER);
+  int64_t inner = size_of(source, INNER);
+  cn_type type =
+      cn_type_with_shape(source.parts.real->type, CN_I64S(outer, is_packed ? 2 * length : length, inner));
+  cn_values outputs = cn_empties(lowering, is_packed ? CN_TYPES(type) : CN_TYPES(type, type));
+  cn_i64s extents = CN_I64S(outer, row_count, inner);
+  step->body = cn_sweep_begin(lowering, extents, CN_NO_VALUES, CN_NO_ATTRS, outputs);
+  step->builder = &step->body.builder;
+  step->loops = cn_loop_indices(lowering, &step->body, extents);
+  step->source = source;
+  step->result = (signal){{step->body.outputs.items[0], step->body.outputs.items[!is_packed]}, is_packed};
 }
 
-// Row j of the result is row j * step + first of the signal.
-static void add_rows(cn_lowering *lowering, pair_inputs *inputs, cn_pair signal, int64_t step,
-                     int64_t first) {
-  add_input(lowering, inputs, signal, (int64_t[]){1, 0, 0, 0, 0, step, 0, first, 0, 0, 1, 0});
+static signal end_stage(stage *step) {
+  bool is_packed = step->result.is_packed;
+  cn_values parts = {(cn_value *[]){step->result.parts.real, step->result.parts.imaginary},
+                     is_packed ? 1 : 2};
+  parts = cn_structured_end(&step->body, parts);
+  return (signal){{parts.items[0], parts.items[!is_packed]}, is_packed};
 }
 
-static void add_entries(cn_lowering *lowering, pair_inputs *inputs, cn_pair numbers, int64_t first) {
-  add_input(lowering, inputs, numbers, (int64_t[]){0, 1, 0, first});
+static cn_value *row_of_part(const stage *step, signal x, cn_value *row, int64_t part) {
+  return x.is_packed ? cn_index_offset(step->builder, cn_index_scale(step->builder, row, 2), part) : row;
 }
 
-static cn_structured_body begin_pair(cn_lowering *lowering, cn_type type, const pair_inputs *inputs) {
-  return cn_reduction_begin(lowering, type->shape, (cn_values){inputs->values, inputs->count},
-                            (cn_attrs){inputs->maps, inputs->count},
-                            cn_empties(lowering, CN_TYPES(type, type)));
+static cn_pair read_point(const stage *step, cn_value *row) {
+  cn_value *place[] = {step->loops[OUTER], row_of_part(step, step->source, row, 0), step->loops[INNER]};
+  cn_value *real = cn_read(step->builder, step->source.parts.real, place);
+  place[LENGTH] = row_of_part(step, step->source, row, 1);
+  return (cn_pair){real, cn_read(step->builder, step->source.parts.imaginary, place)};
+}
+
+static void write_point(stage *step, cn_value *row, cn_pair point) {
+  cn_pair *parts = &step->result.parts;
+  cn_value *place[] = {step->loops[OUTER], row_of_part(step, step->result, row, 0), step->loops[INNER]};
+  parts->real = cn_write(step->builder, point.real, parts->real, place);
+  place[LENGTH] = row_of_part(step, step->result, row, 1);
+  cn_value **imaginary = step->result.is_packed ? &parts->real : &parts->imaginary;
+  *imaginary = cn_write(step->builder, point.imaginary, *imaginary, place);
+}
+
+// `point` times the entry of `factors` that lies `offset` past the stage's row.
+static cn_pair twiddle(const stage *step, cn_pair point, cn_pair factors, int64_t offset) {
+  cn_value *entry = cn_index_offset(step->builder, step->loops[LENGTH], offset);
+  cn_value *real = cn_read(step->builder, factors.real, &entry);
+  return cn_pair_multiply(step->builder, point,
+                          (cn_pair){real, cn_read(step->builder, factors.imaginary, &entry)});
+}
+
+static cn_pair conjugate(cn_builder *builder, cn_pair point) {
+  return (cn_pair){point.real, cn_arith_negf_build(builder, point.imaginary)};
 }
 
 // Leaves `radix` interleaved signals, each shorter by that factor, whose transforms make up this one's:
-// result[p][k] = root^(p k) * butterfly(signal[p], signal[p + rest], ...)[k].
-static cn_pair stockham_pass(cn_lowering *lowering, cn_pair signal, int64_t radix) {
-  int64_t outer = size_of(signal, OUTER);
-  int64_t rest = size_of(signal, LENGTH) / radix;
-  int64_t inner = size_of(signal, INNER);
-  pair_inputs inputs = {0};
-  for (int64_t j = 0; j < radix; j++) add_rows(lowering, &inputs, signal, 1, j * rest);
-  if (rest > 1) {
-    table roots = make_table(lowering, signal, (radix - 1) * rest);
-    for (int64_t k = 1; k < radix; k++)
-      for (int64_t p = 0; p < rest; p++)
-        set_entry(roots, (k - 1) * rest + p, cn_root_of_unity(p * k, radix * rest));
-    cn_pair twiddles = build_table(lowering, roots);
-    for (int64_t k = 1; k < radix; k++) add_entries(lowering, &inputs, twiddles, (k - 1) * rest);
-  }
-  cn_i64s extents = CN_I64S(outer, rest, inner);
-  cn_type type = cn_type_with_shape(signal.real->type, CN_I64S(outer, rest, radix, inner));
-  cn_structured_body body =
-      cn_sweep_begin(lowering, extents, (cn_values){inputs.values, inputs.count},
-                     (cn_attrs){inputs.maps, inputs.count}, cn_empties(lowering, CN_TYPES(type, type)));
-  cn_builder *builder = &body.builder;
-  cn_value **loops = cn_loop_indices(lowering, &body, extents);
+// result[p][k] = root^(p k) * butterfly(x[p], x[p + rest], ...)[k].
+static signal stockham_pass(cn_lowering *lowering, signal x, int64_t radix) {
+  int64_t length = size_of(x, LENGTH);
+  int64_t rest = length / radix;
+  table roots = make_table(lowering, x, length - rest);
+  for (int64_t k = 1; k < radix; k++)
+    for (int64_t p = 0; p < rest; p++) set_entry(roots, (k - 1) * rest + p, cn_root_of_unity(p * k, length));
+  cn_pair twiddles = build_table(lowering, roots);
+
+  stage step;
+  begin_stage(lowering, &step, x, rest, length, false);
+  cn_value *row = step.loops[LENGTH];
   cn_pair points[CN_MAX_RADIX] = {0};
-  for (int64_t j = 0; j < radix; j++) points[j] = pair_at(body.inputs, (size_t)j);
-  cn_emit_butterfly(builder, points, radix);
-  cn_pair result = pair_at(body.outputs, 0);
+  for (int64_t j = 0; j < radix; j++)
+    points[j] = read_point(&step, cn_index_offset(step.builder, row, j * rest));
+  cn_emit_butterfly(step.builder, points, radix);
+  row = cn_index_scale(step.builder, row, radix);
   for (int64_t k = 0; k < radix; k++) {
-    if (rest > 1 && k > 0)
-      points[k] = cn_pair_multiply(builder, points[k], pair_at(body.inputs, (size_t)(radix + k - 1)));
-    cn_value *place[] = {loops[OUTER], loops[LENGTH], cn_build_index(builder, k), loops[INNER]};
-    result.real = cn_write(builder, points[k].real, result.real, place);
-    result.imaginary = cn_write(builder, points[k].imaginary, result.imaginary, place);
+    if (rest > 1 && k > 0) points[k] = twiddle(&step, points[k], twiddles, (k - 1) * rest);
+    write_point(&step, cn_index_offset(step.builder, row, k), points[k]);
   }
-  return reshape_pair(lowering, end_pair(&body, result), CN_I64S(outer, rest, radix * inner));
+  cn_i64s shape = CN_I64S(size_of(x, OUTER), rest, radix * size_of(x, INNER));
+  return (signal){reshape_pair(lowering, end_stage(&step).parts, shape)};
 }
 
 // Zero if `length` has no small factor.
 static int64_t next_radix(int64_t length) {
   // Two passes of four are cheaper than one of eight and one of two.
   if (length % 16 == 0 && length % 32 != 0) return 4;
-  static const int64_t radices[] = {8, 4, 6, 2, 3, 5, 7, 11, CN_MAX_RADIX};
+  static const int64_t radices[] = {8, 9, 4, 10, 6, 2, 3, 5, 7, 11, CN_MAX_RADIX};
   for (size_t i = 0; i < CN_COUNT(radices); i++)
     if (length % radices[i] == 0) return radices[i];
   return 0;
@@ -153,35 +167,33 @@ static bool is_smooth(int64_t length) {
 }
 
 // The signal's first rows, each times its own one of `factors` and times `scale`.
-static cn_pair modulate(cn_lowering *lowering, cn_pair signal, cn_pair factors, double scale) {
-  pair_inputs inputs = {0};
-  add_rows(lowering, &inputs, signal, 1, 0);
-  add_entries(lowering, &inputs, factors, 0);
-  cn_structured_body body = begin_pair(lowering, with_length(signal, size_of(factors, 0)), &inputs);
-  cn_pair product = cn_pair_multiply(&body.builder, pair_at(body.inputs, 0), pair_at(body.inputs, 1));
-  return end_pair(&body, cn_pair_scale(&body.builder, product, scale));
+static signal modulate(cn_lowering *lowering, signal x, cn_pair factors, double scale) {
+  int64_t length = cn_shape(factors.real).items[0];
+  stage step;
+  begin_stage(lowering, &step, x, length, length, false);
+  cn_pair point = twiddle(&step, read_point(&step, step.loops[LENGTH]), factors, 0);
+  write_point(&step, step.loops[LENGTH], cn_pair_scale(step.builder, point, scale));
+  return end_stage(&step);
 }
 
 // Cuts the signal, or extends it with zeros.
-static cn_pair resize(cn_lowering *lowering, cn_pair signal, int64_t length) {
-  cn_padding paddings[SIGNAL_RANK] = {[LENGTH] = {.high = length - size_of(signal, LENGTH)}};
-  cn_value *zero = cn_build_float(&lowering->builder, signal.real->type->element, 0);
-  cn_value *real = cn_padded(lowering, signal.real, zero, paddings);
-  return (cn_pair){real, cn_padded(lowering, signal.imaginary, zero, paddings)};
+static signal resize(cn_lowering *lowering, signal x, int64_t length) {
+  cn_padding paddings[SIGNAL_RANK] = {[LENGTH] = {.high = length - size_of(x, LENGTH)}};
+  cn_value *zero = cn_build_float(&lowering->builder, x.parts.real->type->element, 0);
+  cn_value *real = cn_padded(lowering, x.parts.real, zero, paddings);
+  return (signal){{real, cn_padded(lowering, x.parts.imaginary, zero, paddings)}};
 }
 
-static cn_pair forward(cn_lowering *lowering, cn_pair signal);
-static cn_pair backward(cn_lowering *lowering, cn_pair signal) {
-  return exchanged(forward(lowering, exchanged(signal)));
-}
+static signal forward(cn_lowering *lowering, signal x);
+static signal backward(cn_lowering *lowering, signal x) { return exchanged(forward(lowering, exchanged(x))); }
 
 // j k = (j^2 + k^2 - (k - j)^2) / 2 makes the transform a convolution with a chirp, done at a power of two.
-static cn_pair bluestein(cn_lowering *lowering, cn_pair signal) {
-  int64_t length = size_of(signal, LENGTH);
+static signal bluestein(cn_lowering *lowering, signal x) {
+  int64_t length = size_of(x, LENGTH);
   int64_t padded = 1;
   while (padded < 2 * length - 1) padded *= 2;
-  table chirp_table = make_table(lowering, signal, length);
-  table filter_table = make_table(lowering, signal, padded);
+  table chirp_table = make_table(lowering, x, length);
+  table filter_table = make_table(lowering, x, padded);
   for (int64_t k = 0; k < length; k++) {
     cn_phasor root = cn_root_of_unity(k * k, 2 * length);
     set_entry(chirp_table, k, root);
@@ -190,101 +202,83 @@ static cn_pair bluestein(cn_lowering *lowering, cn_pair signal) {
     set_entry(filter_table, (padded - k) % padded, root);
   }
   cn_pair chirp = build_table(lowering, chirp_table);
-  cn_pair filter =
-      forward(lowering, reshape_pair(lowering, build_table(lowering, filter_table), CN_I64S(1, padded, 1)));
-  signal = forward(lowering, resize(lowering, modulate(lowering, signal, chirp, 1), padded));
-  signal = backward(lowering, modulate(lowering, signal, reshape_pair(lowering, filter, CN_I64S(padded)), 1));
-  return modulate(lowering, signal, chirp, 1 / (double)padded);
+  signal filter = {reshape_pair(lowering, build_table(lowering, filter_table), CN_I64S(1, padded, 1))};
+  cn_pair response = reshape_pair(lowering, forward(lowering, filter).parts, CN_I64S(padded));
+  x = forward(lowering, resize(lowering, modulate(lowering, x, chirp, 1), padded));
+  x = backward(lowering, modulate(lowering, x, response, 1));
+  return modulate(lowering, x, chirp, 1 / (double)padded);
 }
 
-static cn_pair forward(cn_lowering *lowering, cn_pair signal) {
-  if (!is_smooth(size_of(signal, LENGTH))) return bluestein(lowering, signal);
-  cn_i64s shape = cn_shape(signal.real);
-  while (size_of(signal, LENGTH) > 1)
-    signal = stockham_pass(lowering, signal, next_radix(size_of(signal, LENGTH)));
-  return reshape_pair(lowering, signal, shape);
+static signal forward(cn_lowering *lowering, signal x) {
+  if (size_of(x, LENGTH) == 1) return x;
+  if (!is_smooth(size_of(x, LENGTH))) return bluestein(lowering, x);
+  cn_i64s shape = CN_I64S(size_of(x, OUTER), size_of(x, LENGTH), size_of(x, INNER));
+  while (size_of(x, LENGTH) > 1) x = stockham_pass(lowering, x, next_radix(size_of(x, LENGTH)));
+  return (signal){reshape_pair(lowering, x.parts, shape)};
 }
 
-// A real signal of length 2 h is transformed as a complex one of length h, with the odd points as imaginary
-// parts. This goes between that transform and the h + 1 points of the real signal's, in either direction.
-static cn_pair untangle(cn_lowering *lowering, cn_pair signal, int64_t half, bool is_forward) {
-  int64_t length = is_forward ? half + 1 : half;
-  table roots = make_table(lowering, signal, length);
-  for (int64_t k = 0; k < length; k++) {
+// A real signal of length 2 h is transformed as a packed one of length h. This goes between that transform
+// and the h + 1 points of the real signal's, in either direction. Points k and h - k depend on each other
+// alone.
+static signal untangle(cn_lowering *lowering, signal x, int64_t half, bool is_forward) {
+  int64_t pair_count = half / 2 + 1;
+  table roots = make_table(lowering, x, pair_count);
+  for (int64_t k = 0; k < pair_count; k++) {
     cn_phasor root = cn_root_of_unity(k, 2 * half);
     set_entry(roots, k, (cn_phasor){root.imaginary, is_forward ? -root.real : root.real});
   }
-  pair_inputs inputs = {0};
-  add_entries(lowering, &inputs, build_table(lowering, roots), 0);
-  cn_type type = with_length(signal, length);
-  cn_structured_body body = begin_pair(lowering, type, &inputs);
-  cn_builder *builder = &body.builder;
-  cn_value **indices = cn_loop_indices(lowering, &body, type->shape);
-  cn_value *rows[] = {indices[LENGTH], cn_index_mirror(builder, indices[LENGTH], half)};
-  cn_pair points[2];
-  for (size_t i = 0; i < 2; i++) {
-    cn_value *is_inner =
-        cn_emit_test(builder, cn_index_remainder(builder, rows[i], half), CN_ARITH_CMPI_PREDICATE_NE, 0);
-    indices[LENGTH] = is_forward ? cn_index_remainder(builder, rows[i], half) : rows[i];
-    points[i] = read_pair(builder, signal, indices);
+  cn_pair twiddles = build_table(lowering, roots);
+
+  stage step;
+  begin_stage(lowering, &step, x, pair_count, is_forward ? half + 1 : half, false);
+  cn_builder *builder = step.builder;
+  cn_value *row = step.loops[LENGTH];
+  cn_value *is_inner = cn_emit_test(builder, row, CN_ARITH_CMPI_PREDICATE_NE, 0);
+  cn_value *mirror = cn_index_mirror(builder, row, half);
+  cn_value *wrapped = cn_emit_choice(builder, is_inner, mirror, row);
+  cn_pair low = read_point(&step, row);
+  cn_pair high = conjugate(builder, read_point(&step, is_forward ? wrapped : mirror));
+  if (!is_forward) {
     // The first and last points of a real signal's transform are real, whatever the input says.
-    if (!is_forward)
-      points[i].imaginary =
-          cn_emit_choice(builder, is_inner, points[i].imaginary, cn_build_float(builder, type->element, 0));
+    cn_value *zero = cn_build_float(builder, low.real->type, 0);
+    low.imaginary = cn_emit_choice(builder, is_inner, low.imaginary, zero);
+    high.imaginary = cn_emit_choice(builder, is_inner, high.imaginary, zero);
   }
-  points[1].imaginary = cn_arith_negf_build(builder, points[1].imaginary);
-  cn_pair turned =
-      cn_pair_multiply(builder, cn_pair_subtract(builder, points[0], points[1]), pair_at(body.inputs, 0));
-  cn_pair sum = cn_pair_add(builder, cn_pair_add(builder, points[0], points[1]), turned);
-  return end_pair(&body, cn_pair_scale(builder, sum, is_forward ? 0.5 : 1));
+  double scale = is_forward ? 0.5 : 1;
+  cn_pair sum = cn_pair_add(builder, low, high);
+  cn_pair turned = twiddle(&step, cn_pair_subtract(builder, low, high), twiddles, 0);
+  high = conjugate(builder, cn_pair_scale(builder, cn_pair_subtract(builder, sum, turned), scale));
+  write_point(&step, is_forward ? mirror : wrapped, high);
+  write_point(&step, row, cn_pair_scale(builder, cn_pair_add(builder, sum, turned), scale));
+  return end_stage(&step);
 }
 
-static cn_pair forward_real(cn_lowering *lowering, cn_pair signal) {
-  int64_t half = size_of(signal, LENGTH) / 2;
-  if (size_of(signal, LENGTH) % 2) return resize(lowering, forward(lowering, signal), half + 1);
-  pair_inputs inputs = {0};
-  add_rows(lowering, &inputs, signal, 2, 0);
-  add_rows(lowering, &inputs, signal, 2, 1);
-  cn_i64s shape = with_length(signal, half)->shape;
-  cn_value *even = cn_copied(lowering, signal.real, inputs.maps[0], shape);
-  cn_value *odd = cn_copied(lowering, signal.real, inputs.maps[2], shape);
-  return untangle(lowering, forward(lowering, (cn_pair){even, odd}), half, true);
+static signal forward_real(cn_lowering *lowering, signal x) {
+  int64_t half = size_of(x, LENGTH) / 2;
+  if (size_of(x, LENGTH) % 2) return resize(lowering, forward(lowering, x), half + 1);
+  return untangle(lowering, forward(lowering, (signal){{x.parts.real, x.parts.real}, true}), half, true);
 }
 
-// Adds the upper half of a real signal's transform, which mirrors the lower half, to an odd length.
-static cn_pair extend_symmetric(cn_lowering *lowering, cn_pair signal, int64_t length) {
-  cn_type type = with_length(signal, length);
-  cn_structured_body body = begin_pair(lowering, type, &(pair_inputs){0});
-  cn_builder *builder = &body.builder;
-  cn_value **indices = cn_loop_indices(lowering, &body, type->shape);
-  cn_value *is_lower = cn_emit_test(builder, indices[LENGTH], CN_ARITH_CMPI_PREDICATE_SLE, length / 2);
-  indices[LENGTH] =
-      cn_emit_choice(builder, is_lower, indices[LENGTH], cn_index_mirror(builder, indices[LENGTH], length));
-  cn_pair point = read_pair(builder, signal, indices);
-  point.imaginary =
-      cn_emit_choice(builder, is_lower, point.imaginary, cn_arith_negf_build(builder, point.imaginary));
-  return end_pair(&body, point);
-}
-
-// The real parts as the even rows, and the imaginary parts as the odd rows.
-static cn_value *interleave(cn_lowering *lowering, cn_pair signal) {
-  cn_i64s extents = cn_shape(signal.real);
-  cn_value *result = cn_empty(lowering, with_length(signal, 2 * size_of(signal, LENGTH)));
-  cn_structured_body body = cn_sweep_begin(
-      lowering, extents, CN_VALUES(signal.real, signal.imaginary),
-      cn_repeat_map(lowering, cn_identity_map(lowering->context, SIGNAL_RANK), 2), CN_VALUES(result));
-  cn_value **indices = cn_loop_indices(lowering, &body, extents);
-  indices[LENGTH] = cn_index_scale(&body.builder, indices[LENGTH], 2);
-  result = cn_write(&body.builder, body.inputs.items[0], body.outputs.items[0], indices);
-  indices[LENGTH] = cn_index_offset(&body.builder, indices[LENGTH], 1);
-  return cn_generic_end(&body, cn_write(&body.builder, body.inputs.items[1], result, indices));
+// Adds the upper half of a real signal's transform, which mirrors the lower half, to make an odd length.
+static signal extend_symmetric(cn_lowering *lowering, signal x, int64_t length) {
+  stage step;
+  begin_stage(lowering, &step, x, size_of(x, LENGTH), length, false);
+  cn_value *row = step.loops[LENGTH];
+  cn_pair point = read_point(&step, row);
+  cn_value *mirror = cn_index_remainder(step.builder, cn_index_mirror(step.builder, row, length), length);
+  write_point(&step, mirror, conjugate(step.builder, point));
+  write_point(&step, row, point);
+  return end_stage(&step);
 }
 
 // Only the real part of the result has a meaning.
-static cn_pair backward_real(cn_lowering *lowering, cn_pair signal, int64_t length) {
-  if (length % 2) return backward(lowering, extend_symmetric(lowering, signal, length));
-  cn_value *real = interleave(lowering, backward(lowering, untangle(lowering, signal, length / 2, false)));
-  return (cn_pair){real, real};
+static signal backward_real(cn_lowering *lowering, signal x, int64_t length) {
+  if (length % 2) return backward(lowering, extend_symmetric(lowering, x, length));
+  x = backward(lowering, untangle(lowering, x, length / 2, false));
+  stage step;
+  begin_stage(lowering, &step, x, length / 2, length / 2, true);
+  write_point(&step, step.loops[LENGTH], read_point(&step, step.loops[LENGTH]));
+  return end_stage(&step);
 }
 
 static cn_pair transpose_pair(cn_lowering *lowering, cn_pair pair, int64_t rows, cn_i64s result_shape) {
@@ -301,20 +295,20 @@ static cn_pair transform_dimension(cn_lowering *lowering, cn_pair tensors, size_
   int64_t outer = cn_i64s_product((cn_i64s){shape.items, dimension});
   int64_t inner = cn_i64s_product(shape) / outer / shape.items[dimension];
   bool is_turned = inner < SHORT_INNER && outer > 1;
-  cn_pair signal =
+  signal x = {
       is_turned ? transpose_pair(lowering, tensors, outer, CN_I64S(1, shape.items[dimension], inner * outer))
-                : reshape_pair(lowering, tensors, CN_I64S(outer, shape.items[dimension], inner));
+                : reshape_pair(lowering, tensors, CN_I64S(outer, shape.items[dimension], inner))};
   switch (kind) {
-  case CN_STABLEHLO_FFT_TYPE_FFT: signal = forward(lowering, signal); break;
-  case CN_STABLEHLO_FFT_TYPE_IFFT: signal = backward(lowering, signal); break;
-  case CN_STABLEHLO_FFT_TYPE_RFFT: signal = forward_real(lowering, signal); break;
-  default: signal = backward_real(lowering, signal, length);
+  case CN_STABLEHLO_FFT_TYPE_FFT: x = forward(lowering, x); break;
+  case CN_STABLEHLO_FFT_TYPE_IFFT: x = backward(lowering, x); break;
+  case CN_STABLEHLO_FFT_TYPE_RFFT: x = forward_real(lowering, x); break;
+  default: x = backward_real(lowering, x, length);
   }
   int64_t *sizes = cn_copy_i64s(lowering, shape);
   sizes[dimension] = length;
   shape.items = sizes;
-  return is_turned ? transpose_pair(lowering, signal, length * inner, shape)
-                   : reshape_pair(lowering, signal, shape);
+  return is_turned ? transpose_pair(lowering, x.parts, length * inner, shape)
+                   : reshape_pair(lowering, x.parts, shape);
 }
 
 static cn_pair split_parts(cn_lowering *lowering, cn_value *tensor) {
