@@ -56,9 +56,10 @@ def test_sort_by_an_inconsistent_order_still_permutes(run, random, shape):
     np.testing.assert_array_equal(np.sort(run(mlir, x)[0]), np.sort(x))
 
 
-@pytest.mark.parametrize("k", [1, 7, 200, 300])
+@pytest.mark.parametrize("k", [1, 7, 50, 200, 1001])
 def test_top_k_prefers_earlier_positions(check, random, k):
-    x = (20 * random(2, 3, 300)).round() + 0.5
+    x = (2 * random(2, 3, 1001)).round() + 0.5
+    x[0, 0], x[0, 1], x[0, 2, -1] = -np.inf, np.arange(1001), 99
     order = (-x).argsort(stable=True)[..., :k]
     check("chlo.top_k", [x], np.take_along_axis(x, order, -1), order.astype(np.int32), attributes=f"k = {k}")
 
