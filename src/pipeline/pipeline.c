@@ -23,6 +23,7 @@ static const struct {
 
     // To structured ops.
     {ALWAYS, {&cn_convert_stablehlo_to_scf_pass}},
+    {OPTIMIZING, {&cn_stablehlo_empty_stacked_outputs_pass}},
     {ALWAYS, {&cn_convert_stablehlo_to_linalg_pass}},
     {ALWAYS, {&cn_split_complex_pass}},
 

@@ -12,7 +12,7 @@ DEEPEST_REGION = 3
 def add_ops(block, count):
     generators = elementwise.GENERATORS | movement.GENERATORS | reductions.GENERATORS
     if block.depth < DEEPEST_REGION:
-        generators |= {random_loop: 6, random_branches: 3}
+        generators |= {random_loop: 5, random_scan: 2, random_branches: 3}
     # Some programs lean on a few kinds of op, so that those meet each other often.
     weights = [weight * block.program.emphasis.get(generator, 1) for generator, weight in generators.items()]
     for generator in block.random.choices(list(generators), weights, k=count):
@@ -64,13 +64,10 @@ def advance(block, state, counter=None):
     return results
 
 
-def random_loop(block):
-    state = [splat(block, (), "i32", 0), *random_state(block)]
+def emit_loop(block, carried, turns, step):
+    """`step` takes the body, the counter and the state, and gives the next state."""
+    state = [splat(block, (), "i32", 0), *carried]
     forms = [computed(value.shape, value.dtype, SMALL) for value in state]
-    turns = splat(block, (), "i32", block.random.choice([0, 1, 2, 2, 3, 3, 4, 5]))
-    if block.random.random() < 0.25:
-        turns = clamp(block, operand(block, (), "i32"), 1, 4)
-
     test = Block(block.program, block, forms)
     goes_on = compare(test, "LT", test.arguments[0], turns)
     if block.random.random() < 0.15:
@@ -78,8 +75,8 @@ def random_loop(block):
         is_marked = compare(test, "NE", watched, fresh(test, watched.shape, watched.dtype))
         goes_on = binary(test, "and", goes_on, reductions.reduce(test, "or", is_marked, list(range(watched.rank))))
     body = Block(block.program, block, forms)
-    counter, *carried = body.arguments
-    following = advance(body, carried, counter)
+    counter = body.arguments[0]
+    following = step(body, counter, body.arguments[1:])
     following.insert(0, binary(body, "add", counter, splat(body, (), "i32", 1)))
 
     def evaluate(arrays):
@@ -89,6 +86,34 @@ def random_loop(block):
         return current
 
     block.emit("while", state, forms, evaluate, regions=[test.region([goes_on]), body.region(following)])
+
+
+def random_loop(block):
+    state = random_state(block)
+    turns = splat(block, (), "i32", block.random.choice([0, 1, 2, 2, 3, 3, 4, 5]))
+    if block.random.random() < 0.25:
+        turns = clamp(block, operand(block, (), "i32"), 1, 4)
+    emit_loop(block, state, turns, lambda body, counter, carried: advance(body, carried, counter))
+
+
+def random_scan(block):
+    """A loop that stacks a row on each turn, forward or backward, and now and then misses one."""
+    count = block.random.randint(1, 5)
+    row = limited(block, pick(block, exact=True))
+    if row.rank > 4 or row.size * count > 2 * block.program.most_elements:
+        row = fresh(block, (), row.dtype)
+    stack = limited(block, operand(block, (count, *row.shape), row.dtype, exact=True))
+
+    def step(body, counter, carried):
+        position = counter
+        if block.random.random() < 0.5:
+            last = splat(body, (), "i32", count - block.random.choice([1, 1, 1, 0]))
+            position = binary(body, "subtract", last, counter)
+        [following] = advance(body, carried[:1], counter)
+        written = reshape(body, block.random.choice([following, carried[0]]), (1, *row.shape))
+        return [following, update_slice(body, carried[1], written, [position] + [splat(body, (), "i32", 0)] * row.rank)]
+
+    emit_loop(block, [row, stack], splat(block, (), "i32", count - (block.random.random() < 0.15)), step)
 
 
 def random_branches(block):
@@ -112,7 +137,7 @@ def random_branches(block):
 def generate(seed):
     program = Program(seed)
     body = program.body
-    kinds = [*movement.GENERATORS, *reductions.GENERATORS, *[random_loop, random_branches] * 3]
+    kinds = [*movement.GENERATORS, *reductions.GENERATORS, *[random_loop, random_scan, random_branches] * 2]
     program.emphasis = dict.fromkeys(program.random.sample(kinds, program.random.randint(0, 3)), 5)
     fresh(body, random_shape(body), random_dtype(body))
     add_ops(body, program.random.choice([1, 2, 3, 5, 8, 12, 20]))
