@@ -94,7 +94,7 @@ void cn_merge(cn_bufferizer *state, cn_storage *storage, cn_storage *home);
 // Bufferizes `block`, and sees that its terminator's tensors end in `homes`, one for each, in order.
 cairn_status *cn_bufferize_into(cn_bufferizer *state, cn_block *block, cn_storage *const *homes);
 
-// control_flow.c
+// carried.c, loops.c and branches.c
 // Makes the users of a tensor that `op` carries unchanged use the tensor itself.
 void cn_bypass_unchanged_tensors(cn_op *op);
 cn_tensor_use cn_use_of_carried(const cn_op *op, size_t position);
