@@ -14,7 +14,7 @@ static const struct {
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
     {ALWAYS, {&cn_inline_pass}},
     {ALWAYS, {&cn_stablehlo_flatten_tuples_pass}},
-    {ALWAYS, {&cn_stablehlo_refine_shapes_pass}},
+    {ALWAYS, {&cn_stablehlo_refine_shapes_pass, "need-arguments"}},
     {ALWAYS, {&cn_stablehlo_legalize_quant_to_math_pass}},
     {ALWAYS, {&cn_stablehlo_decompose_pass}},
     {ALWAYS, {&cn_symbol_dce_pass}},

@@ -239,17 +239,34 @@ static bool has_dynamism(const cn_block *block) {
   return false;
 }
 
-static cairn_status *refine_function(const cn_symbol_table *symbols, cn_op *function) {
+// The ops that use such an argument would be refused later, with no word of the cause.
+static cairn_status *check_arguments_settled(const cn_op *function) {
+  cn_values arguments = cn_op_body(function, 0)->arguments;
+  for (size_t i = 0; i < arguments.count; i++) {
+    cn_type type = arguments.items[i]->type;
+    if (!cn_type_is_static(type))
+      return cn_location_error(function->location, CAIRN_INVALID_ARGUMENT,
+                               "argument %zu has a dynamic shape, %s, so compiling needs an input for it", i,
+                               cn_type_text(type));
+  }
+  return NULL;
+}
+
+static cairn_status *refine_function(const cn_symbol_table *symbols, cn_op *function, bool must_settle) {
   cn_attr facts = cn_op_attr(function, CN_KNOWN_ARGUMENTS);
   if (facts) cn_op_set_attr(function, CN_KNOWN_ARGUMENTS, NULL);
   cn_block *entry = cn_op_body(function, 0);
-  if (!entry || entry->next || (cn_have_static_shapes(entry->arguments) && !has_dynamism(entry))) return NULL;
+  if (!entry || entry->next) return NULL;
+  bool uses_dynamism = has_dynamism(entry);
+  if (!uses_dynamism && cn_have_static_shapes(entry->arguments)) return NULL;
   // Exporters compute a slice's start twice, once for itself and once for the limit.
   cn_merge_equal_ops(symbols->arena, function);
   cn_refiner refiner = {.arena = symbols->arena, .symbols = symbols};
   for (size_t i = 0;
        facts && cn_symbol_is_public(function) && i < facts->children.count && i < entry->arguments.count; i++)
     CN_TRY(bind_argument(&refiner, function, cn_argument(entry, i), facts->children.items[i]));
+  if (cn_symbol_is_public(function) && must_settle && uses_dynamism)
+    CN_TRY(check_arguments_settled(function));
   CN_TRY(refine_block(&refiner, entry));
   guard_arguments(&refiner, entry);
   cn_erase_dead_ops_inside(function);
@@ -258,10 +275,11 @@ static cairn_status *refine_function(const cn_symbol_table *symbols, cn_op *func
 
 static cairn_status *run(const cn_pass_run *run, cn_op *root) {
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, cn_nearest_symbol_table(root));
-  if (root->id == CN_FUNC_FUNC) return refine_function(&symbols, root);
+  bool must_settle = cn_pass_flag(run, "need-arguments");
+  if (root->id == CN_FUNC_FUNC) return refine_function(&symbols, root, must_settle);
   CN_EACH_BLOCK(block, &root->regions[0]) {
     CN_EACH_OP(op, block)
-      if (op->id == CN_FUNC_FUNC) CN_TRY(refine_function(&symbols, op));
+      if (op->id == CN_FUNC_FUNC) CN_TRY(refine_function(&symbols, op, must_settle));
   }
   return NULL;
 }
@@ -269,4 +287,5 @@ static cairn_status *run(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_stablehlo_refine_shapes_pass = {
     .name = "stablehlo-refine-shapes",
     .doc = "Makes shapes static, from constants and from each function's attribute " CN_KNOWN_ARGUMENTS ".",
+    .options = "need-arguments",
     .run = run};

@@ -1,7 +1,6 @@
 // Simplifying elementwise ops that have a splat constant among their operands.
 //
-// Results keep every bit, signed zeros and NaN included, so x + 0.0 and x * 0.0 stay. Powers are the
-// exception, and docs/stablehlo.md gives their bounds.
+// Results keep every bit, signed zeros and NaN included, so x + 0.0 and x * 0.0 stay.
 #include "transform/stablehlo/simplify.h"
 #include <math.h>
 
@@ -39,32 +38,6 @@ static cn_value *divide_by_power_of_two(cn_builder *builder, cn_value *x, double
   return cn_stablehlo_multiply_build(builder, x, cn_hlo_like(builder, x, 1 / divisor));
 }
 
-// A fractional power treats -infinity as +infinity and -0 as +0, where a root would not.
-static cn_value *base_of_root(cn_builder *builder, cn_value *x) {
-  cn_value *is_lowest = cn_stablehlo_compare_build(builder, x, cn_hlo_like(builder, x, -INFINITY),
-                                                   CN_STABLEHLO_COMPARISON_DIRECTION_EQ);
-  cn_value *unsigned_zero = cn_stablehlo_subtract_build(builder, x, cn_hlo_like(builder, x, -0.0));
-  return cn_stablehlo_select_build(builder, is_lowest, cn_hlo_like(builder, x, INFINITY), unsigned_zero);
-}
-
-// x^(n/2) and x^n for n from -3 to 3: a root or a reciprocal, then products. The reciprocal comes first so
-// that nothing overflows on the way to a small result.
-static cn_value *small_power(cn_builder *builder, cn_value *x, double exponent) {
-  bool is_root = exponent != floor(exponent);
-  double factors = fabs(is_root ? 2 * exponent : exponent);
-  if (factors != 1 && factors != 2 && factors != 3) return NULL;
-  if (x->type->element->width < 32 && exponent != 2) return NULL;
-  cn_value *factor = x;
-  if (is_root)
-    factor = (exponent < 0 ? cn_stablehlo_rsqrt_build : cn_stablehlo_sqrt_build)(builder,
-                                                                                 base_of_root(builder, x));
-  else if (exponent < 0)
-    factor = cn_stablehlo_divide_build(builder, cn_hlo_like(builder, x, 1), x);
-  cn_value *power = factor;
-  for (int i = 1; i < (int)factors; i++) power = cn_stablehlo_multiply_build(builder, power, factor);
-  return power;
-}
-
 static cn_value *simplify_binary(cn_builder *builder, const cn_op *op) {
   cn_value *left = cn_operand(op, 0), *right = cn_operand(op, 1);
   cn_type element = left->type->element;
@@ -74,9 +47,8 @@ static cn_value *simplify_binary(cn_builder *builder, const cn_op *op) {
     return right;
   if (!cn_hlo_is_splat(right, &number)) return NULL;
   if (is_neutral(op->id, element, number)) return left;
-  if (element->kind != CN_TYPE_FLOAT) return NULL;
-  if (op->id == CN_STABLEHLO_DIVIDE) return divide_by_power_of_two(builder, left, number);
-  return op->id == CN_STABLEHLO_POWER ? small_power(builder, left, number) : NULL;
+  bool divides_floats = op->id == CN_STABLEHLO_DIVIDE && element->kind == CN_TYPE_FLOAT;
+  return divides_floats ? divide_by_power_of_two(builder, left, number) : NULL;
 }
 
 // Folds where the result is beyond doubt: any rounding to a common float, and integers that fit.
