@@ -281,11 +281,22 @@ static signal backward_real(cn_lowering *lowering, signal x, int64_t length) {
   return end_stage(&step);
 }
 
-static cn_pair transpose_pair(cn_lowering *lowering, cn_pair pair, int64_t rows, cn_i64s result_shape) {
-  pair = reshape_pair(lowering, pair, CN_I64S(rows, cn_element_count(pair.real->type) / rows));
-  pair.real = cn_transposed(lowering, pair.real, CN_I64S(1, 0));
-  pair.imaginary = cn_transposed(lowering, pair.imaginary, CN_I64S(1, 0));
+static cn_pair transpose_pair(cn_lowering *lowering, cn_pair pair, int64_t blocks, int64_t rows,
+                              cn_i64s result_shape) {
+  pair =
+      reshape_pair(lowering, pair, CN_I64S(blocks, rows, cn_element_count(pair.real->type) / blocks / rows));
+  pair.real = cn_transposed(lowering, pair.real, CN_I64S(0, 2, 1));
+  pair.imaginary = cn_transposed(lowering, pair.imaginary, CN_I64S(0, 2, 1));
   return reshape_pair(lowering, pair, result_shape);
+}
+
+// How many of `count` signals are moved inside together. Each such block stays with one thread from pass to
+// pass.
+static int64_t block_of_signals(int64_t count) {
+  if (count % SHORT_INNER == 0) return SHORT_INNER;
+  for (int64_t size = 4 * (int64_t)SHORT_INNER; size > SHORT_INNER; size--)
+    if (count % size == 0 && size % SHORT_INNER > SHORT_INNER / 2) return size;
+  return count;
 }
 
 // Transforms tensors of any rank along one dimension, which then has this length. Nothing is normalised.
@@ -295,9 +306,10 @@ static cn_pair transform_dimension(cn_lowering *lowering, cn_pair tensors, size_
   int64_t outer = cn_i64s_product((cn_i64s){shape.items, dimension});
   int64_t inner = cn_i64s_product(shape) / outer / shape.items[dimension];
   bool is_turned = inner < SHORT_INNER && outer > 1;
-  signal x = {
-      is_turned ? transpose_pair(lowering, tensors, outer, CN_I64S(1, shape.items[dimension], inner * outer))
-                : reshape_pair(lowering, tensors, CN_I64S(outer, shape.items[dimension], inner))};
+  int64_t block = block_of_signals(outer), blocks = outer / block;
+  signal x = {is_turned ? transpose_pair(lowering, tensors, blocks, block,
+                                         CN_I64S(blocks, shape.items[dimension], inner * block))
+                        : reshape_pair(lowering, tensors, CN_I64S(outer, shape.items[dimension], inner))};
   switch (kind) {
   case CN_STABLEHLO_FFT_TYPE_FFT: x = forward(lowering, x); break;
   case CN_STABLEHLO_FFT_TYPE_IFFT: x = backward(lowering, x); break;
@@ -307,7 +319,7 @@ static cn_pair transform_dimension(cn_lowering *lowering, cn_pair tensors, size_
   int64_t *sizes = cn_copy_i64s(lowering, shape);
   sizes[dimension] = length;
   shape.items = sizes;
-  return is_turned ? transpose_pair(lowering, x.parts, length * inner, shape)
+  return is_turned ? transpose_pair(lowering, x.parts, blocks, length * inner, shape)
                    : reshape_pair(lowering, x.parts, shape);
 }
 

@@ -13,6 +13,8 @@
 enum { LOAD_COST = 2, STORE_COST = 3 };
 // Bounds the size of a fused body, and with it the depth to which building it recurses.
 enum { MOST_INSTANCES = 256 };
+// A transpose in registers takes one copy of the body for each lane. A costlier body would gather instead.
+enum { COSTLIEST_TRANSPOSING_BODY = 32, LONGEST_PLAIN_STRIDE = 8 };
 
 typedef struct request {
   cn_fusion_read *read;
@@ -22,6 +24,7 @@ typedef struct request {
 typedef struct cn_fusion_facts {
   size_t order;
   bool is_producer; // Elementwise, so that any one element can be computed alone.
+  bool transposes;  // It reads across the rows of a tensor of its own size.
   bool is_stored;   // Something needs its result in memory.
   int64_t weight;   // The cost of one element, with the producers that are likely to fuse into it.
   size_t deadline;  // The order of the first sweep that overwrites something which that reads.
@@ -111,6 +114,13 @@ static int64_t input_weight(const planner *self, const cn_fusion_node *node, siz
   return is_shared ? cn_min(producer->facts->weight, LOAD_COST) : producer->facts->weight;
 }
 
+static bool reads_across(const cn_linear_op *linear, size_t input) {
+  cn_position read = linear->positions[input];
+  int64_t innermost = cn_i64s_find((cn_i64s){cn_output_position(linear, 0).strides, read.extents.count}, 1);
+  return innermost >= 0 && read.strides[innermost] > LONGEST_PLAIN_STRIDE &&
+         cn_position_count(read) == linear->points;
+}
+
 static void study_producer(const planner *self, const cn_fusion_node *node) {
   facts *known = node->facts;
   const cn_op *op = node->linear.op;
@@ -120,6 +130,7 @@ static void study_producer(const planner *self, const cn_fusion_node *node) {
   for (size_t input = 0; input < node->linear.structured.inputs.count; input++) {
     if (!cn_argument(body, input)->uses) continue;
     known->weight += input_weight(self, node, input);
+    known->transposes |= reads_across(&node->linear, input);
     inherit_deadline(self, known, cn_operand(op, input));
   }
   for (size_t i = 0; i < node->extracts.count; i++)
@@ -146,6 +157,9 @@ static cn_fusion_instance *find_candidate(planner *self, cn_fusion_instance want
 }
 
 static bool may_move_to(const cn_fusion_node *producer, const cn_fusion_node *root) {
+  if (producer->facts->transposes &&
+      cn_body_cost(cn_op_body(root->linear.op, 0)) > COSTLIEST_TRANSPOSING_BODY)
+    return false;
   // Work stays outside the loop or branch that its consumer is in, unless there is next to none.
   bool stays_in_block = producer->linear.op->block == root->linear.op->block;
   return (stays_in_block || producer->facts->weight < LOAD_COST) &&

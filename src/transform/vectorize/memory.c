@@ -128,10 +128,13 @@ cn_value *cn_load_operand(cn_vectorizer *self, size_t operand) {
   const cn_nest_operand *place = &self->nest->operands[operand];
   int64_t across = self->tile.transposed_loop;
   bool is_input = operand < self->nest->input_count;
-  if (is_input && across >= 0 && place->strides[across] == 1 &&
-      (uint64_t)place->strides[self->tile.vector_loop] > 1 && place->argument->type->width > 1) {
+  if (is_input && across >= 0 && cn_can_transpose(place->strides[across]) &&
+      (uint64_t)place->strides[self->tile.vector_loop] > (uint64_t)place->strides[across] &&
+      place->argument->type->width > 1) {
     int64_t step = self->places[across].step;
-    if (!step) self->transposed[operand] = cn_load_transposed(self, place->base, operand_index(self, place));
+    if (!step)
+      self->transposed[operand] =
+          cn_load_transposed(self, place->base, operand_index(self, place), place->strides[across]);
     return self->transposed[operand][step];
   }
   cn_lane_index index = operand_index(self, place);

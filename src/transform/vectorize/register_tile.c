@@ -57,7 +57,7 @@ static int64_t fitted_lanes(const chooser *self, size_t loop, int64_t element_by
 // A loop among `loops` along which an operand is contiguous for a while, or -1.
 static int64_t contiguous_loop(const chooser *self, size_t operand, uint64_t loops) {
   for (size_t loop = 0; loop < self->nest->loop_count; loop++)
-    if (cn_loop_is_in(loops, loop) && self->nest->operands[operand].strides[loop] == 1 &&
+    if (cn_loop_is_in(loops, loop) && cn_can_transpose(self->nest->operands[operand].strides[loop]) &&
         self->nest->loops[loop].extent >= 3)
       return (int64_t)loop;
   return -1;

@@ -23,6 +23,10 @@ typedef struct cn_register_tile {
 // Up to here, whole vectors and shuffles beat a gather.
 static inline int64_t cn_longest_shuffled_stride(int64_t lanes) { return lanes / 2; }
 
+// Whether rows with this stride are loaded to be transposed: they are contiguous, or parts of complex
+// numbers.
+static inline bool cn_can_transpose(int64_t stride) { return stride == 1 || stride == 2; }
+
 // With `may_pack`, an input that is reused may be copied into a better layout first.
 cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_target *target, bool may_pack);
 #endif

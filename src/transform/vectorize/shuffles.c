@@ -45,15 +45,15 @@ static void part_blocks(cn_vectorizer *self, cn_value **rows, int64_t block) {
   }
 }
 
-cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index index) {
-  const cn_loop_place *across = &self->places[self->tile.transposed_loop];
-  int64_t count = self->tile.lanes, row_stride = index.lane_stride;
+cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index index, int64_t stride) {
+  int64_t count = self->tile.lanes, row_stride = index.lane_stride, row_count = self->active_lanes;
   cn_value **rows = CN_NEW(self->arena, cn_value *, (size_t)count), *mask = self->mask;
-  index.constant -= across->step;
-  index.lane_stride = 1;
-  self->mask = cn_first_lanes_mask(self, across->count);
+  index.lane_stride = stride;
+  self->active_lanes = self->places[self->tile.transposed_loop].count;
+  self->mask = cn_first_lanes_mask(self, self->active_lanes);
   for (int64_t row = 0; row < count; row++, index.constant += row_stride)
-    rows[row] = row < self->active_lanes ? cn_emit_load(self, base, &index, true) : rows[0];
+    rows[row] = row < row_count ? cn_emit_load(self, base, &index, true) : rows[0];
+  self->active_lanes = row_count;
   self->mask = mask;
   int64_t block = cn_min(count, SHUFFLE_BLOCK_BYTES / cn_max(cn_element_bytes(rows[0]->type), 4));
   for (int64_t done = 1; done < block; done *= 2) interleave_within_blocks(self, rows, block);

@@ -89,7 +89,7 @@ bool cn_is_short_stride(cn_vectorizer *self, const cn_value *base, const cn_lane
 cn_value *cn_load_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, bool is_stable);
 void cn_store_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, cn_value *value);
 // Loads one row for each lane along the transposed loop, and returns one vector for each step of that loop.
-cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index index);
+cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index index, int64_t stride);
 
 // borders.c
 // The stretches of the vector loop within which the body's tests of its index have one outcome.
