@@ -37,6 +37,8 @@ endforeach()
 target_compile_definitions(cairn PRIVATE CAIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cairn PRIVATE ${zip_LIBRARY} ${jansson_LIBRARY})
 
+include(cmake/python.cmake)
+
 add_executable(embed EXCLUDE_FROM_ALL examples/embed.c)
 set_target_properties(embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 target_link_libraries(embed PRIVATE cairn_compiler)

@@ -1,5 +1,5 @@
 # Fails the build if a file includes one from a later layer than its own (docs/architecture.md).
-set(layers support runtime ir dialect analysis transform convert target pipeline)
+set(layers support runtime ir dialect analysis transform convert target pipeline pjrt)
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   file(GLOB_RECURSE layered_files CONFIGURE_DEPENDS src/*.c src/*.h)

@@ -4,9 +4,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// What stands between these two has C linkage, and is visible outside a shared library.
 #ifdef __cplusplus
-extern "C" {
+#define CAIRN_BEGIN_API _Pragma("GCC visibility push(default)") extern "C" {
+#define CAIRN_END_API                                                                                        \
+  }                                                                                                          \
+  _Pragma("GCC visibility pop")
+#else
+#define CAIRN_BEGIN_API _Pragma("GCC visibility push(default)")
+#define CAIRN_END_API _Pragma("GCC visibility pop")
 #endif
+
+CAIRN_BEGIN_API
 
 // Borrowed bytes. They need not end in a zero byte.
 typedef struct cairn_text {
@@ -26,6 +35,8 @@ typedef enum cairn_code {
 // An error. Null means success; whoever receives another value frees it.
 typedef struct cairn_status cairn_status;
 
+// For a host's own errors. It copies `cause`, and never returns null.
+cairn_status *cairn_status_create(cairn_code code, const char *cause);
 cairn_code cairn_status_code(const cairn_status *status);
 // Ready to show: "file:line:column: error: cause", then the source line and a caret, where those are known.
 const char *cairn_status_message(const cairn_status *status);
@@ -43,7 +54,5 @@ typedef struct cairn_allocator {
 // The C heap, with huge pages for large blocks.
 cairn_allocator cairn_system_allocator(void);
 
-#ifdef __cplusplus
-}
-#endif
+CAIRN_END_API
 #endif

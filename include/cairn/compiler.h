@@ -1,11 +1,9 @@
 // Compiling MLIR to programs that cairn/runtime.h can call.
 #ifndef CAIRN_COMPILER_H
 #define CAIRN_COMPILER_H
-#include "cairn/runtime.h"
+#include "cairn/linker.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+CAIRN_BEGIN_API
 
 // What is known about the target. It is immutable, so any number of threads may compile with one.
 typedef struct cairn_compiler cairn_compiler;
@@ -35,6 +33,7 @@ typedef struct cairn_compile_options {
   // calls must repeat it.
   const cairn_tensor *arguments;
   size_t argument_count;
+  cairn_linker linker;
   // Called after each stage of the compiler, with the time that it took.
   void (*on_stage)(void *observer, const char *stage, double seconds);
   // Called with the machine code as assembly text, which lasts until this returns.
@@ -62,7 +61,5 @@ void cairn_specializer_free(cairn_specializer *specializer);
 cairn_status *cairn_specialize(cairn_specializer *specializer, const cairn_tensor *arguments, size_t count,
                                const cairn_entry **out_entry);
 
-#ifdef __cplusplus
-}
-#endif
+CAIRN_END_API
 #endif

@@ -4,9 +4,7 @@
 #include "cairn/base.h"
 #include <stdbool.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+CAIRN_BEGIN_API
 
 // An element takes a whole number of bytes. Narrower ones lie in the low bits of a byte.
 typedef enum cairn_element {
@@ -85,6 +83,10 @@ size_t cairn_program_entry_count(const cairn_program *program);
 const cairn_entry *cairn_program_entry(const cairn_program *program, size_t position);
 cairn_text cairn_entry_name(const cairn_entry *entry);
 cairn_signature cairn_entry_signature(const cairn_entry *entry);
+// The argument whose memory a result may take over (`tf.aliasing_output` in the program), or -1.
+int64_t cairn_entry_donor(const cairn_entry *entry, size_t result);
+// The working memory that a call needs, besides a little for each thread.
+size_t cairn_entry_working_bytes(const cairn_entry *entry);
 
 // One generated function, for profilers and debuggers.
 typedef struct cairn_symbol {
@@ -126,7 +128,8 @@ void cairn_cancel(cairn_cancellation *cancellation);
 typedef struct cairn_call_frame {
   const cairn_tensor *arguments; // Never written, unless the program declares them as memrefs.
   size_t argument_count;
-  const cairn_tensor *results; // They overlap neither each other nor an argument.
+  // They overlap neither each other nor an argument, except that one may have the memory of its donor.
+  const cairn_tensor *results;
   size_t result_count;
   const cairn_cancellation *cancellation; // Optional.
 } cairn_call_frame;
@@ -135,7 +138,5 @@ typedef struct cairn_call_frame {
 // anything. A call allocates only if the session has no idle working memory that is large enough.
 cairn_status *cairn_call(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame);
 
-#ifdef __cplusplus
-}
-#endif
+CAIRN_END_API
 #endif

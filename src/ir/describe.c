@@ -78,11 +78,28 @@ static cn_type written_signature(const cn_op *op) {
   return is_valid ? signature->type : NULL;
 }
 
-cairn_status *cn_describe_entry(const cn_op *function, cn_image_signature *out_signature) {
+static cairn_status *describe_donors(const cn_op *function, cn_image_entry *entry) {
+  cn_attr attr = cn_op_attr(function, "rt.donors");
+  if (!attr) return NULL;
+  cairn_signature types = entry->signature.types;
+  bool is_sound =
+      attr->kind == CN_ATTR_DENSE_ARRAY && attr->data.size == types.result_count * sizeof(int64_t);
+  if (is_sound) entry->donors = cn_arena_copy(&attr->context->constants, attr->data.data, attr->data.size, 1);
+  for (size_t i = 0; is_sound && i < types.result_count; i++) {
+    int64_t donor = entry->donors[i];
+    is_sound =
+        donor == -1 || ((uint64_t)donor < types.argument_count && !entry->signature.is_scalar[donor] &&
+                        cairn_type_bytes(types.arguments[donor]) == cairn_type_bytes(types.results[i]));
+  }
+  return is_sound ? NULL : cn_op_error(function, "has an 'rt.donors' that does not fit its 'rt.signature'");
+}
+
+cairn_status *cn_describe_entry(const cn_op *function, cn_image_entry *entry) {
   cn_type signature = written_signature(function);
   if (!signature)
     return cn_op_error(function, "is an entry point, so needs a function type in 'rt.signature'");
-  return describe_signature(function, signature, out_signature, NULL);
+  CN_TRY(describe_signature(function, signature, &entry->signature, NULL));
+  return describe_donors(function, entry);
 }
 
 cairn_text cn_describe_constant(cn_attr value) {
@@ -99,42 +116,53 @@ cairn_text cn_describe_constant(cn_attr value) {
   return (cairn_text){copy, size};
 }
 
-static cn_image_attr describe_attr(cn_attr attr);
+static cairn_attr describe_attr(cn_attr attr);
 
-static cn_image_attr describe_list(cn_attr list) {
+static cairn_attr describe_list(cn_attr list) {
   cn_arena *arena = &list->context->constants;
   size_t step = list->kind == CN_ATTR_DICTIONARY ? 2 : 1, count = list->children.count / step;
-  cn_image_attr *items = CN_NEW(arena, cn_image_attr, count);
+  cairn_attr *items = CN_NEW(arena, cairn_attr, count);
   for (size_t i = 0; i < count; i++) {
     items[i] = describe_attr(list->children.items[i * step + step - 1]);
     if (step == 2) items[i].name = cn_text_copy(arena, list->children.items[2 * i]->data);
   }
-  return (cn_image_attr){.kind = CN_IMAGE_LIST, .items = items, .count = count};
+  return (cairn_attr){.kind = CAIRN_ATTR_LIST, .items = items, .count = count};
 }
 
-static cn_image_attr describe_elements(cn_attr attr) {
+static cairn_attr describe_elements(cn_attr attr) {
   cn_type type = attr->type;
   if (attr->kind == CN_ATTR_DENSE_ARRAY)
     type = cn_tensor_type(CN_I64S((int64_t)attr->data.size / cn_element_bytes(type)), type);
-  cn_image_attr described = {.kind = CN_IMAGE_TENSOR};
-  if (!describe_type(type, &described.tensor.type)) return (cn_image_attr){.kind = CN_IMAGE_OTHER};
+  cairn_attr described = {.kind = CAIRN_ATTR_TENSOR};
+  if (!describe_type(type, &described.tensor.type)) return (cairn_attr){.kind = CAIRN_ATTR_OTHER};
   described.tensor.data = (void *)cn_describe_constant(attr).data;
   return described;
 }
 
-static cn_image_attr describe_attr(cn_attr attr) {
+static cairn_tensor describe_number(cn_attr number) {
+  cairn_tensor tensor = {0};
+  if (describe_type(number->type, &tensor.type))
+    tensor.data = cn_arena_copy(&number->context->constants, &number->integer, 1, sizeof number->integer);
+  return tensor;
+}
+
+static cairn_attr describe_attr(cn_attr attr) {
   switch (attr->kind) {
-  case CN_ATTR_INTEGER: return (cn_image_attr){.kind = CN_IMAGE_INTEGER, .integer = attr->integer};
-  case CN_ATTR_FLOAT: return (cn_image_attr){.kind = CN_IMAGE_FLOAT, .real = cn_attr_double(attr)};
+  case CN_ATTR_INTEGER:
+    return (cairn_attr){
+        .kind = CAIRN_ATTR_INTEGER, .integer = attr->integer, .tensor = describe_number(attr)};
+  case CN_ATTR_FLOAT:
+    return (cairn_attr){
+        .kind = CAIRN_ATTR_FLOAT, .real = cn_attr_double(attr), .tensor = describe_number(attr)};
   case CN_ATTR_STRING:
-    return (cn_image_attr){.kind = CN_IMAGE_STRING,
-                           .string = cn_text_copy(&attr->context->constants, attr->data)};
+    return (cairn_attr){.kind = CAIRN_ATTR_STRING,
+                        .string = cn_text_copy(&attr->context->constants, attr->data)};
   case CN_ATTR_ARRAY:
   case CN_ATTR_DICTIONARY: return describe_list(attr);
   case CN_ATTR_DENSE:
   case CN_ATTR_DENSE_ARRAY:
   case CN_ATTR_RESOURCE: return describe_elements(attr);
-  default: return (cn_image_attr){.kind = CN_IMAGE_OTHER};
+  default: return (cairn_attr){.kind = CAIRN_ATTR_OTHER};
   }
 }
 
@@ -161,7 +189,7 @@ static cn_type own_signature(const cn_op *call) {
 cairn_status *cn_describe_custom_call(const cn_op *call, cairn_text target, cn_image_custom_call *out_call) {
   *out_call = (cn_image_custom_call){
       .target = cn_text_copy(&cn_op_context(call)->constants, target),
-      .attrs = call->discardable ? describe_list(call->discardable) : (cn_image_attr){.kind = CN_IMAGE_LIST},
+      .attrs = call->discardable ? describe_list(call->discardable) : (cairn_attr){.kind = CAIRN_ATTR_LIST},
       .place = describe_place(call->location),
   };
   cn_type signature = written_signature(call);

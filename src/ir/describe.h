@@ -4,8 +4,8 @@
 #include "ir/op.h"
 #include "runtime/image.h"
 
-// Describes the entry point `function` by its attribute rt.signature. Errors point at it.
-cairn_status *cn_describe_entry(const cn_op *function, cn_image_signature *out_signature);
+// Sets the signature and the donors of `entry` from the attributes rt.signature and rt.donors of `function`.
+cairn_status *cn_describe_entry(const cn_op *function, cn_image_entry *entry);
 
 // Describes an rt.custom_call by its discardable attributes. If rt.signature is among them, it gives the
 // types that the user wrote, and the op's last operands are the destinations of that signature's results.

@@ -114,7 +114,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   CN_TRY(cn_generate_code(module, target, &image, job->options.on_listing ? &listing : NULL));
   if (job->options.on_listing) job->options.on_listing(job->options.observer, cn_buffer_text(&listing));
   end_stage(job, "generate-code");
-  return cn_program_load(&context->constants, &image, job->out_program);
+  return cn_program_load(&context->constants, &image, &job->options.linker, job->out_program);
 }
 
 cairn_status *cn_compile_chunk(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,

@@ -89,6 +89,17 @@ static call_layout lay_out(const cairn_entry *entry, size_t threads) {
   return layout;
 }
 
+// The code updates a donor in place, so a caller that keeps its argument pays for a copy.
+static void move_donors(const cairn_entry *entry, const cairn_call_frame *frame, uint64_t *slots) {
+  for (size_t i = 0; i < frame->result_count; i++) {
+    int64_t donor = entry->image->donors[i];
+    cairn_tensor result = frame->results[i];
+    if (donor < 0 || frame->arguments[donor].data == result.data || !cairn_type_bytes(result.type)) continue;
+    slots[donor] =
+        (uintptr_t)memcpy(result.data, frame->arguments[donor].data, cairn_type_bytes(result.type));
+  }
+}
+
 static cairn_status *run(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame,
                          char *memory, const call_layout *layout) {
   static const cairn_cancellation never = {0};
@@ -99,6 +110,7 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   for (size_t i = 0; i < frame->argument_count; i++)
     slots[i] = entry->image->signature.is_scalar[i] ? cn_number_bits(frame->arguments[i], 0)
                                                     : (uintptr_t)frame->arguments[i].data;
+  if (entry->image->donors) move_donors(entry, frame, slots);
   void **outputs = (void **)(memory + layout->outputs);
   for (size_t i = 0; i < frame->result_count; i++) outputs[i] = frame->results[i].data;
 

@@ -81,13 +81,14 @@ static cairn_status *verify_types(const cn_image_custom_call *site) {
   return NULL;
 }
 
-cairn_status *cn_bind_check(cn_arena *arena, const cn_image_custom_call *site,
+cairn_status *cn_bind_check(cn_arena *arena, const cairn_linker *linker, const cn_image_custom_call *site,
                             cn_custom_call_handler *out_handler) {
+  (void)linker;
   for (size_t i = 0; i < CN_COUNT(checks); i++) {
     if (!cn_text_is(site->target, checks[i].target)) continue;
     CN_TRY(verify_types(site));
     check *rule = cn_arena_copy(arena, &checks[i], 1, sizeof *rule);
-    const cn_image_attr *tolerance = cn_site_attr(site, "tolerance", CN_IMAGE_FLOAT);
+    const cairn_attr *tolerance = cn_site_attr(site, "tolerance", CAIRN_ATTR_FLOAT);
     if (tolerance) rule->tolerance = tolerance->real;
     rule->min_ulps = cn_site_integer(site, "min_ulp_difference", 0);
     rule->max_ulps = cn_site_integer(site, "max_ulp_difference", (int64_t)rule->max_ulps);

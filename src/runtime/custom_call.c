@@ -4,14 +4,11 @@
 
 static cn_custom_call_binder *const binders[] = {cn_bind_check, cn_bind_run_counter, cn_bind_lapack};
 
-cairn_status *cn_bind_custom_call(cn_arena *arena, const cn_image_custom_call *site,
-                                  cn_custom_call_handler *out_handler) {
-  *out_handler = (cn_custom_call_handler){0};
-  for (size_t i = 0; i < CN_COUNT(binders); i++) {
-    CN_TRY(binders[i](arena, site, out_handler));
-    if (out_handler->run) return NULL;
-  }
-  return cn_site_error(site, CAIRN_UNSUPPORTED, "unknown custom call target '%.*s'", CN_SHOW(site->target));
+cairn_status *cn_bind_custom_call(cn_arena *arena, const cairn_linker *linker,
+                                  const cn_image_custom_call *site, cn_custom_call_handler *out_handler) {
+  for (size_t i = 0; i < CN_COUNT(binders) && !out_handler->run; i++)
+    CN_TRY(binders[i](arena, linker, site, out_handler));
+  return NULL;
 }
 
 static cairn_tensor tensor_in_slot(cairn_type type, uint64_t *slot, bool is_scalar) {
@@ -30,22 +27,21 @@ cairn_tensor cn_invocation_result(const cn_invocation *invocation, size_t positi
                         invocation->site->is_scalar_result[position]);
 }
 
-static const cn_image_attr *find_item(const cn_image_attr *list, const char *name, cn_image_attr_kind kind) {
+static const cairn_attr *find_item(const cairn_attr *list, const char *name, cairn_attr_kind kind) {
   for (size_t i = 0; list && i < list->count; i++)
     if (list->items[i].kind == kind && cn_text_is(list->items[i].name, name)) return &list->items[i];
   return NULL;
 }
 
-const cn_image_attr *cn_site_attr(const cn_image_custom_call *site, const char *name,
-                                  cn_image_attr_kind kind) {
-  const cn_image_attr *found = find_item(&site->attrs, name, kind);
-  if (!found) found = find_item(find_item(&site->attrs, "backend_config", CN_IMAGE_LIST), name, kind);
-  if (!found) found = find_item(find_item(&site->attrs, "mhlo.backend_config", CN_IMAGE_LIST), name, kind);
+const cairn_attr *cn_site_attr(const cn_image_custom_call *site, const char *name, cairn_attr_kind kind) {
+  const cairn_attr *found = find_item(&site->attrs, name, kind);
+  if (!found) found = find_item(find_item(&site->attrs, "backend_config", CAIRN_ATTR_LIST), name, kind);
+  if (!found) found = find_item(find_item(&site->attrs, "mhlo.backend_config", CAIRN_ATTR_LIST), name, kind);
   return found;
 }
 
 int64_t cn_site_integer(const cn_image_custom_call *site, const char *name, int64_t otherwise) {
-  const cn_image_attr *attr = cn_site_attr(site, name, CN_IMAGE_INTEGER);
+  const cairn_attr *attr = cn_site_attr(site, name, CAIRN_ATTR_INTEGER);
   return attr ? attr->integer : otherwise;
 }
 

@@ -14,23 +14,27 @@ typedef struct cn_invocation {
 typedef struct cn_custom_call_handler {
   cairn_status *(*run)(const cn_invocation *invocation);
   const void *data;
+  cairn_handler host; // Set if the host serves the call.
 } cn_custom_call_handler;
 
 // Each family of targets has one of these. If the site's target is among them, it checks the site's types and
 // attributes, so that running needs no check, and sets the handler. Otherwise it leaves the handler alone.
-typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cn_image_custom_call *site,
+typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cairn_linker *linker,
+                                            const cn_image_custom_call *site,
                                             cn_custom_call_handler *out_handler);
 cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_lapack;
 
-// Fails for an unknown target.
+// Tries all of those.
 cn_custom_call_binder cn_bind_custom_call;
+// Asks the host, and fails if it does not know the target either. The handler must not move afterwards.
+cairn_status *cn_bind_host_call(const cairn_linker *linker, const cn_image_custom_call *site,
+                                cn_custom_call_handler *out_handler);
 
 cairn_tensor cn_invocation_argument(const cn_invocation *invocation, size_t position);
 cairn_tensor cn_invocation_result(const cn_invocation *invocation, size_t position);
 
 // An attribute of the call, or of the dictionary in its backend_config. Null if there is none of this kind.
-const cn_image_attr *cn_site_attr(const cn_image_custom_call *site, const char *name,
-                                  cn_image_attr_kind kind);
+const cairn_attr *cn_site_attr(const cn_image_custom_call *site, const char *name, cairn_attr_kind kind);
 int64_t cn_site_integer(const cn_image_custom_call *site, const char *name, int64_t otherwise);
 // An error at the site's place in the user's program.
 cairn_status *cn_site_error(const cn_image_custom_call *site, cairn_code code, const char *format, ...)

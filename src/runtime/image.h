@@ -3,7 +3,7 @@
 // ir/describe.h makes the signatures, constants and custom calls.
 #ifndef CN_IMAGE_H
 #define CN_IMAGE_H
-#include "cairn/runtime.h"
+#include "cairn/linker.h"
 #include "support/integers.h"
 
 // A stretch of the code.
@@ -22,28 +22,10 @@ typedef struct cn_image_entry {
   cairn_text name;
   size_t offset; // Of a cn_function in the code.
   cn_image_signature signature;
+  // For each result, an argument that the code expects in the result's memory, or -1. Null if there is none.
+  const int64_t *donors;
   size_t arena_bytes;
 } cn_image_entry;
-
-typedef enum cn_image_attr_kind {
-  CN_IMAGE_INTEGER, // Booleans and enumerations too.
-  CN_IMAGE_FLOAT,
-  CN_IMAGE_STRING,
-  CN_IMAGE_TENSOR, // Dense arrays too.
-  CN_IMAGE_LIST,   // An array, or a dictionary, whose items have names.
-  CN_IMAGE_OTHER,
-} cn_image_attr_kind;
-
-typedef struct cn_image_attr {
-  cairn_text name;
-  cn_image_attr_kind kind;
-  int64_t integer;
-  double real;
-  cairn_text string;
-  cairn_tensor tensor;
-  const struct cn_image_attr *items;
-  size_t count;
-} cn_image_attr;
 
 // One rt.custom_call. Its slots hold the arguments, then the address of a buffer for each result. A scalar
 // result is stored in the low bytes of its slot instead.
@@ -51,7 +33,7 @@ typedef struct cn_image_custom_call {
   cairn_text target;
   cn_image_signature signature;
   const bool *is_scalar_result;
-  cn_image_attr attrs; // A dictionary.
+  cairn_attr attrs; // A dictionary.
   cn_source_place place;
 } cn_image_custom_call;
 

@@ -15,7 +15,7 @@ static cairn_status *find_library_function(const char *name, void (**out_functio
   return *out_function ? NULL : cn_error(CAIRN_UNSUPPORTED, "the C math library has no function '%s'", name);
 }
 
-static cairn_status *link_program(cn_arena *arena, cairn_program *program) {
+static cairn_status *link_program(cn_arena *arena, const cairn_linker *linker, cairn_program *program) {
   const cn_image *image = &program->image;
   program->constants = CN_NEW(arena, const void *, image->constant_count);
   for (size_t i = 0; i < image->constant_count; i++) program->constants[i] = image->constants[i].data;
@@ -26,8 +26,23 @@ static cairn_status *link_program(cn_arena *arena, cairn_program *program) {
 
   program->handlers = CN_NEW(arena, cn_custom_call_handler, image->custom_call_count);
   for (size_t i = 0; i < image->custom_call_count; i++)
-    CN_TRY(cn_bind_custom_call(arena, &image->custom_calls[i], &program->handlers[i]));
+    CN_TRY(cn_bind_custom_call(arena, linker, &image->custom_calls[i], &program->handlers[i]));
   return NULL;
+}
+
+static cairn_status *link_to_host(const cairn_linker *linker, cairn_program *program) {
+  for (size_t i = 0; i < program->image.custom_call_count; i++) {
+    if (!program->handlers[i].run)
+      CN_TRY(cn_bind_host_call(linker, &program->image.custom_calls[i], &program->handlers[i]));
+  }
+  return NULL;
+}
+
+static void release_host_handlers(const cairn_program *program) {
+  for (size_t i = 0; i < program->image.custom_call_count; i++) {
+    cairn_handler handler = program->handlers[i].host;
+    if (handler.release) handler.release(handler.self);
+  }
 }
 
 // Replaces `code` with an executable copy. The pages are never writable and executable at once.
@@ -47,12 +62,19 @@ static cairn_status *map_code(cairn_text *code) {
   return NULL;
 }
 
-cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, cairn_program **out_program) {
+cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, const cairn_linker *linker,
+                              cairn_program **out_program) {
   cairn_program *program = CN_NEW(arena, cairn_program, 1);
   program->image = *image;
   program->entries = CN_NEW(arena, cairn_entry, image->entry_count);
-  CN_TRY(link_program(arena, program));
-  CN_TRY(map_code(&program->image.code)); // Last, as no arena owns the mapping.
+  CN_TRY(link_program(arena, linker, program));
+  // These come last, as no arena owns the host's handlers or the mapping.
+  cairn_status *status = link_to_host(linker, program);
+  if (!status) status = map_code(&program->image.code);
+  if (status) {
+    release_host_handlers(program);
+    return status;
+  }
   for (size_t i = 0; i < image->entry_count; i++) {
     const cn_image_entry *entry = &image->entries[i];
     program->entries[i] =
@@ -66,6 +88,7 @@ cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, cairn_prog
 
 void cairn_program_free(cairn_program *program) {
   if (!program) return;
+  release_host_handlers(program);
   if (program->image.code.size) munmap((void *)program->image.code.data, program->image.code.size);
   cn_arena arena = program->arena;
   cn_arena_free(&arena);
@@ -99,6 +122,12 @@ const cairn_entry *cairn_program_entry(const cairn_program *program, size_t posi
 cairn_text cairn_entry_name(const cairn_entry *entry) { return entry->image->name; }
 
 cairn_signature cairn_entry_signature(const cairn_entry *entry) { return entry->image->signature.types; }
+
+int64_t cairn_entry_donor(const cairn_entry *entry, size_t result) {
+  return entry->image->donors ? entry->image->donors[result] : -1;
+}
+
+size_t cairn_entry_working_bytes(const cairn_entry *entry) { return entry->image->arena_bytes; }
 
 size_t cairn_program_symbol_count(const cairn_program *program) { return program->image.function_count; }
 

@@ -21,5 +21,6 @@ struct cairn_program {
 
 // `image` lives in `arena`, and this runs under that arena's guard. On success the program has taken over the
 // arena's memory, and `arena` is left empty.
-cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, cairn_program **out_program);
+cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, const cairn_linker *linker,
+                              cairn_program **out_program);
 #endif

@@ -11,8 +11,9 @@ static cairn_status *count_run(const cn_invocation *invocation) {
   return NULL;
 }
 
-cairn_status *cn_bind_run_counter(cn_arena *arena, const cn_image_custom_call *site,
-                                  cn_custom_call_handler *out_handler) {
+cairn_status *cn_bind_run_counter(cn_arena *arena, const cairn_linker *linker,
+                                  const cn_image_custom_call *site, cn_custom_call_handler *out_handler) {
+  (void)linker;
   if (!cn_text_is(site->target, "cairn.count_runs")) return NULL;
   cairn_signature types = site->signature.types;
   if (types.argument_count || types.result_count != 1 ||

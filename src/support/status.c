@@ -79,6 +79,8 @@ cairn_status *cn_error(cairn_code code, const char *format, ...) {
   return status;
 }
 
+cairn_status *cairn_status_create(cairn_code code, const char *cause) { return cn_error(code, "%s", cause); }
+
 cairn_code cairn_status_code(const cairn_status *status) { return status ? status->code : CAIRN_OK; }
 
 const char *cairn_status_message(const cairn_status *status) { return status ? status->message : ""; }

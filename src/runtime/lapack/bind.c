@@ -49,9 +49,9 @@ static bool match_type(binding *state, cairn_text pattern, cairn_type type) {
 
 // Layouts say in which order the callee sees a tensor, from the innermost dimension outwards. Cairn's tensors
 // are all row-major and run.c transposes the matrices, which is right for just this one order.
-static bool has_lapack_layout(const cn_image_attr *layouts, size_t position, size_t rank, bool is_matrix) {
+static bool has_lapack_layout(const cairn_attr *layouts, size_t position, size_t rank, bool is_matrix) {
   if (!layouts) return !is_matrix;
-  if (position >= layouts->count || layouts->items[position].kind != CN_IMAGE_TENSOR) return false;
+  if (position >= layouts->count || layouts->items[position].kind != CAIRN_ATTR_TENSOR) return false;
   cairn_tensor layout = layouts->items[position].tensor;
   if (cn_number_count(layout.type) != rank) return false;
   for (size_t i = 0; i < rank; i++)
@@ -77,8 +77,8 @@ static cairn_status *bind_tensor(binding *state, bool is_result, size_t position
   if (!match_type(state, pattern, type))
     return SITE_ERROR(call, "cannot have a %s as its %s %zu", cn_type_label(type).text, role, position);
   size_t rank = pattern.size - 1;
-  const cn_image_attr *layouts =
-      cn_site_attr(call, is_result ? "result_layouts" : "operand_layouts", CN_IMAGE_LIST);
+  const cairn_attr *layouts =
+      cn_site_attr(call, is_result ? "result_layouts" : "operand_layouts", CAIRN_ATTR_LIST);
   if (!has_lapack_layout(layouts, position, type.rank, rank == 2))
     return SITE_ERROR(call, "needs column-major matrices in a row-major batch as the layout of its %s %zu",
                       role, position);
@@ -140,7 +140,7 @@ static cairn_status *load_function(const cn_image_custom_call *call, const char 
                        CN_SHOW(call->target), dlerror());
 }
 
-cairn_status *cn_bind_lapack(cn_arena *arena, const cn_image_custom_call *site,
+cairn_status *cn_bind_lapack(cn_arena *arena, const cairn_linker *linker, const cn_image_custom_call *site,
                              cn_custom_call_handler *out_handler) {
   static const char start[] = "lapack_", end[] = "_ffi";
   cairn_text target = site->target;
@@ -157,8 +157,11 @@ cairn_status *cn_bind_lapack(cn_arena *arena, const cn_image_custom_call *site,
   state.site.problem.is_complex = prefix == 'c' || prefix == 'z';
   CN_TRY(bind_tensors(&state));
   CN_TRY(bind_options(site, &state.site));
-  CN_TRY(load_function(site, cn_text_format(arena, "%c%s_", prefix, routine->name).data,
-                       &state.site.problem.function));
+  const char *full_name = cn_text_format(arena, "%c%s", prefix, routine->name).data;
+  if (linker->find_lapack)
+    state.site.problem.function = (void (*)(void))linker->find_lapack(linker->self, full_name);
+  if (!state.site.problem.function)
+    CN_TRY(load_function(site, cn_text_format(arena, "%s_", full_name).data, &state.site.problem.function));
   *out_handler =
       (cn_custom_call_handler){cn_run_lapack, cn_arena_copy(arena, &state.site, 1, sizeof state.site)};
   return NULL;

@@ -114,7 +114,7 @@ static cairn_status *describe_functions(cn_program *program, size_t entry_count,
     if (i >= entry_count) continue;
     entries[i] = (cn_image_entry){
         .name = name, .offset = function->offset, .arena_bytes = (size_t)program->arena_bytes};
-    CN_TRY(cn_describe_entry(function->op, &entries[i].signature));
+    CN_TRY(cn_describe_entry(function->op, &entries[i]));
   }
   image->functions = functions;
   image->function_count = program->functions.count;

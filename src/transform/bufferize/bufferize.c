@@ -95,6 +95,41 @@ static cn_storage **make_homes(cn_bufferizer *state, cn_block *entry, function_k
   return homes.items;
 }
 
+// The result that JAX lets an argument's memory become, or -1.
+static int64_t heir_of(const cn_op *function, size_t position) {
+  cn_attr attrs = cn_func_func_arg_attrs(function);
+  cn_attr heir = attrs ? cn_dictionary_get(attrs->children.items[position], "tf.aliasing_output") : NULL;
+  const cn_block *entry = cn_op_body(function, 0);
+  if (!heir || heir->kind != CN_ATTR_INTEGER || (uint64_t)heir->integer >= entry->last->operands.count)
+    return -1;
+  return cn_operand(entry->last, heir->integer)->type == cn_argument(entry, position)->type ? heir->integer
+                                                                                            : -1;
+}
+
+// Makes each donated argument the home of its result. rt.donors has the runtime give the two the same memory.
+static cn_storage **adopt_donors(cn_arena *arena, cn_op *function, cn_storage **arguments,
+                                 cn_storage **outputs) {
+  const cn_block *entry = cn_op_body(function, 0);
+  size_t result_count = entry->last->operands.count;
+  int64_t *donors = memset(CN_NEW(arena, int64_t, result_count), -1, result_count * sizeof *donors);
+  bool has_donor = false;
+  for (size_t i = 0; i < entry->arguments.count; i++) {
+    int64_t heir = arguments[i] ? heir_of(function, i) : -1;
+    if (heir < 0 || donors[heir] >= 0) continue;
+    donors[heir] = (int64_t)i;
+    has_donor = arguments[i]->is_writable = true;
+  }
+  cn_op_set_attr(function, "rt.donors",
+                 has_donor ? cn_i64_array_attr(cn_op_context(function), (cn_i64s){donors, result_count})
+                           : NULL);
+  cn_storage_list homes = {0};
+  for (size_t i = 0; i < result_count; i++) {
+    if (cn_is_tensor(cn_operand(entry->last, i)))
+      CN_PUSH(arena, &homes, donors[i] < 0 ? outputs[homes.count] : arguments[donors[i]]);
+  }
+  return homes.items;
+}
+
 static void convert_return(cn_arena *arena, cn_op *terminator, function_kind kind, cn_storage *const *homes) {
   if (kind != ENTRY_POINT) {
     cn_op_set_operands(terminator, cn_without_tensors(arena, terminator->operands, CN_NO_VALUES));
@@ -126,7 +161,8 @@ static cairn_status *bufferize_body(cn_bufferizer *state, cn_op *function, funct
     CN_TRY(cn_bufferize_regions(state, function));
   } else {
     cn_storage **homes = kind == KERNEL ? arguments + first_writable : make_homes(state, entry, kind);
-    CN_TRY(cn_bufferize_into(state, entry, homes));
+    CN_TRY(cn_bufferize_into(
+        state, entry, kind == ENTRY_POINT ? adopt_donors(state->arena, function, arguments, homes) : homes));
     convert_return(state->arena, entry->last, kind, homes);
   }
   erase_tensors(state, blocks);

@@ -1,0 +1,95 @@
+"""Compiles MLIR to native code, and calls it with arrays."""
+
+import ctypes
+import functools
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _arrays, _linker, _native
+from ._arrays import Array, TensorType
+from ._linker import CustomCall
+from ._native import Error
+
+__all__ = ["CustomCall", "Error", "Function", "TensorType", "compile"]
+
+
+def _as_array(value: Any, wanted: TensorType, position: int) -> Array:
+    """Copies only an array that is not row-major, or not aligned to its elements."""
+    if type(value) in (bool, int, float, complex) and np.result_type(value, wanted.dtype) == wanted.dtype:
+        array = np.asarray(value, wanted.dtype)
+    elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        array = np.from_dlpack(value)
+    else:
+        array = np.asarray(value)
+    if array.shape != wanted.shape or array.dtype != wanted.dtype:
+        raise TypeError(f"argument {position} must be {wanted}, but is {TensorType(array.shape, array.dtype)}")
+    return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
+
+
+class Function:
+    """A compiled function; `compile` makes one. Any number of threads may call it at once."""
+
+    arguments: tuple[TensorType, ...]
+    results: tuple[TensorType, ...]
+
+    def __init__(self, program: ctypes.c_void_p, name: bytes | None) -> None:
+        weakref.finalize(self, _native.program_free, program).atexit = False
+        self._entry = ctypes.c_void_p()
+        _native.program_find_entry(program, name, self._entry)
+        signature = _native.entry_signature(self._entry)
+        self.arguments, self.results = _arrays.types_of(signature)
+        self._arguments = self._tensors_for(signature.arguments[: signature.argument_count])
+        self._results = self._tensors_for(signature.results[: signature.result_count])
+
+    @staticmethod
+    def _tensors_for(types: list[_native.Type]) -> ctypes.Array[_native.Tensor]:
+        return (_native.Tensor * len(types))(*map(_native.Tensor, types))
+
+    def __call__(self, *arguments: Any) -> tuple[Array, ...]:
+        """Takes NumPy arrays, DLPack arrays and Python numbers, and returns a new array for each result."""
+        if len(arguments) != len(self.arguments):
+            raise TypeError(f"the function takes {len(self.arguments)} arguments, but was given {len(arguments)}")
+        inputs = type(self._arguments).from_buffer_copy(self._arguments)
+        arrays = [_as_array(value, self.arguments[i], i) for i, value in enumerate(arguments)]
+        for i, array in enumerate(arrays):
+            inputs[i].data = array.ctypes.data
+        outputs = type(self._results).from_buffer_copy(self._results)
+        results = []
+        for i, result_type in enumerate(self.results):
+            array, outputs[i].data = _arrays.allocate(result_type)
+            results.append(array)
+        _native.call(self._entry, inputs, len(inputs), outputs, len(outputs))
+        return tuple(results)
+
+
+def compile(
+    source: str | bytes,
+    *,
+    entry: str | None = None,
+    custom_calls: Mapping[str, CustomCall] | None = None,
+    file_name: str = "<source>",
+    optimize: bool = True,
+) -> Function:
+    """Compiles one function of a module, given as MLIR text or bytecode.
+
+    `entry` names the function; the default is "main", or else the only public one. `custom_calls` serves the
+    program's custom calls, by target: each function takes the operands, then the items of the call's
+    backend_config by keyword, and returns a sequence of results. `file_name` appears in error messages.
+    """
+
+    def find_handler(site: _native.CallSite) -> _native.Handler | None:
+        function = (custom_calls or {}).get(str(site.target))
+        return function and _linker.python_handler(site, functools.partial(function, **_linker.value_of(site.config)))
+
+    data = source.encode() if isinstance(source, str) else source
+    name = None if entry is None else entry.encode()
+    options = _native.CompileOptions(
+        file_name.encode(), not optimize, entry=name or b"main", linker=_linker.make_linker(find_handler)
+    )
+    text = _native.Text(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data))
+    program = ctypes.c_void_p()
+    _native.compile_program(text, options, program)
+    return Function(program, name)

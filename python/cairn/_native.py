@@ -1,0 +1,153 @@
+"""The declarations of include/cairn and src/pjrt/process.h, for ctypes, which releases the GIL around each call."""
+
+import ctypes
+import pathlib
+import signal
+import threading
+from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from typing import Any
+
+LIBRARY_PATH = pathlib.Path(__file__).with_name("libcairn.so")
+_library = ctypes.CDLL(str(LIBRARY_PATH))
+
+INVALID_ARGUMENT, UNSUPPORTED, OUT_OF_MEMORY, CANCELLED, FAILED = range(1, 6)
+ATTR_INTEGER, ATTR_FLOAT, ATTR_STRING, ATTR_TENSOR, ATTR_LIST = range(5)
+
+
+class Error(Exception):
+    """A program is wrong, or failed while it ran. The message says where."""
+
+
+class Text(Structure):
+    _fields_ = [("data", c_void_p), ("size", c_size_t)]
+
+    def __str__(self) -> str:
+        return ctypes.string_at(self.data, self.size).decode(errors="surrogateescape") if self.size else ""
+
+
+class Type(Structure):
+    _fields_ = [("element", c_int), ("rank", c_size_t), ("shape", POINTER(c_int64))]
+
+
+class Tensor(Structure):
+    _fields_ = [("type", Type), ("data", c_void_p)]
+
+
+class Signature(Structure):
+    _fields_ = [
+        ("arguments", POINTER(Type)),
+        ("argument_count", c_size_t),
+        ("results", POINTER(Type)),
+        ("result_count", c_size_t),
+    ]
+
+
+class Attr(Structure):
+    pass
+
+
+Attr._fields_ = [
+    ("name", Text),
+    ("kind", c_int),
+    ("integer", c_int64),
+    ("real", c_double),
+    ("string", Text),
+    ("tensor", Tensor),
+    ("items", POINTER(Attr)),
+    ("count", c_size_t),
+]
+
+
+class CallSite(Structure):
+    _fields_ = [("target", Text), ("signature", Signature), ("config", Attr)]
+
+
+Run = CFUNCTYPE(c_void_p, c_void_p, POINTER(Tensor), POINTER(Tensor))
+Release = CFUNCTYPE(None, c_void_p)
+
+
+class Handler(Structure):
+    _fields_ = [("self", c_void_p), ("run", Run), ("release", Release)]
+
+
+Bind = CFUNCTYPE(c_void_p, c_void_p, POINTER(CallSite), POINTER(Handler))
+FindLapack = CFUNCTYPE(c_void_p, c_void_p, c_char_p)
+
+
+class Linker(Structure):
+    _fields_ = [("self", c_void_p), ("bind", Bind), ("find_lapack", FindLapack)]
+
+
+class CompileOptions(Structure):
+    _fields_ = [
+        ("file_name", c_char_p),
+        ("unoptimized", c_bool),
+        ("borrows_source", c_bool),
+        ("entry", c_char_p),
+        ("arguments", POINTER(Tensor)),
+        ("argument_count", c_size_t),
+        ("linker", Linker),
+        ("on_stage", c_void_p),
+        ("on_listing", c_void_p),
+        ("observer", c_void_p),
+    ]
+
+
+def _declare(name: str, result: Any, *arguments: Any) -> Any:
+    function = _library[f"cairn_{name}"]
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+status_create = _declare("status_create", c_void_p, c_int, c_char_p)
+_status_code = _declare("status_code", c_int, c_void_p)
+_status_message = _declare("status_message", c_char_p, c_void_p)
+_status_free = _declare("status_free", None, c_void_p)
+
+
+def _raise_for(status: int | None, *_: object) -> None:
+    if not status:
+        return
+    code, message = _status_code(status), _status_message(status).decode(errors="replace")
+    _status_free(status)
+    raise {OUT_OF_MEMORY: MemoryError, CANCELLED: KeyboardInterrupt}.get(code, Error)(message)
+
+
+def _declare_fallible(name: str, *arguments: Any) -> Any:
+    function = _declare(name, c_void_p, *arguments)
+    function.errcheck = _raise_for
+    return function
+
+
+element_name = _declare("element_name", c_char_p, c_int)
+program_free = _declare("program_free", None, c_void_p)
+program_find_entry = _declare_fallible("program_find_entry", c_void_p, c_char_p, POINTER(c_void_p))
+entry_signature = _declare("entry_signature", Signature, c_void_p)
+allocate = _declare("process_allocate", c_void_p, c_size_t)
+release = _declare("process_release", None, c_void_p, c_size_t)
+compile_program = _declare_fallible("process_compile", Text, POINTER(CompileOptions), POINTER(c_void_p))
+call = _declare_fallible("process_call", c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
+set_jax_linker = _declare("process_set_jax_linker", None, POINTER(Linker))
+
+
+def _api(name: str, result: Any, *arguments: Any) -> Any:
+    return ctypes.PYFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
+
+
+_capsule_name = _api("PyCapsule_GetName", c_char_p, ctypes.py_object)
+_capsule_pointer = _api("PyCapsule_GetPointer", c_void_p, ctypes.py_object, c_char_p)
+
+
+def address_in(capsule: object) -> int:
+    return int(_capsule_pointer(capsule, _capsule_name(capsule)))
+
+
+# A program that handles Ctrl-C itself, say to save a checkpoint, wants the running call to finish.
+@CFUNCTYPE(c_bool)
+def _is_interruption_wanted() -> bool:
+    return signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+_declare("process_heed_interrupts", None, ctypes.c_ulong, c_void_p)(
+    threading.main_thread().ident, _is_interruption_wanted
+)

@@ -1,0 +1,19 @@
+// A compiled program. It stands for both of PJRT's executables, the loaded one and the plain one.
+#ifndef CN_PJRT_EXECUTABLE_H
+#define CN_PJRT_EXECUTABLE_H
+#include "pjrt/plugin.h"
+#include <stdatomic.h>
+
+struct pjrt_executable {
+  atomic_size_t references;
+  cairn_text source; // The program reads its weights from here.
+  cairn_program *program;
+  const cairn_entry *entry;
+  cairn_signature signature;
+  // The results, in the arrays that PJRT asks for.
+  int *elements;
+  size_t *ranks, *memory_kind_sizes;
+  int64_t *extents;
+  const char **memory_kinds;
+};
+#endif

@@ -1,0 +1,56 @@
+// The process's compiler and session. Each is made when it is first needed, so that a JAX which has Cairn
+// installed but does not use it starts no thread.
+#include "pjrt/process.h"
+#include "support/status.h"
+#include <stdatomic.h>
+
+static _Atomic(cairn_compiler *) shared_compiler;
+static _Atomic(cairn_session *) shared_session;
+static cairn_linker jax_linker;
+
+void cairn_process_set_jax_linker(const cairn_linker *linker) { jax_linker = *linker; }
+
+cairn_linker cn_process_jax_linker(void) { return jax_linker; }
+
+static void *allocate(void *self, size_t size) {
+  (void)self;
+  return cairn_process_allocate(size);
+}
+
+static void release(void *self, void *memory, size_t size) {
+  (void)self;
+  cairn_process_release(memory, size);
+}
+
+static const cairn_allocator recycler = {.allocate = allocate, .release = release};
+
+// Threads may race to make these. The loser frees its own.
+cairn_status *cairn_process_compile(cairn_text source, const cairn_compile_options *options,
+                                    cairn_program **out_program) {
+  if (!shared_compiler) {
+    cairn_compiler *compiler, *none = NULL;
+    CN_TRY(cairn_compiler_create(&(cairn_compiler_options){.allocator = recycler}, &compiler));
+    if (!atomic_compare_exchange_strong(&shared_compiler, &none, compiler)) cairn_compiler_free(compiler);
+  }
+  return cairn_compile(shared_compiler, source, options, out_program);
+}
+
+cairn_status *cairn_process_call(const cairn_entry *entry, const cairn_tensor *arguments,
+                                 size_t argument_count, const cairn_tensor *results, size_t result_count) {
+  if (!shared_session) {
+    cairn_session *session, *none = NULL;
+    CN_TRY(cairn_session_create(&(cairn_session_options){.allocator = recycler}, &session));
+    if (!atomic_compare_exchange_strong(&shared_session, &none, session)) cairn_session_free(session);
+  }
+  cairn_call_frame frame = {arguments, argument_count, results, result_count, cn_begin_interruptible()};
+  cairn_status *status = cairn_call(shared_session, entry, &frame);
+  cn_end_interruptible(frame.cancellation);
+  return status;
+}
+
+// The parent's session has no threads here, and another thread may have been in the middle of using it.
+static void abandon_session(void) { shared_session = NULL; }
+
+__attribute__((constructor)) static void prepare_for_fork(void) {
+  pthread_atfork(NULL, NULL, abandon_session);
+}

@@ -1,0 +1,35 @@
+// What JAX and `import cairn` share in a Python process: one compiler, one pool of threads, recycled memory,
+// and Ctrl-C. JAX's interface and signal handlers leave no choice but to keep these in globals. All of it may
+// be used from any thread, and in the child of a fork.
+#ifndef CN_PJRT_PROCESS_H
+#define CN_PJRT_PROCESS_H
+#include "cairn/compiler.h"
+#include <pthread.h>
+
+CAIRN_BEGIN_API
+
+// Memory as from a cairn_allocator. Released blocks are kept for reuse, as fresh pages cost more than most
+// kernels.
+void *cairn_process_allocate(size_t size);
+// Null is allowed.
+void cairn_process_release(void *memory, size_t size);
+
+cairn_status *cairn_process_compile(cairn_text source, const cairn_compile_options *options,
+                                    cairn_program **out_program);
+cairn_status *cairn_process_call(const cairn_entry *entry, const cairn_tensor *arguments,
+                                 size_t argument_count, const cairn_tensor *results, size_t result_count);
+
+// Lets SIGINT cancel the calls that `thread` makes. `is_wanted` is asked, on that thread, whenever the host
+// has set a handler for the signal. Call this before any program.
+void cairn_process_heed_interrupts(pthread_t thread, bool (*is_wanted)(void));
+// Serves the custom calls of JAX's programs. Call this before JAX compiles one.
+void cairn_process_set_jax_linker(const cairn_linker *linker);
+
+CAIRN_END_API
+
+cairn_linker cn_process_jax_linker(void);
+
+// For the calling thread's next call, or null. Each must be followed by cn_end_interruptible.
+const cairn_cancellation *cn_begin_interruptible(void);
+void cn_end_interruptible(const cairn_cancellation *cancellation);
+#endif

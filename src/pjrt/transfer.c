@@ -1,0 +1,169 @@
+// Making buffers from the host's arrays, and copying out of them.
+#include "pjrt/buffer.h"
+#include "support/integers.h"
+#include "support/limits.h"
+#include <string.h>
+
+enum { PJRT_TOKEN = 23, CACHE_LINE = 64 };
+
+const cn_xla_element cn_xla_elements[CAIRN_ELEMENT_COUNT] = {
+    [CAIRN_I1] = {1, 1},
+    [CAIRN_I2] = {24, 26},
+    [CAIRN_I4] = {21, 21},
+    [CAIRN_I8] = {2, 2},
+    [CAIRN_I16] = {3, 3},
+    [CAIRN_I32] = {4, 4},
+    [CAIRN_I64] = {5, 5},
+    [CAIRN_UI2] = {25, 27},
+    [CAIRN_UI4] = {22, 22},
+    [CAIRN_UI8] = {6, 6},
+    [CAIRN_UI16] = {7, 7},
+    [CAIRN_UI32] = {8, 8},
+    [CAIRN_UI64] = {9, 9},
+    [CAIRN_F4E2M1FN] = {29, 32},
+    [CAIRN_F8E3M4] = {27, 29},
+    [CAIRN_F8E4M3] = {26, 28},
+    [CAIRN_F8E4M3FN] = {17, 20},
+    [CAIRN_F8E4M3B11FNUZ] = {18, 23},
+    [CAIRN_F8E5M2] = {16, 19},
+    [CAIRN_F8E4M3FNUZ] = {20, 25},
+    [CAIRN_F8E5M2FNUZ] = {19, 24},
+    [CAIRN_F8E8M0FNU] = {28, 33},
+    [CAIRN_BF16] = {13, 16},
+    [CAIRN_F16] = {10, 10},
+    [CAIRN_F32] = {11, 11},
+    [CAIRN_F64] = {12, 12},
+    [CAIRN_COMPLEX_F32] = {14, 15},
+    [CAIRN_COMPLEX_F64] = {15, 18},
+};
+
+static cairn_status *create_buffer(int pjrt_element, const int64_t *shape, size_t rank,
+                                   pjrt_buffer **out_buffer) {
+  static const int64_t no_elements = 0;
+  cairn_type type = {0, rank, shape};
+  while (type.element < CAIRN_ELEMENT_COUNT && cn_xla_elements[type.element].pjrt != pjrt_element)
+    type.element++;
+  if (pjrt_element == PJRT_TOKEN) type = (cairn_type){CAIRN_I1, 1, &no_elements};
+  if (!pjrt_element || type.element == CAIRN_ELEMENT_COUNT)
+    return cn_error(CAIRN_UNSUPPORTED, "Cairn has no element type for PJRT's number %d", pjrt_element);
+  if (rank > CN_MAX_RANK)
+    return cn_error(CAIRN_UNSUPPORTED, "an array has at most %d dimensions", CN_MAX_RANK);
+  *out_buffer = cn_buffer_create(type);
+  return *out_buffer ? NULL : cn_out_of_memory();
+}
+
+// An array of the host, as `rank` outer dimensions around pieces that are row-major.
+typedef struct strided {
+  const int64_t *shape, *byte_strides;
+  size_t rank, piece_bytes;
+} strided;
+
+static strided find_pieces(cairn_type type, const int64_t *byte_strides, size_t stride_count) {
+  if (!stride_count || !cairn_type_bytes(type)) return (strided){.piece_bytes = cairn_type_bytes(type)};
+  strided array = {type.shape, byte_strides, type.rank, cairn_element_bytes(type.element)};
+  for (; array.rank; array.rank--) {
+    int64_t extent = type.shape[array.rank - 1];
+    if (extent != 1 && byte_strides[array.rank - 1] != (int64_t)array.piece_bytes) break;
+    array.piece_bytes *= (size_t)extent;
+  }
+  return array;
+}
+
+static inline char *gather_row(char *to, const char *from, int64_t count, int64_t stride,
+                               size_t piece_bytes) {
+  for (int64_t i = 0; i < count; i++, to += piece_bytes) memcpy(to, from + i * stride, piece_bytes);
+  return to;
+}
+
+// Returns where the copy ends. The common sizes are spelled out so that a piece is one move.
+static char *gather(char *to, const char *from, const strided *array, size_t axis) {
+  int64_t count = array->shape[axis], stride = array->byte_strides[axis];
+  if (axis + 1 < array->rank) {
+    for (int64_t i = 0; i < count; i++) to = gather(to, from + i * stride, array, axis + 1);
+    return to;
+  }
+  if (array->piece_bytes == 4) return gather_row(to, from, count, stride, 4);
+  if (array->piece_bytes == 8) return gather_row(to, from, count, stride, 8);
+  return gather_row(to, from, count, stride, array->piece_bytes);
+}
+
+static pjrt_error *fill_with_copy(pjrt_buffer *buffer, const void *data, strided array) {
+  cairn_status *status = cn_buffer_allocate(buffer);
+  if (status)
+    cn_buffer_destroy(buffer);
+  else if (array.rank)
+    gather(buffer->tensor.data, data, &array, 0);
+  else if (buffer->bytes)
+    memcpy(buffer->tensor.data, data, buffer->bytes);
+  return cn_pjrt_error(status);
+}
+
+// An array that is not aligned is copied, since each vector of it would straddle two cache lines.
+pjrt_error *cn_pjrt_from_host(pjrt_from_host_args *call) {
+  cairn_status *status = create_buffer(call->element, call->shape, call->rank, &call->out_buffer);
+  if (status) return cn_pjrt_error(status);
+  pjrt_buffer *buffer = call->out_buffer;
+  strided array = find_pieces(buffer->tensor.type, call->byte_strides, call->stride_count);
+  if (call->promise < PJRT_ZERO_COPY || array.rank || !buffer->bytes || (uintptr_t)call->data % CACHE_LINE) {
+    call->out_done_with_data = cn_pjrt_finished(false);
+    return fill_with_copy(buffer, call->data, array);
+  }
+  buffer->tensor.data = (void *)call->data;
+  buffer->released.borrower = buffer;
+  call->out_done_with_data = &buffer->released;
+  return cn_buffer_hold(buffer);
+}
+
+static bool is_row_major(const pjrt_layout *layout, cairn_type type) {
+  if (!layout) return true;
+  if (layout->has_strides || layout->tile_count || layout->rank != type.rank) return false;
+  int64_t outer = (int64_t)type.rank;
+  for (size_t i = 0; i < type.rank; i++) {
+    int64_t axis = layout->minor_to_major[i];
+    if (type.shape[axis] == 1) continue;
+    if (axis > outer) return !cairn_type_bytes(type);
+    outer = axis;
+  }
+  return true;
+}
+
+pjrt_error *cn_pjrt_view(pjrt_view_args *call) {
+  cairn_status *status = create_buffer(call->element, call->shape, call->rank, &call->out_buffer);
+  if (status) return cn_pjrt_error(status);
+  pjrt_buffer *buffer = call->out_buffer;
+  if (!is_row_major(call->layout, buffer->tensor.type)) {
+    cn_buffer_destroy(buffer);
+    return cn_pjrt_refuse(CAIRN_UNSUPPORTED, "only a row-major array can be used without a copy");
+  }
+  buffer->tensor.data = call->data;
+  buffer->release_view = call->release;
+  buffer->owner = call->owner ? call->owner : buffer;
+  return NULL;
+}
+
+pjrt_error *cn_pjrt_to_host(pjrt_to_host_args *call) {
+  pjrt_buffer *buffer = call->buffer;
+  if (!call->destination) {
+    call->size = buffer->bytes;
+    call->out_done = cn_pjrt_finished(false);
+    return NULL;
+  }
+  if (call->size < buffer->bytes || (buffer->bytes && !is_row_major(call->layout, buffer->tensor.type)))
+    return cn_pjrt_refuse(CAIRN_INVALID_ARGUMENT, "the host's array must be row-major and large enough");
+  pjrt_error *error = cn_buffer_hold(buffer);
+  if (error) return error;
+  memcpy(call->destination, buffer->tensor.data, buffer->bytes);
+  cn_buffer_let_go(buffer);
+  call->out_done = cn_pjrt_finished(false);
+  return NULL;
+}
+
+pjrt_error *cn_pjrt_copy_buffer(pjrt_copy_args *call) {
+  pjrt_error *error = cn_buffer_hold(call->buffer);
+  if (error) return error;
+  call->out_copy = cn_buffer_create(call->buffer->tensor.type);
+  error = call->out_copy ? fill_with_copy(call->out_copy, call->buffer->tensor.data, (strided){0})
+                         : cn_pjrt_error(cn_out_of_memory());
+  cn_buffer_let_go(call->buffer);
+  return error;
+}
