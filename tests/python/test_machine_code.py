@@ -80,3 +80,21 @@ def test_scheduled_product_does_not_spill(cairn, tmp_path, target, element, m, k
     assert loops
     for loop in loops:
         assert_no_moves_or_spills(loop)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_values_that_outlive_a_loop_yield_to_its_accumulators(cairn, tmp_path, target):
+    """Forty vectors are live across a loop that needs no register but those of its four sums."""
+    vector, memref = f"vector<{LANES[target]}xf32>", "memref<4096xf32>"
+    types = ", ".join([vector] * 4)
+    lines = [f"func.func @main(%a: {memref}) {{"]
+    lines += [f"%n{i} = arith.constant {16 * i} : index" for i in range(44)]
+    lines += [f"%v{i} = vector.load %a[%n{i}] : {memref}, {vector}" for i in range(44)]
+    carried = ", ".join(f"%old{i} = %v{40 + i}" for i in range(4))
+    lines += [f"%sums:4 = scf.for %k = %n0 to %n40 step %n1 iter_args({carried}) -> ({types}) {{"]
+    lines += [f"%new{i} = math.fma %old{i}, %old{i}, %old{i} : {vector}" for i in range(4)]
+    lines += [f"scf.yield %new0, %new1, %new2, %new3 : {types}", "}"]
+    stored = [f"%sums#{i}" for i in range(4)] + [f"%v{i}" for i in range(40)]
+    lines += [f"vector.store {value}, %a[%n{i}] : {memref}, {vector}" for i, value in enumerate(stored)]
+    (loop,) = product_loops(cairn, tmp_path, "\n".join([*lines, "return", "}"]), target)
+    assert_no_moves_or_spills(loop)

@@ -377,6 +377,23 @@ static void masked_accesses(harness *self) {
                      trial % 2);
 }
 
+// A large constant in an index is cancelled by a computed term, inside a loop that leaves that term alone.
+static void far_addresses(harness *self) {
+  for (int shift = 20; shift < 44; shift++)
+    for (int sign = -1; sign <= 1; sign += 2) {
+      begin_main(self, "%in: memref<8xf64>, %out: memref<8xf64>");
+      WRITE(self, "%%far = arith.constant %lld : index\n", sign * ((1LL << shift) - 1));
+      WRITE(self, "%%one = arith.constant 1 : index\n%%end = arith.constant 8 : index\n"
+                  "%%minus = arith.constant -1 : index\n%%back = arith.muli %%far, %%minus : index\n"
+                  "scf.for %%i = %%zero to %%end step %%one {\n"
+                  "%%a = arith.addi %%i, %%back : index\n%%b = arith.addi %%a, %%far : index\n"
+                  "%%c = arith.addi %%i, %%far : index\n%%d = arith.subi %%c, %%far : index\n"
+                  "%%x = memref.load %%in[%%b] : memref<8xf64>\n"
+                  "memref.store %%x, %%out[%%d] : memref<8xf64>\n}\n");
+      check_program(self);
+    }
+}
+
 TEST_ON_EACH_TARGET(integer_arithmetic, 6)
 TEST_ON_EACH_TARGET(division_by_constants, 20)
 TEST_ON_EACH_TARGET(float_arithmetic, 20)
@@ -388,6 +405,7 @@ TEST_ON_EACH_TARGET(shuffles, 2)
 TEST_ON_EACH_TARGET(extractions_and_reductions, 4)
 TEST_ON_EACH_TARGET(masks_from_bounds, 40)
 TEST_ON_EACH_TARGET(masked_accesses, 4)
+TEST_ON_EACH_TARGET(far_addresses, 1)
 
 int main(void) {
   const struct CMUnitTest tests[] = {
@@ -402,6 +420,7 @@ int main(void) {
       cmocka_unit_test(test_extractions_and_reductions),
       cmocka_unit_test(test_masks_from_bounds),
       cmocka_unit_test(test_masked_accesses),
+      cmocka_unit_test(test_far_addresses),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

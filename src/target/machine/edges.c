@@ -96,8 +96,8 @@ static int room_for_outer_values(const label_plan *plan, cn_bank bank) {
   return (int)cn_min(room, __builtin_popcountll(all & ~loop->clobbers));
 }
 
-// Keeps the loop's most used invariants where they are, then as many other live values as fit. Lists in
-// `absent` the chosen invariants that still need a register, and returns how many.
+// Keeps the loop's most used invariants where they are, then other live values while a register is left over.
+// Lists in `absent` the chosen invariants that still need a register, and returns how many.
 static int keep_outer_values(label_plan *plan, cn_bank bank, cn_virtual *absent) {
   cn_allocator *allocator = plan->allocator;
   const cn_label *loop = plan->label;
@@ -114,7 +114,7 @@ static int keep_outer_values(label_plan *plan, cn_bank bank, cn_virtual *absent)
   }
   CN_EACH_BIT(number, allocator->state.occupied & free_registers(plan, bank) & ~loop->clobbers) {
     cn_virtual value = allocator->state.owners[number];
-    if (cn_info(allocator->function, value)->end > loop->position && room-- > 0)
+    if (cn_info(allocator->function, value)->end > loop->position && room-- > 1)
       place(plan, (unsigned)number, value);
   }
   return absent_count;
@@ -129,7 +129,7 @@ static int room_for_parameters(const label_plan *plan, cn_bank bank) {
     const cn_virtual_info *info = cn_info(plan->allocator->function, label->first_parameter + i);
     wanted += info->bank == bank && info->end;
   }
-  if (wanted < free) return wanted;
+  if (wanted < free || label->pressure[bank] <= free) return wanted;
   return free - (int)cn_min(cn_max(label->pressure[bank] - wanted, 2), free / 2);
 }
 
