@@ -308,6 +308,9 @@ static bool needs_strips(const chooser *self) {
 static double order_key(const chooser *self, size_t loop, bool in_strips) {
   const cn_nest *nest = self->nest;
   bool is_parallel = cn_loop_is_in(self->parallel, loop);
+  // Lanes that lie far apart each start a cache line, which the later loops then go on to use.
+  if (nest->is_sweep && nest->input_count && nest->operands[nest->input_count - 1].strides[loop] > 1)
+    return -1;
   if ((int64_t)loop == self->tile.vector_loop)
     return nest->is_sweep || !is_parallel ? -2 : in_strips ? 0.75 : 0.25;
   if (nest->is_sweep || !is_parallel) return -1;
