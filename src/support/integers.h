@@ -35,6 +35,8 @@ static inline int64_t cn_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t cn_wrapping_multiply_add(int64_t a, int64_t b, int64_t c) {
   return (int64_t)((uint64_t)a * (uint64_t)b + (uint64_t)c);
 }
+// A word whose lowest `count` bits are set.
+static inline uint64_t cn_low_bits(int64_t count) { return count < 64 ? (1ULL << count) - 1 : UINT64_MAX; }
 // These three take a non-negative value and a positive step.
 static inline int64_t cn_divide_up(int64_t value, int64_t step) { return value / step + (value % step != 0); }
 static inline int64_t cn_round_up(int64_t value, int64_t step) { return cn_divide_up(value, step) * step; }

@@ -352,7 +352,7 @@ static void check_masked(harness *self, element type, int lanes, int size, const
     list = FORMAT(self, "%s%s%d", list, i ? ", " : "", (offsets ? (5 * i + 1) % lanes : i) - start);
   WRITE(self, "%%at = arith.constant dense<[%s]> : %s\n%%end = arith.constant dense<%d> : %s\n", list,
         positions, size - start, positions);
-  WRITE(self, "%%start = arith.constant %d : index\n%%i = arith.addi %%zero, %%start : index\n", start);
+  WRITE(self, "%%start = arith.constant %d : index\n%%i = arith.ori %%zero, %%start : index\n", start);
   WRITE(self, "%%outside = arith.cmpi sge, %%at, %%end : %s\n%%off = arith.ori %%outside, %%m : %s\n",
         positions, mask);
   WRITE(self, "%%all = arith.constant dense<true> : %s\n%%on = arith.xori %%off, %%all : %s\n", mask, mask);

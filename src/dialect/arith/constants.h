@@ -10,16 +10,12 @@ typedef struct cn_known_integer {
   uint64_t as_unsigned;
 } cn_known_integer;
 
-static inline uint64_t cn_low_bits_mask(uint32_t width) {
-  return width < 64 ? (1ULL << width) - 1 : UINT64_MAX;
-}
-
 static inline cn_known_integer cn_read_integer(const cn_value *value) {
   cn_attr attr = cn_splat_scalar(value);
   if (!attr || !attr->type->width || attr->type->width > 64) return (cn_known_integer){0};
   uint32_t width = attr->type->width;
   return (cn_known_integer){true, width == 1 ? -attr->integer : attr->integer,
-                            (uint64_t)attr->integer & cn_low_bits_mask(width)};
+                            (uint64_t)attr->integer & cn_low_bits(width)};
 }
 
 static inline bool cn_read_float(const cn_value *value, double *out_number) {

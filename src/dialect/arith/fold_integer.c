@@ -3,7 +3,7 @@
 #include "ir/rewrite.h"
 
 static bool divide_signed(cn_op_id id, int64_t a, int64_t b, uint32_t width, uint64_t *out_bits) {
-  int64_t least = (int64_t)~cn_low_bits_mask(width - 1);
+  int64_t least = (int64_t)~cn_low_bits(width - 1);
   if (!b || (a == least && b == -1)) return false;
   int64_t quotient = a / b, remainder = a % b;
   bool is_positive = (a < 0) == (b < 0);
@@ -97,7 +97,7 @@ static cn_value *fold_inverse(cn_op_id id, const cn_value *left, const cn_value 
 
 static cn_value *fold_in_order(cn_builder *builder, const cn_op *op, cn_value *left, cn_value *right,
                                cn_known_integer constant) {
-  uint64_t bits = constant.as_unsigned, ones = cn_low_bits_mask(cn_element_type(left->type)->width);
+  uint64_t bits = constant.as_unsigned, ones = cn_low_bits(cn_element_type(left->type)->width);
   if (constant.is_known && is_neutral(op->id, bits, ones)) return left;
   if (constant.is_known && is_absorbing(op->id, bits, ones)) return right;
   if (bits == 1 && (op->id == CN_ARITH_REMSI || op->id == CN_ARITH_REMUI))

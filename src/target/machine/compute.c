@@ -1,25 +1,11 @@
 // Arithmetic, conversions, comparisons and selections on any shape. Narrow lanes and masks are reduced here
 // to the 32- and 64-bit lanes that targets compute on.
+#include "dialect/arith/signedness.h"
 #include "dialect/rt/ops.h"
 #include "target/machine/selector.h"
 
 static bool is_bitwise(cn_op_id id) {
   return id == CN_ARITH_ANDI || id == CN_ARITH_ORI || id == CN_ARITH_XORI;
-}
-
-static bool reads_signed(cn_op_id id) {
-  switch (id) {
-  case CN_ARITH_SHRSI:
-  case CN_ARITH_DIVSI:
-  case CN_ARITH_CEILDIVSI:
-  case CN_ARITH_FLOORDIVSI:
-  case CN_ARITH_REMSI:
-  case CN_ARITH_MAXSI:
-  case CN_ARITH_MINSI:
-  case CN_ARITH_MULSI_EXTENDED:
-  case CN_MATH_ABSI: return true;
-  default: return false;
-  }
 }
 
 static cn_virtual call_library(cn_selector *selector, const cn_operation *operation) {
@@ -56,7 +42,7 @@ static cn_virtual perform_bitwise(cn_selector *selector, cn_operation operation)
 
 static cn_virtual perform_widened(cn_selector *selector, cn_operation operation) {
   cn_shape narrow = operation.shape, wide = cn_held(narrow);
-  cn_op_id extension = reads_signed(operation.id) ? CN_ARITH_EXTSI : CN_ARITH_EXTUI;
+  cn_op_id extension = cn_reads_signed(operation.id) ? CN_ARITH_EXTSI : CN_ARITH_EXTUI;
   for (int i = 0; i < 2 && operation.operands[i]; i++)
     operation.operands[i] = cn_convert(selector, extension, wide, narrow, operation.operands[i]);
   bool is_high_half = operation.id == CN_ARITH_MULSI_EXTENDED || operation.id == CN_ARITH_MULUI_EXTENDED;
@@ -147,8 +133,7 @@ cn_virtual cn_compare(cn_selector *selector, int predicate, cn_shape shape, cn_v
       (predicate == CN_ARITH_CMPF_PREDICATE_FALSE || predicate == CN_ARITH_CMPF_PREDICATE_TRUE))
     return cn_literal(selector, cn_integers(1, shape.lanes), predicate == CN_ARITH_CMPF_PREDICATE_TRUE);
   if (shape.bits < 32) {
-    bool is_signed = predicate >= CN_ARITH_CMPI_PREDICATE_SLT && predicate <= CN_ARITH_CMPI_PREDICATE_SGE;
-    cn_op_id extension = is_signed ? CN_ARITH_EXTSI : CN_ARITH_EXTUI;
+    cn_op_id extension = cn_is_signed_predicate(predicate) ? CN_ARITH_EXTSI : CN_ARITH_EXTUI;
     left = resize(selector, extension, cn_held(shape), shape, left);
     right = resize(selector, extension, cn_held(shape), shape, right);
   }

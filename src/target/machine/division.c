@@ -1,5 +1,6 @@
 // Integer division. A constant divisor becomes a multiplication by its rounded reciprocal, after Granlund and
 // Montgomery. Any other divisor is first made safe, so that no division traps.
+#include "dialect/arith/signedness.h"
 #include "target/machine/selector.h"
 
 __extension__ typedef unsigned __int128 wide;
@@ -113,9 +114,8 @@ static cn_virtual divide_rounding(const division *self, int step) {
 
 cn_virtual cn_expand_division(cn_selector *selector, const cn_operation *operation) {
   cn_op_id id = operation->id;
-  division self = {selector, operation->shape,
-                   id != CN_ARITH_DIVUI && id != CN_ARITH_REMUI && id != CN_ARITH_CEILDIVUI,
-                   operation->operands[0], operation->operands[1]};
+  division self = {selector, operation->shape, cn_reads_signed(id), operation->operands[0],
+                   operation->operands[1]};
   switch (id) {
   case CN_ARITH_DIVSI:
   case CN_ARITH_DIVUI:

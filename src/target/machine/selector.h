@@ -37,7 +37,6 @@ static inline int cn_vector_bytes(cn_shape shape) {
 static inline cn_shape cn_held(cn_shape shape) {
   return shape.bits < 32 ? cn_integers(32, shape.lanes) : shape;
 }
-static inline uint64_t cn_low_bits(int count) { return count == 64 ? UINT64_MAX : (1ULL << count) - 1; }
 static inline bool cn_fits_32_bits(int64_t value) { return value == (int32_t)value; }
 
 typedef struct cn_address {

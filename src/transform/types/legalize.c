@@ -3,6 +3,7 @@
 // Each op is rebuilt between a widening of its operands and a narrowing of its results, so the narrow types
 // remain only where values are stored, selected or passed on. A result's wide form is remembered, which lets
 // a chain of ops skip the round trips that change nothing.
+#include "dialect/arith/signedness.h"
 #include "ir/pass.h"
 #include "transform/math/formula.h"
 #include "transform/types/narrow_floats.h"
@@ -89,22 +90,9 @@ static extension extension_for(const cn_op *op, size_t position) {
   case CN_ARITH_XORI: return ANY_UPPER_BITS;
   case CN_ARITH_SHLI: return position ? ZERO_EXTENDED : ANY_UPPER_BITS;
   case CN_ARITH_SHRSI: return position ? ZERO_EXTENDED : SIGN_EXTENDED;
-  case CN_ARITH_DIVSI:
-  case CN_ARITH_CEILDIVSI:
-  case CN_ARITH_FLOORDIVSI:
-  case CN_ARITH_REMSI:
-  case CN_ARITH_MAXSI:
-  case CN_ARITH_MINSI:
-  case CN_ARITH_MULSI_EXTENDED:
-  case CN_ARITH_SITOFP:
-  case CN_ARITH_INDEX_CAST:
-  case CN_MATH_ABSI: return SIGN_EXTENDED;
-  case CN_ARITH_CMPI: {
-    int64_t predicate = cn_arith_cmpi_predicate(op);
-    bool is_signed = predicate >= CN_ARITH_CMPI_PREDICATE_SLT && predicate <= CN_ARITH_CMPI_PREDICATE_SGE;
-    return is_signed ? SIGN_EXTENDED : ZERO_EXTENDED;
-  }
-  default: return ZERO_EXTENDED;
+  case CN_ARITH_CMPI:
+    return cn_is_signed_predicate(cn_arith_cmpi_predicate(op)) ? SIGN_EXTENDED : ZERO_EXTENDED;
+  default: return cn_reads_signed(op->id) ? SIGN_EXTENDED : ZERO_EXTENDED;
   }
 }
 
