@@ -124,7 +124,7 @@ static void check_program(harness *self) {
   check_status(self, cn_read_module(&context, (cn_source){cn_text("program"), text}, text, &module));
   check_status(self, cn_verify(module));
   check_status(self, cn_generate_code(module, &self->target, &image, NULL));
-  check_status(self, cn_program_load(&context.constants, &image, &program));
+  check_status(self, cn_program_load(&context.constants, &image, &(cairn_linker){0}, &program));
   reference oracle = {&self->arena, cn_symbol_table_make(&self->arena, module)};
   for (int run = 0; run < self->runs; run++)
     run_both_ways(self, &oracle, cn_op_body(module, 0)->last, program);
