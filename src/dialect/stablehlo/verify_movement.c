@@ -147,6 +147,11 @@ cairn_status *cn_stablehlo_infer_transpose(cn_arena *arena, const cn_op *op, cn_
   return NULL;
 }
 
+cairn_status *cn_stablehlo_verify_moved_elements(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  return check_moved_elements(op, CN_PER_TENSOR);
+}
+
 cairn_status *cn_stablehlo_verify_transpose(cn_arena *arena, const cn_op *op) {
   (void)arena;
   int64_t axis = quantized_axis(cn_operand_type(op, 0));

@@ -39,10 +39,7 @@ cairn_status *cn_check_reducer(const cn_op *op, size_t region, cn_values inputs,
     cn_type state = returned.items[i]->type, element = cn_argument(body, inputs.count + i)->type;
     if (state->kind != CN_TYPE_TENSOR) return cn_op_error(op, "the body must give tensors");
     CN_TRY(cn_check_compatible(op, "the body's argument", cn_argument(body, i)->type, state));
-    bool are_floats = element->kind == CN_TYPE_TENSOR && element->element->kind == CN_TYPE_FLOAT &&
-                      state->element->kind == CN_TYPE_FLOAT;
-    CN_TRY(cn_check_compatible(op, "the body's argument", element,
-                               are_floats ? cn_type_with_element(state, element->element) : state));
+    CN_TRY(cn_check_compatible(op, "the body's argument", element, state));
     if (!cn_extents_compatible(initial.items[i], state) || !is_promotable(initial.items[i], state))
       return cn_op_error(op, "the body works on %s, and cannot start from %s", cn_type_text(state),
                          cn_type_text(initial.items[i]));
@@ -97,7 +94,8 @@ cairn_status *cn_window_shape(cn_arena *arena, const cn_op *op, cn_i64s sizes, c
   *out_shape = (cn_i64s){shape, sizes.count};
   for (size_t i = 0; i < sizes.count; i++) {
     int64_t size = window->sizes.items[i];
-    if (size < 1 && size != CN_DYNAMIC) return cn_op_error(op, "the window's sizes must be positive");
+    if (size < 1 && (size != CN_DYNAMIC || op->region_count)) // Only a kernel's may be dynamic.
+      return cn_op_error(op, "the window's sizes must be positive");
     if (window->strides.items[i] < 1) return cn_op_error(op, "strides must be positive");
     if (window->base_dilations.items[i] < 1 || window->window_dilations.items[i] < 1)
       return cn_op_error(op, "dilations must be positive");

@@ -139,6 +139,8 @@ static cairn_status *expand_regions(cn_arena *arena, const cn_op *parent, bool *
         *found = true;
         if (!cn_have_static_shapes(op->operands) || !cn_have_static_shapes(op->results))
           return cn_op_unsupported(op, "is not supported on quantized tensors of dynamic shape");
+        if (op->id == CN_STABLEHLO_ASYNC_START || op->id == CN_STABLEHLO_ASYNC_DONE)
+          return cn_op_unsupported(op, "is not supported on quantized tensors");
         if (computes(op))
           compute_in_floats(arena, op);
         else

@@ -29,6 +29,22 @@ static void refine_value(cn_refiner *refiner, cn_value *value, cn_type other) {
   value->type = refined;
 }
 
+// A broadcast or a reshape may have one bounded dimension, whose size follows from the operand.
+static cn_i64s carried_shape(cn_arena *arena, const cn_op *op, cn_i64s shape) {
+  cn_type operand = cn_operand_type(op, 0);
+  int64_t bounded = cn_i64s_find(shape, CN_DYNAMIC);
+  if (bounded < 0 || !cn_type_is_static(operand)) return shape;
+  int64_t *sizes = cn_arena_copy(arena, shape.items, shape.count, sizeof *sizes);
+  if (op->id == CN_STABLEHLO_RESHAPE) {
+    sizes[bounded] = 1;
+    sizes[bounded] = cn_element_count(operand) / cn_max(1, cn_i64s_product((cn_i64s){sizes, shape.count}));
+  } else {
+    int64_t source = cn_i64s_find(cn_stablehlo_broadcast_in_dim_broadcast_dimensions(op), bounded);
+    if (source >= 0) sizes[bounded] = operand->shape.items[source];
+  }
+  return (cn_i64s){sizes, shape.count};
+}
+
 // The shape of a result that has no `infer` hook, because its elements do not follow from the operands.
 static cairn_status *infer_shape(cn_refiner *refiner, const cn_op *op, cn_i64s *shape) {
   cn_type operand = op->operands.count ? cn_operand_type(op, 0) : NULL;
@@ -36,6 +52,8 @@ static cairn_status *infer_shape(cn_refiner *refiner, const cn_op *op, cn_i64s *
   case CN_STABLEHLO_DOT:
   case CN_STABLEHLO_DOT_GENERAL: return cn_dot_shape(refiner->arena, op, shape);
   case CN_STABLEHLO_CONVOLUTION: return cn_convolution_shape(refiner->arena, op, shape);
+  case CN_STABLEHLO_BROADCAST_IN_DIM:
+  case CN_STABLEHLO_RESHAPE: *shape = carried_shape(refiner->arena, op, *shape); return NULL;
   case CN_STABLEHLO_RNG: cn_use_known(refiner, cn_stablehlo_rng_shape(op), shape); return NULL;
   case CN_STABLEHLO_BITCAST_CONVERT:
   case CN_STABLEHLO_CONVERT:
@@ -147,6 +165,7 @@ static cairn_status *refine_hlo_op(cn_refiner *refiner, cn_op *op) {
     CN_TRY(cn_build_static_form(refiner, op, &fixed));
     if (fixed) {
       CN_TRY(cn_hlo_verify_op(refiner->arena, fixed));
+      CN_TRY(cn_check_all_compatible(op, "result", op->results, fixed->results));
       replace_with_static(refiner, op, fixed);
       op = fixed;
     }

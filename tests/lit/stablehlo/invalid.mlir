@@ -137,3 +137,13 @@ func.func @too_many_taken(%x: tensor<2x3xf32>) {
   %r:2 = chlo.top_k(%x, k = 4) : tensor<2x3xf32> -> (tensor<2x4xf32>, tensor<2x4xi32>)
   return
 }
+
+// -----
+func.func @window_of_unknown_size(%x: tensor<4xf32>, %v: tensor<f32>) {
+  // expected-error @+1 {{the window's sizes must be positive}}
+  %r = "stablehlo.reduce_window"(%x, %v) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %a : tensor<f32>
+  }) {window_dimensions = array<i64: -9223372036854775808>} : (tensor<4xf32>, tensor<f32>) -> tensor<1xf32>
+  return
+}

@@ -57,3 +57,24 @@ func.func @state_grows(%x: tensor<?xf32>, %p: tensor<i1>) -> tensor<?xf32>
   }
   return %r : tensor<?xf32>
 }
+
+// -----
+// CHECK-LABEL: @bounded_dimensions
+// CHECK-SAME: -> tensor<6x1xf32>
+func.func @bounded_dimensions(%x: tensor<4xf32>) -> tensor<?x1xf32, #stablehlo.bounds<8, ?>> {
+  %three = stablehlo.constant dense<3> : tensor<i32>
+  %a = stablehlo.set_dimension_size %x, %three, dim = 0
+      : (tensor<4xf32>, tensor<i32>) -> tensor<?xf32, #stablehlo.bounds<4>>
+  %b = stablehlo.broadcast_in_dim %a, dims = [1]
+      : (tensor<?xf32, #stablehlo.bounds<4>>) -> tensor<2x?xf32, #stablehlo.bounds<?, 4>>
+  %c = stablehlo.reshape %b : (tensor<2x?xf32, #stablehlo.bounds<?, 4>>) -> tensor<?x1xf32, #stablehlo.bounds<8, ?>>
+  return %c : tensor<?x1xf32, #stablehlo.bounds<8, ?>>
+}
+
+// -----
+func.func @size_contradicts_the_type(%x: tensor<4xf32>) -> tensor<2xf32> {
+  %three = stablehlo.constant dense<3> : tensor<i32>
+  // expected-error @+1 {{expected tensor<3xf32>, found tensor<2xf32>}}
+  %a = stablehlo.set_dimension_size %x, %three, dim = 0 : (tensor<4xf32>, tensor<i32>) -> tensor<2xf32>
+  return %a : tensor<2xf32>
+}
