@@ -41,7 +41,7 @@ pjrt_error *cn_pjrt_do_nothing(pjrt_query *call) {
 
 // These make JAX write programs in versions that Cairn reads, however new JAX is.
 pjrt_error *cn_pjrt_plugin_attributes(pjrt_attributes_args *call) {
-  static const int64_t stablehlo[] = {1, 15, 0}, shardy[] = {0, 0, 1};
+  static const int64_t stablehlo[] = {1, 24, 0}, shardy[] = {0, 0, 1};
   static const pjrt_named_value attributes[] = {VERSION_ATTRIBUTE("stablehlo_current_version", stablehlo),
                                                 VERSION_ATTRIBUTE("sdy_current_version", shardy)};
   call->attributes = (pjrt_list){attributes, CN_COUNT(attributes)};

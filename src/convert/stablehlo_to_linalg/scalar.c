@@ -186,6 +186,22 @@ static cn_value *complex_cube_root(cn_builder *builder, cn_value *x) {
   return cn_complex_pow_build(builder, x, like(builder, x, 1.0 / 3));
 }
 
+// Part by part, since a complex product would make NaN of an infinite one.
+static cn_value *scale_parts(cn_builder *builder, cn_value *x, double factor) {
+  cn_value *real = cn_scalar_real(builder, x), *imaginary = cn_scalar_imaginary(builder, x);
+  cn_value *scale = like(builder, real, factor);
+  real = cn_arith_mulf_build(builder, real, scale);
+  return cn_complex_create_build(builder, real, cn_arith_mulf_build(builder, imaginary, scale));
+}
+
+static cn_value *complex_exp2(cn_builder *builder, cn_value *x) {
+  return cn_complex_exp_build(builder, scale_parts(builder, x, M_LN2));
+}
+
+static cn_value *complex_log2(cn_builder *builder, cn_value *x) {
+  return scale_parts(builder, cn_complex_log_build(builder, x), M_LOG2E);
+}
+
 static cn_value *invert(cn_builder *builder, cn_value *x) {
   return cn_arith_xori_build(builder, x, like(builder, x, -1));
 }
@@ -203,12 +219,14 @@ static unary_form unary_form_of(cn_op_id id) {
   case CN_STABLEHLO_CEIL: return (unary_form){cn_math_ceil_build};
   case CN_STABLEHLO_COSINE: return (unary_form){cn_math_cos_build, cn_complex_cos_build};
   case CN_STABLEHLO_COUNT_LEADING_ZEROS: return (unary_form){cn_math_ctlz_build};
+  case CN_STABLEHLO_EXP2: return (unary_form){cn_math_exp2_build, complex_exp2};
   case CN_STABLEHLO_EXPONENTIAL: return (unary_form){cn_math_exp_build, cn_complex_exp_build};
   case CN_STABLEHLO_EXPONENTIAL_MINUS_ONE: return (unary_form){cn_math_expm1_build, cn_complex_expm1_build};
   case CN_STABLEHLO_FLOOR: return (unary_form){cn_math_floor_build};
   case CN_STABLEHLO_IMAG: return (unary_form){cn_scalar_imaginary};
   case CN_STABLEHLO_IS_FINITE: return (unary_form){is_finite};
   case CN_STABLEHLO_LOG: return (unary_form){cn_math_log_build, cn_complex_log_build};
+  case CN_STABLEHLO_LOG2: return (unary_form){cn_math_log2_build, complex_log2};
   case CN_STABLEHLO_LOG_PLUS_ONE: return (unary_form){cn_math_log1p_build, cn_complex_log1p_build};
   case CN_STABLEHLO_LOGISTIC: return (unary_form){logistic};
   case CN_STABLEHLO_NEGATE: return (unary_form){negate};
@@ -247,6 +265,7 @@ bool cn_has_scalar_form(const cn_op *op) {
   case CN_STABLEHLO_COMPLEX:
   case CN_STABLEHLO_CONVERT:
   case CN_STABLEHLO_DIVIDE:
+  case CN_STABLEHLO_FMA:
   case CN_STABLEHLO_MAXIMUM:
   case CN_STABLEHLO_MINIMUM:
   case CN_STABLEHLO_MULTIPLY:
@@ -319,6 +338,7 @@ cn_value *cn_lower_scalar(cn_lowering *lowering, cn_builder *builder, const cn_o
   if (operands.count == 1) return lower_unary(lowering, builder, op, x[0]);
   bool is_unsigned = cn_operand_is_unsigned(lowering, op, 1);
   if (operands.count == 2) return lower_binary(builder, op, x[0], x[1], is_unsigned);
+  if (op->id == CN_STABLEHLO_FMA) return cn_math_fma_build(builder, x[0], x[1], x[2]);
   if (op->id == CN_STABLEHLO_SELECT) return cn_emit_choice(builder, x[0], x[1], x[2]);
   return minimum(builder, maximum(builder, x[1], x[0], is_unsigned), x[2], is_unsigned);
 }

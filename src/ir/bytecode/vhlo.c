@@ -60,6 +60,7 @@ static const char *spread_name(const cn_field *owner, const cn_field *field) {
 static const char *added_in_second_version(const cn_op_def *def, cairn_text name) {
   for (size_t i = 0; i < CN_COUNT(second_versions); i++)
     if (cn_text_is(name, second_versions[i].op)) return second_versions[i].added;
+  if (cn_text_is(name, "exp2") || cn_text_is(name, "log2")) return NULL; // They had it from the start.
   return cn_field_position(def->attrs, cn_text("result_accuracy")) >= 0 ? "result_accuracy" : NULL;
 }
 
