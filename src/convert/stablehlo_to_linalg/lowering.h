@@ -94,6 +94,10 @@ typedef struct cn_padding {
 } cn_padding;
 // `paddings` has one item for each dimension.
 cn_value *cn_padded(cn_lowering *lowering, cn_value *source, cn_value *scalar, const cn_padding *paddings);
+// The same for a reader that will need the result in memory. Whatever computes `source` then writes it
+// straight to its place, and only the borders are filled.
+cn_value *cn_padded_in_memory(cn_lowering *lowering, cn_value *source, cn_value *scalar,
+                              const cn_padding *paddings);
 static inline cn_padding cn_window_padding(const cn_window *window, size_t dimension) {
   return (cn_padding){window->low.items[dimension], window->high.items[dimension],
                       window->base_dilations.items[dimension] - 1};

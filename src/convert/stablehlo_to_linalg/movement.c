@@ -144,6 +144,77 @@ cn_value *cn_padded(cn_lowering *lowering, cn_value *source, cn_value *scalar, c
                         : read_padded(lowering, source, scalar, paddings, shape);
 }
 
+// Part of a tensor. A non-zero `jump` adds a second box, that far along `dimension`.
+typedef struct box {
+  int64_t *corner, *shape;
+  size_t dimension;
+  int64_t jump;
+} box;
+
+// `source` is a scalar, or a tensor of the box's shape.
+static cn_value *write_box(cn_lowering *lowering, cn_value *target, box place, cn_value *source) {
+  size_t rank = cn_shape(target).count, sides = place.jump != 0,
+         input_count = cn_type_is_shaped(source->type);
+  cn_linear_map map = cn_linear_map_make(lowering->arena, sides + rank, rank);
+  int64_t *extents = CN_NEW(lowering->arena, int64_t, rank + 1);
+  extents[0] = 2;
+  cn_linear_row(map, place.dimension)[0] = place.jump;
+  for (size_t i = 0; i < rank; i++) {
+    extents[sides + i] = place.shape[i];
+    cn_linear_row(map, i)[sides + i] = 1;
+    cn_linear_row(map, i)[sides + rank] = place.corner[i];
+  }
+  cn_attr maps[] = {cn_identity_map(lowering->context, rank), cn_linear_map_attr(lowering->context, map)};
+  cn_structured writing = {.extents = {extents, sides + rank},
+                           .inputs = {&source, input_count},
+                           .outputs = CN_VALUES(target),
+                           .maps = maps + 1 - input_count};
+  cn_structured_body body = cn_structured_build(&lowering->builder, &writing);
+  return cn_generic_end(&body, input_count ? body.inputs.items[0] : source);
+}
+
+// Each dimension's borders span what has been written before them.
+static cn_value *write_borders(cn_lowering *lowering, cn_value *target, box written, cn_value *scalar,
+                               const cn_padding *paddings) {
+  for (size_t i = cn_shape(target).count; i-- > 0;) {
+    cn_padding padding = paddings[i];
+    int64_t high_corner = padding.low + written.shape[i];
+    written.dimension = i;
+    written.jump = padding.low == padding.high ? high_corner : 0;
+    written.corner[i] = 0;
+    written.shape[i] = padding.low;
+    if (padding.low) target = write_box(lowering, target, written, scalar);
+    written.corner[i] = high_corner;
+    written.shape[i] = padding.high;
+    if (padding.high && !written.jump) target = write_box(lowering, target, written, scalar);
+    written.corner[i] = 0;
+    written.shape[i] = cn_shape(target).items[i];
+  }
+  return target;
+}
+
+cn_value *cn_padded_in_memory(cn_lowering *lowering, cn_value *source, cn_value *scalar,
+                              const cn_padding *paddings) {
+  enum { LARGE_COUNT = 1 << 14 };
+  size_t rank = cn_shape(source).count;
+  box interior = {CN_NEW(lowering->arena, int64_t, rank), cn_copy_i64s(lowering, cn_shape(source))};
+  int64_t *sizes = CN_NEW(lowering->arena, int64_t, rank);
+  bool is_plain = cn_element_count(source->type) >= LARGE_COUNT &&
+                  cn_defined_by(cn_reshape_source(source), CN_LINALG_GENERIC);
+  for (size_t i = 0; i < rank; i++) {
+    is_plain &= paddings[i].low >= 0 && paddings[i].high >= 0 && !paddings[i].interior;
+    interior.corner[i] = paddings[i].low;
+    sizes[i] = paddings[i].low + interior.shape[i] + paddings[i].high;
+  }
+  cn_i64s shape = {sizes, rank};
+  // Borders along the last dimension would be single elements, which cost a cache line each.
+  if (!is_plain || cn_i64s_equal(shape, cn_shape(source)) || sizes[rank - 1] != interior.shape[rank - 1])
+    return cn_padded(lowering, source, scalar, paddings);
+  cn_value *target =
+      write_box(lowering, cn_empty(lowering, cn_type_with_shape(source->type, shape)), interior, source);
+  return write_borders(lowering, target, interior, scalar, paddings);
+}
+
 cn_value *cn_lower_pad(cn_lowering *lowering, const cn_op *op) {
   size_t rank = cn_shape(cn_operand(op, 0)).count;
   cn_padding *paddings = CN_NEW(lowering->arena, cn_padding, rank);

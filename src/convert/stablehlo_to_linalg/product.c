@@ -142,7 +142,8 @@ static cn_value *padded_input(cn_lowering *lowering, const convolution *convolve
   cn_padding *paddings = CN_NEW(lowering->arena, cn_padding, cn_shape(input).count);
   for (size_t i = 0; i < convolve->numbers.input_spatial.count; i++)
     paddings[convolve->numbers.input_spatial.items[i]] = cn_window_padding(&convolve->window, i);
-  return cn_padded(lowering, input, cn_emit_number(&lowering->builder, input->type->element, 0), paddings);
+  return cn_padded_in_memory(lowering, input, cn_emit_number(&lowering->builder, input->type->element, 0),
+                             paddings);
 }
 
 static cn_value *reversed_kernel(cn_lowering *lowering, const convolution *convolve) {

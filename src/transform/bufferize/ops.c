@@ -71,7 +71,8 @@ static bool overwrites_output(cn_arena *arena, const cn_op *op, size_t position)
   for (size_t i = 0; i < results.count; i++) {
     if (results.items[i]->kind != CN_AFFINE_DIMENSION) return false;
     uint64_t loop = 1ULL << results.items[i]->integer;
-    if (loops & loop) return false;
+    int64_t size = cn_operand(op, position)->type->shape.items[i];
+    if (loops & loop || structured.extents.items[results.items[i]->integer] != size) return false;
     loops |= loop;
   }
   return !cn_i64s_contains(structured.extents, 0);

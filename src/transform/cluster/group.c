@@ -62,7 +62,8 @@ static bool follow_input(const grouper *self, candidate *joining, size_t input) 
   const cn_cluster_member *producer = producer_of(self, tensor);
   if (!producer || producer->cluster != joining->cluster) return true;
   cn_linear_map map;
-  if (!cn_trace_read(self->arena, reader->positions[input],
+  if (!cn_writes_densely(&producer->linear) ||
+      !cn_trace_read(self->arena, reader->positions[input],
                      cn_output_position(&producer->linear, cn_reshape_source(tensor)->index), &map))
     return false;
   for (size_t axis = 0; axis < joining->cluster->axis_count; axis++) {
@@ -158,14 +159,18 @@ static bool can_run_early(const grouper *self, const candidate *joining) {
   return true;
 }
 
-// Whether the op writes all of some new tensors.
+// Whether the op needs nothing of what its outputs held.
 static bool is_self_contained(const cn_linear_op *linear) {
   const cn_block *body = cn_op_body(linear->op, 0);
-  for (size_t i = 0; i < linear->structured.outputs.count; i++)
+  bool has_empty_outputs = !linear->structured.is_sweep;
+  for (size_t i = 0; i < linear->structured.outputs.count; i++) {
+    const cn_value *output = linear->structured.outputs.items[i];
     if (cn_argument(body, linear->structured.inputs.count + i)->uses &&
-        !cn_defined_by(linear->structured.outputs.items[i], CN_LINALG_FILL))
+        !cn_defined_by(output, CN_LINALG_FILL))
       return false;
-  return cn_writes_densely(linear);
+    has_empty_outputs &= cn_defined_by(output, CN_TENSOR_EMPTY) != NULL;
+  }
+  return has_empty_outputs || cn_writes_densely(linear);
 }
 
 static bool can_join(const grouper *self, candidate *joining) {

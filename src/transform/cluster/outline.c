@@ -98,7 +98,9 @@ static void connect_output(outliner *self, const cn_linear_op *linear, size_t ou
   self->inside.before = linear->op;
   if (is_needed || keeps_contents) {
     CN_PUSH(self->arena, &self->destinations,
-            keeps_contents ? old : cn_build_empty(&self->outside, old->type));
+            keeps_contents && !cn_defined_by(old, CN_TENSOR_EMPTY)
+                ? old
+                : cn_build_empty(&self->outside, old->type));
     CN_PUSH(self->arena, &self->results, cn_result(linear->op, output));
     fresh = cn_block_add_argument(self->inside.block, old->type);
   } else {

@@ -106,7 +106,8 @@ def test_one_row_added_into_zeros(run, random, row):
           %c = stablehlo.add %a, %b : tensor<f32>
           stablehlo.return %c : tensor<f32>
       }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0],
-            scatter_dims_to_operand_dims = [0]>} : (tensor<70x90xf32>, tensor<1xi32>, tensor<90xf32>) -> tensor<70x90xf32>
+            scatter_dims_to_operand_dims = [0]>}
+          : (tensor<70x90xf32>, tensor<1xi32>, tensor<90xf32>) -> tensor<70x90xf32>
       return %sum : tensor<70x90xf32>
     }"""
     x = random(90)
