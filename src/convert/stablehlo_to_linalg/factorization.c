@@ -2,13 +2,10 @@
 //
 // No address depends on the data (rows are exchanged by selects), so matrices of a batch can share vector
 // lanes. A matrix small enough for its loops to unroll is held in scalars, and is written once at the end.
+#include "convert/stablehlo_to_linalg/factorization.h"
 #include "convert/stablehlo_to_linalg/scalar.h"
 #include "dialect/complex/ops.h"
 #include "dialect/math/ops.h"
-#include <math.h>
-
-// The largest side for which inline code beats a call to LAPACK.
-enum { MAX_INLINE_SIDE = 24 };
 
 // One matrix of a batch, which is updated in place. Its tensor is the first item of each loop's state.
 typedef struct matrix {
@@ -87,10 +84,6 @@ static cn_value *conjugate(cn_builder *builder, cn_value *value) {
 // total - a * b.
 static cn_value *eliminate(cn_builder *builder, cn_value *total, cn_value *a, cn_value *b) {
   return cn_scalar_subtract(builder, total, cn_scalar_multiply(builder, a, b));
-}
-
-static cn_value *in_working_type(cn_lowering *lowering, cn_value *tensor) {
-  return cn_converted(lowering, tensor, false, cn_working_type(tensor->type->element));
 }
 
 // Where a factorization stands. Each nested loop works on a copy, in which it has filled in its own part.
@@ -195,27 +188,8 @@ static cn_values cholesky_stage(cn_builder *builder, cn_value *stage, cn_values 
   return for_later(&at, builder, at.m->rows, state, cholesky_row);
 }
 
-// The other triangle is zero. A matrix that is not positive definite gives NaN throughout its own.
-cn_value *cn_lower_cholesky(cn_lowering *lowering, const cn_op *op) {
-  bool is_lower = cn_stablehlo_cholesky_lower(op);
-  cn_values factored =
-      factorize(lowering, in_working_type(lowering, cn_operand(op, 0)), !is_lower, false, cholesky_stage);
-  cn_type type = cn_result(op, 0)->type;
-  size_t rank = type->shape.count;
-  cn_attr batch = cn_projection_map(lowering->context, rank, cn_i64s_sequence(lowering->arena, rank - 2));
-  cn_structured_body body =
-      cn_generic_begin(lowering, type, factored, CN_ATTRS(cn_identity_map(lowering->context, rank), batch));
-  cn_builder *builder = &body.builder;
-  cn_value **indices = cn_loop_indices(lowering, &body, type->shape);
-  cn_value *element = cn_scalar_cast(builder, body.inputs.items[TENSOR], type->element);
-  cn_value *is_definite =
-      cn_emit_test(builder, body.inputs.items[FAILED_STAGE], CN_ARITH_CMPI_PREDICATE_EQ, 0);
-  element = cn_emit_choice(builder, is_definite, element, cn_emit_number(builder, type->element, NAN));
-  cn_value *is_kept =
-      cn_arith_cmpi_build(builder, indices[rank - 2], indices[rank - 1],
-                          is_lower ? CN_ARITH_CMPI_PREDICATE_SGE : CN_ARITH_CMPI_PREDICATE_SLE);
-  return cn_generic_end(&body,
-                        cn_emit_choice(builder, is_kept, element, cn_emit_number(builder, type->element, 0)));
+cn_values cn_factor_cholesky(cn_lowering *lowering, cn_value *matrices, bool is_lower) {
+  return factorize(lowering, matrices, !is_lower, false, cholesky_stage);
 }
 
 // The measure by which LAPACK chooses pivots.
@@ -293,13 +267,14 @@ static cn_values lu_stage(cn_builder *builder, cn_value *stage, cn_values state,
   return for_later(&at, builder, m->rows, state, eliminate_row);
 }
 
-typedef struct solve_form {
-  bool is_left, is_lower, is_unit, is_transposed, is_conjugated;
-} solve_form;
+cn_values cn_factor_lu(cn_lowering *lowering, cn_value *matrices) {
+  cn_value *const *results = factorize(lowering, matrices, false, true, lu_stage).items;
+  return cn_keep(lowering, CN_VALUES(results[TENSOR], results[PIVOTS], results[FAILED_STAGE]));
+}
 
 // Substitution for one right-hand side. A solve from the right is one from the left, on transposes.
 typedef struct substitution {
-  solve_form form;
+  cn_solve_form form;
   matrix coefficients, unknowns;
   bool is_forward;
   cn_value *column; // Of the unknowns.
@@ -336,7 +311,7 @@ static cn_values solve_row(cn_builder *builder, cn_value *step, cn_values state,
   return set(&solve.unknowns, builder, state, solve.row, solve.column, x);
 }
 
-static cn_value *solve_triangular(cn_lowering *lowering, cn_value *a, cn_value *b, solve_form form) {
+cn_value *cn_solve_triangular(cn_lowering *lowering, cn_value *a, cn_value *b, cn_solve_form form) {
   cn_i64s shape = cn_shape(b);
   size_t row_dimension = shape.count - 1 - form.is_left;
   bool is_transposed = form.is_transposed == form.is_left;
@@ -353,77 +328,4 @@ static cn_value *solve_triangular(cn_lowering *lowering, cn_value *a, cn_value *
   cn_values state = cn_emit_steps(builder, first, cn_build_index(builder, solve.unknowns.rows),
                                   lines.body.outputs, solve_row, &solve);
   return cn_generic_end(&lines.body, close_matrix(&solve.unknowns, builder, state, solve.column));
-}
-
-cn_value *cn_lower_triangular_solve(cn_lowering *lowering, const cn_op *op) {
-  int64_t transpose = cn_stablehlo_triangular_solve_transpose_a(op);
-  solve_form form = {.is_left = cn_stablehlo_triangular_solve_left_side(op),
-                     .is_lower = cn_stablehlo_triangular_solve_lower(op),
-                     .is_unit = cn_stablehlo_triangular_solve_unit_diagonal(op),
-                     .is_transposed = transpose != CN_STABLEHLO_TRANSPOSE_NO_TRANSPOSE,
-                     .is_conjugated = transpose == CN_STABLEHLO_TRANSPOSE_ADJOINT};
-  cn_value *a = in_working_type(lowering, cn_operand(op, 0));
-  cn_value *x = solve_triangular(lowering, a, in_working_type(lowering, cn_operand(op, 1)), form);
-  return cn_converted(lowering, x, false, cn_result(op, 0)->type->element);
-}
-
-// One of the letters by which a call chooses among LAPACK's variants, or zero.
-static int64_t lapack_option(const cn_op *op, const char *name) {
-  cn_attr options = cn_op_attr(op, "mhlo.backend_config");
-  if (!options) options = cn_op_attr(op, "backend_config");
-  cn_attr letter = options && options->kind == CN_ATTR_DICTIONARY ? cn_dictionary_get(options, name) : NULL;
-  return letter && letter->kind == CN_ATTR_INTEGER ? letter->integer : 0;
-}
-
-// Whether `op` calls lapack_{s,d,c,z}ROUTINE_ffi, with this many operands and results.
-static bool calls_routine(const cn_op *op, const char *routine, size_t operand_count, size_t result_count) {
-  cairn_text target = cn_stablehlo_custom_call_call_target_name(op)->data;
-  size_t prefix = strlen("lapack_s");
-  return target.size == prefix + strlen(routine) + strlen("_ffi") &&
-         strncmp(target.data, "lapack_", prefix - 1) == 0 &&
-         strncmp(target.data + prefix, routine, strlen(routine)) == 0 &&
-         strcmp(target.data + prefix + strlen(routine), "_ffi") == 0 && op->operands.count == operand_count &&
-         op->results.count == result_count;
-}
-
-static bool is_small_matrix(const cn_value *tensor, bool must_be_square) {
-  cn_i64s shape = cn_shape(tensor);
-  cn_type element = tensor->type->element;
-  if (shape.count < 2 || cn_is_empty(tensor) || element->kind < CN_TYPE_FLOAT) return false;
-  int64_t rows = shape.items[shape.count - 2];
-  int64_t columns = shape.items[shape.count - 1];
-  return cn_max(rows, columns) <= MAX_INLINE_SIDE && (rows == columns || !must_be_square);
-}
-
-static bool are_solvable(const cn_value *a, const cn_value *b, bool is_left) {
-  size_t rank = cn_shape(a).count;
-  return is_small_matrix(a, true) && !cn_is_empty(b) && a->type->element == b->type->element &&
-         cn_shape(b).count == rank && cn_shape(b).items[rank - 1 - is_left] == cn_shape(a).items[rank - 1] &&
-         cn_i64s_equal((cn_i64s){cn_shape(a).items, rank - 2}, (cn_i64s){cn_shape(b).items, rank - 2});
-}
-
-static cn_values inline_routine(cn_lowering *lowering, const cn_op *op) {
-  if (calls_routine(op, "potrf", 1, 2) && is_small_matrix(cn_operand(op, 0), true))
-    return factorize(lowering, cn_operand(op, 0), lapack_option(op, "uplo") == 'U', false, cholesky_stage);
-  if (calls_routine(op, "getrf", 1, 3) && is_small_matrix(cn_operand(op, 0), false)) {
-    cn_value *const *lu = factorize(lowering, cn_operand(op, 0), false, true, lu_stage).items;
-    return cn_keep(lowering, CN_VALUES(lu[TENSOR], lu[PIVOTS], lu[FAILED_STAGE]));
-  }
-  solve_form form = {.is_left = lapack_option(op, "side") == 'L',
-                     .is_lower = lapack_option(op, "uplo") == 'L',
-                     .is_unit = lapack_option(op, "diag") == 'U',
-                     .is_transposed = lapack_option(op, "trans_x") != 'N',
-                     .is_conjugated = lapack_option(op, "trans_x") == 'C'};
-  if (calls_routine(op, "trsm", 2, 1) && are_solvable(cn_operand(op, 0), cn_operand(op, 1), form.is_left))
-    return cn_keep(lowering,
-                   CN_VALUES(solve_triangular(lowering, cn_operand(op, 0), cn_operand(op, 1), form)));
-  return CN_NO_VALUES;
-}
-
-// Nothing verifies a custom call's types. One with the wrong results is left for the runtime to refuse.
-cn_values cn_lower_small_lapack_call(cn_lowering *lowering, const cn_op *op) {
-  cn_values results = inline_routine(lowering, op);
-  for (size_t i = 0; i < results.count; i++)
-    if (results.items[i]->type != cn_result(op, i)->type) return CN_NO_VALUES;
-  return results;
 }

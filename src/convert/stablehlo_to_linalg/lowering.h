@@ -114,7 +114,10 @@ cn_lower_many cn_lower_reduce, cn_lower_reduce_window;
 cn_lower_one cn_lower_select_and_scatter;
 
 // product.c
-cn_lower_one cn_lower_dot_general, cn_lower_convolution;
+cn_lower_one cn_lower_dot_general;
+
+// convolution.c
+cn_lower_one cn_lower_convolution;
 
 // sort.c
 cn_lower_many cn_lower_sort;
@@ -127,7 +130,7 @@ cn_lower_many cn_lower_top_k;
 cairn_status *cn_check_fft(cn_lowering *lowering, const cn_op *op);
 cn_lower_one cn_lower_fft;
 
-// factorization.c
+// linear_algebra.c
 cn_lower_one cn_lower_cholesky, cn_lower_triangular_solve;
 // Generates a call to LAPACK on small matrices inline. Returns no values for any other custom call.
 cn_lower_many cn_lower_small_lapack_call;

@@ -70,7 +70,7 @@ def test_fft_of_any_length(check, random, lengths):
         return f"fft_type = #stablehlo<fft_type {kind}>, fft_length = array<i64: {', '.join(map(str, lengths))}>"
 
     axes = range(1, 1 + len(lengths))
-    x = random(3, *lengths, dtype=np.complex128)
+    x = random(32 if lengths[0] % 2 else 3, *lengths, dtype=np.complex128)
     half = x[..., : lengths[-1] // 2 + 1]
     check("fft", [x], np.fft.fftn(x, axes=axes), attributes=attributes("FFT"), tolerance=1e-12)
     check("fft", [x], np.fft.ifftn(x, axes=axes), attributes=attributes("IFFT"), tolerance=1e-12)
@@ -79,7 +79,7 @@ def test_fft_of_any_length(check, random, lengths):
     check("fft", [real], np.fft.rfftn(real, axes=axes), attributes=attributes("RFFT"), tolerance=2e-5)
 
 
-@pytest.mark.parametrize("side", [1, 4, 12])
+@pytest.mark.parametrize("side", [1, 4, 12, 30])
 @pytest.mark.parametrize("lower", [True, False])
 def test_cholesky_reads_one_triangle_and_marks_failure(check, random, side, lower):
     a = random(3, side, side, dtype=np.complex128)
@@ -90,7 +90,7 @@ def test_cholesky_reads_one_triangle_and_marks_failure(check, random, side, lowe
     check("cholesky", [keep(a)], expected, attributes=f"lower = {str(lower).lower()}", tolerance=1e-12)
 
 
-@pytest.mark.parametrize("side", [3, 11])
+@pytest.mark.parametrize("side", [3, 11, 26])
 @pytest.mark.parametrize(
     ("left", "lower", "unit", "transpose"),
     [(1, 1, 0, "NO_TRANSPOSE"), (1, 1, 1, "ADJOINT"), (0, 1, 0, "TRANSPOSE"), (0, 0, 1, "NO_TRANSPOSE")],

@@ -84,3 +84,20 @@ def test_convolution_with_groups_dilations_and_reversal(check, random, feature_g
         rhs_dilation = array<i64: 2>, window_reversal = array<i1: true>,
         feature_group_count = {feature_groups}, batch_group_count = {batch_groups}"""
     check("convolution", [x, kernel], expected, attributes=attributes, tolerance=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("taps", "dilation", "low", "high"), [(3, 2, 2, 1), (4, 2, 1, 2), (2, 3, 4, -2), (5, 4, -3, 0)]
+)
+def test_transposed_convolution(check, random, taps, dilation, low, high):
+    x, kernel = random(2, 5, 6, 3), random(taps, taps, 3, 4)
+    spread = np.zeros((2, 21 + 4 * dilation, 21 + 5 * dilation, 3), np.float32)
+    spread[:, 10:-10:dilation, 10:-10:dilation] = x
+    edges = slice(10 - low, high - 10)
+    expected = np.einsum(
+        "bxyiuv,uvio->bxyo", sliding_window_view(spread[:, edges, edges], (taps, taps), (1, 2)), kernel
+    )
+    attributes = f"""dimension_numbers = #stablehlo.conv<[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]>,
+        padding = dense<{[[low, high]] * 2}> : tensor<2x2xi64>, lhs_dilation = array<i64: {dilation}, {dilation}>,
+        feature_group_count = 1, batch_group_count = 1"""
+    check("convolution", [x, kernel], expected, attributes=attributes, tolerance=1e-5)
