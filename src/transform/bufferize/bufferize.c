@@ -6,11 +6,18 @@
 #include "dialect/func/build.h"
 #include "dialect/rt/ops.h"
 #include "ir/pass.h"
+#include "support/limits.h"
 #include "transform/bufferize/bufferizer.h"
 
 static cairn_status *check_type(const cn_op *op, cn_type type) {
-  if (type->kind == CN_TYPE_TENSOR && !cn_type_is_static(type))
+  if (type->kind != CN_TYPE_TENSOR) return NULL;
+  if (!cn_type_is_static(type))
     return cn_op_unsupported(op, "has a tensor whose shape is not known, which cannot be bufferized");
+  cn_type number = type->element->kind == CN_TYPE_COMPLEX ? type->element->element : type->element;
+  if (!number->width || number->width > 64)
+    return cn_op_unsupported(op, "has a tensor of other things than numbers of up to 64 bits");
+  if (cn_type_bytes(type) > CN_MAX_TENSOR_BYTES)
+    return cn_op_unsupported(op, "has a tensor of more than %lld bytes", CN_MAX_TENSOR_BYTES);
   return NULL;
 }
 
@@ -22,7 +29,8 @@ static cairn_status *check_types(const cn_op *op, cn_types types) {
 typedef CN_LIST(cn_block *) block_list;
 
 // Checks and simplifies all that is inside `parent`, and finds the blocks that have tensor arguments.
-static cairn_status *prepare(cn_arena *arena, const cn_op *parent, block_list *blocks) {
+static cairn_status *prepare(cn_arena *arena, const cn_op *function, const cn_op *parent,
+                             block_list *blocks) {
   for (size_t i = 0; i < parent->region_count; i++) {
     CN_EACH_BLOCK(block, &parent->regions[i]) {
       bool has_tensor = false;
@@ -30,11 +38,14 @@ static cairn_status *prepare(cn_arena *arena, const cn_op *parent, block_list *b
         CN_TRY(check_type(parent, cn_argument(block, j)->type));
         has_tensor |= cn_is_tensor(cn_argument(block, j));
       }
-      if (has_tensor && parent->id != CN_FUNC_FUNC) CN_PUSH(arena, blocks, block);
+      if (has_tensor && parent != function) {
+        if (!cn_find_bufferizable(parent)) return cn_op_unsupported(parent, "cannot be bufferized");
+        CN_PUSH(arena, blocks, block);
+      }
       CN_EACH_OP(op, block) {
         for (size_t j = 0; j < op->results.count; j++) CN_TRY(check_type(op, cn_result(op, j)->type));
         if (!op->region_count) continue;
-        CN_TRY(prepare(arena, op, blocks));
+        CN_TRY(prepare(arena, function, op, blocks));
         cn_bypass_unchanged_tensors(op);
       }
     }
@@ -151,7 +162,7 @@ static void erase_tensors(cn_bufferizer *state, block_list blocks) {
 
 static cairn_status *bufferize_body(cn_bufferizer *state, cn_op *function, function_kind kind) {
   block_list blocks = {0};
-  CN_TRY(prepare(state->arena, function, &blocks));
+  CN_TRY(prepare(state->arena, function, function, &blocks));
   cn_block *entry = cn_op_body(function, 0);
   size_t argument_count = entry->arguments.count;
   size_t first_writable =

@@ -129,6 +129,8 @@ static cairn_status *rewrite_structured(cn_bufferizer *state, cn_op *op) {
 }
 
 static cairn_status *rewrite_dispatch(cn_bufferizer *state, cn_op *op) {
+  if (!cn_op_attr(cn_symbol_find(&state->symbols, cn_plan_dispatch_kernel(op)), "plan.kernel"))
+    return cn_op_error(op, "runs a function that is not marked plan.kernel");
   cn_values operands = convert_ins_and_outs(state, op);
   cn_builder builder = cn_builder_before(op);
   cn_func_call_build(&builder, CN_NO_TYPES, operands, cn_plan_dispatch_kernel(op));

@@ -1,4 +1,4 @@
-// RUN: cairn-opt %s --split-input-file --verify-diagnostics --one-shot-bufferize
+// RUN: cairn-opt %s --split-input-file --verify-diagnostics --allow-unregistered-dialect --one-shot-bufferize
 
 // expected-error @below {{shape is not known}}
 func.func @dynamic(%x: tensor<?xf32>) {
@@ -19,4 +19,29 @@ func.func @not_structured(%x: tensor<2xf32>) {
   // expected-error @below {{cannot be bufferized}}
   %r = stablehlo.negate %x : tensor<2xf32>
   return
+}
+
+// -----
+
+func.func @unknown_region(%i: index) {
+  // expected-error @below {{cannot be bufferized}}
+  "app.loop"() ({
+  ^bb0(%x: tensor<2xf32>):
+    %e = tensor.extract %x[%i] : tensor<2xf32>
+    "app.end"() : () -> ()
+  }) : () -> ()
+  return
+}
+
+// -----
+
+// expected-error @below {{numbers of up to 64 bits}}
+func.func private @wide() -> tensor<100xi128>
+
+// -----
+
+func.func @not_a_kernel(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @below {{not marked plan.kernel}}
+  %r = plan.dispatch @not_a_kernel outs(%x : tensor<2xf32>)
+  return %r : tensor<2xf32>
 }
