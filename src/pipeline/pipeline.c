@@ -20,6 +20,7 @@ static const struct {
     {ALWAYS, {&cn_symbol_dce_pass}},
     {OPTIMIZING, {&cn_stablehlo_simplify_pass}},
     {OPTIMIZING, {&cn_cse_pass}},
+    {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},
 
     // To structured ops.
     {ALWAYS, {&cn_convert_stablehlo_to_scf_pass}},

@@ -71,6 +71,9 @@ cn_value *cn_simplify_arithmetic(cn_builder *builder, const cn_op *op) {
   case CN_STABLEHLO_CONVERT: return simplify_convert(builder, op);
   case CN_STABLEHLO_SELECT:
     if (cn_hlo_is_splat(cn_operand(op, 0), &condition)) return cn_operand(op, condition != 0 ? 1 : 2);
+    if (cn_operand_type(op, 0) == cn_result_type(op, 0) && cn_hlo_is_splat(cn_operand(op, 1), &condition) &&
+        condition != 0 && cn_hlo_is_splat(cn_operand(op, 2), &condition) && condition == 0)
+      return cn_operand(op, 0);
     return cn_operand(op, 1) == cn_operand(op, 2) ? cn_operand(op, 1) : NULL;
   default: return op->operands.count == 2 ? simplify_binary(builder, op) : NULL;
   }

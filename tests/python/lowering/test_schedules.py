@@ -84,3 +84,43 @@ def test_strided_and_reversed_reads(run, integers, stride, dtype):
 def test_borders_that_fall_inside_tiles(check, integers):
     pieces = [integers(size) for size in (70001, 1, 15, 33333, 16, 17, 99999)]
     check("concatenate", pieces, np.concatenate(pieces), attributes="dimension = 0")
+
+
+ATTENTION = """
+    %lowest = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %fill = stablehlo.constant dense<FILL> : SCORES
+    %query = stablehlo.iota dim = 1 : POSITIONS
+    %key = stablehlo.iota dim = 2 : POSITIONS
+    %seen = stablehlo.compare DIRECTION, %query, %key : (POSITIONS, POSITIONS) -> MASK
+    %raw = stablehlo.dot_general %x0, %x1, batching_dims = [1] x [1], contracting_dims = [2] x [2]
+        : ({0}, {1}) -> SCORES
+    %scores = stablehlo.select %seen, %raw, %fill : MASK, SCORES
+    %top = stablehlo.reduce(%scores init: %lowest) applies stablehlo.maximum across dimensions = [2]
+        : (SCORES, tensor<f32>) -> ROWS
+    %tops = stablehlo.broadcast_in_dim %top, dims = [0, 1] : (ROWS) -> SCORES
+    %shifted = stablehlo.subtract %scores, %tops : SCORES
+    %powers = stablehlo.exponential %shifted : SCORES
+    %sum = stablehlo.reduce(%powers init: %zero) applies stablehlo.add across dimensions = [2]
+        : (SCORES, tensor<f32>) -> ROWS
+    %sums = stablehlo.broadcast_in_dim %sum, dims = [0, 1] : (ROWS) -> SCORES
+    %weights = stablehlo.divide %powers, %sums : SCORES
+    %r = stablehlo.dot_general %x2, %weights, batching_dims = [1] x [0], contracting_dims = [0] x [2]
+        : ({2}, SCORES) -> {r}"""
+
+
+@pytest.mark.parametrize(
+    ("queries", "keys", "direction", "fill"),
+    [(777, 777, "GE", -1e9), (530, 300, "GE", -1e9), (530, 700, "LE", -1e9), (530, 530, "GE", -3.0)],
+)
+def test_masked_attention(run, random, queries, keys, direction, fill):
+    arrays = q, k, v = random(queries, 2, 5), random(keys, 2, 5), random(keys, 2, 7)
+    seen = {"GE": np.greater_equal, "LE": np.less_equal}[direction](np.arange(queries)[:, None], np.arange(keys))
+    scores = np.where(seen, np.einsum("qhd,khd->hqk", q, k), np.float32(fill))
+    powers = np.exp(scores - scores.max(-1, keepdims=True))
+    expected = np.einsum("khd,hqk->hdq", v, powers / powers.sum(-1, keepdims=True))
+    words = {"SCORES": scores, "POSITIONS": scores.astype(np.int32), "MASK": scores > 0, "ROWS": scores[..., 0]}
+    body = ATTENTION.replace("FILL", f"{fill:e}").replace("DIRECTION", direction)
+    for word, array in words.items():
+        body = body.replace(word, type_of(array))
+    np.testing.assert_allclose(run(function(arrays, expected, body), *arrays)[0], expected, atol=1e-5)
