@@ -97,8 +97,7 @@ cn_attr cn_dictionary_with(cn_context *context, cn_attr dictionary, const char *
 
 // `data` holds every element, or one for a splat. Equal elements become a splat.
 cn_attr cn_dense_attr(cn_type type, cairn_text data);
-// The same without a copy: `data` must last as long as context->constants does, and be aligned for its
-// numbers.
+// The same without a copy: `data` must last as long as context->constants, and be aligned for its numbers.
 cn_attr cn_dense_attr_in_place(cn_type type, cairn_text data);
 // The same elements in another shape. The data is shared.
 cn_attr cn_dense_with_type(cn_attr dense, cn_type type);

@@ -98,7 +98,7 @@ cn_attr cn_op_discardable_attrs(const cn_op *op) {
   return cn_dictionary_with(cn_op_context(op), op->discardable, CN_UNREGISTERED_PROPERTIES, NULL);
 }
 
-const cn_op_def *cn_yield_def(const cn_dialect *dialect) {
+static const cn_op_def *yield_def(const cn_dialect *dialect) {
   const cn_op_def *const *def = dialect->ops;
   while (strcmp((*def)->name + strlen(dialect->name), ".yield") != 0) def++;
   return *def;
@@ -109,7 +109,7 @@ cn_region *cn_make_implied_body(cn_arena *arena, const cn_op *op) {
   region->op = (cn_op *)op;
   cn_block *block = cn_block_create(region, CN_NO_TYPES);
   for (size_t i = 0; i < op->operands.count; i++) cn_block_add_argument(block, cn_element_type(cn_operand(op, i)->type));
-  cn_op_state yield = {.def = cn_yield_def(op->def->dialect), .location = op->location, .operands = cn_values_slice(block->arguments, 0, block->arguments.count > 0)};
+  cn_op_state yield = {.def = yield_def(op->def->dialect), .location = op->location, .operands = cn_values_slice(block->arguments, 0, block->arguments.count > 0)};
   cn_op_insert(cn_op_create(&yield), block, NULL);
   return region;
 }
@@ -118,7 +118,7 @@ cairn_status *cn_drop_implied_body(cn_op *op) {
   if (!cn_op_has_trait(op, CN_IMPLIED_BODY) || op->region_count != 1) return NULL;
   cn_block *block = cn_op_body(op, 0);
   const cn_op *first = block && !block->next ? block->first : NULL;
-  if (!first || first->next || first->def != cn_yield_def(op->def->dialect) || first->operands.count != 1 ||
+  if (!first || first->next || first->def != yield_def(op->def->dialect) || first->operands.count != 1 ||
       !block->arguments.count || cn_operand(first, 0) != cn_argument(block, 0))
     return cn_op_error(op, "needs a body that only yields its first argument");
   cn_block_erase(block);

@@ -32,8 +32,7 @@ const uint32_t *cn_written_group_sizes(cn_fields fields, cn_attr written, size_t
 cn_region *cn_make_implied_body(cn_arena *arena, const cn_op *op);
 // Removes that region from an op that has just been read, or fails if it says anything else.
 cairn_status *cn_drop_implied_body(cn_op *op);
-// The dialect's op named `yield`.
-const cn_op_def *cn_yield_def(const cn_dialect *dialect);
+
 
 // What the generic form has between angle brackets, or null.
 cn_attr cn_op_properties(cn_arena *arena, const cn_op *op);

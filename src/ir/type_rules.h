@@ -7,7 +7,6 @@ static inline bool cn_is_layout(cn_attr attr) {
   return attr->kind == CN_ATTR_AFFINE_MAP || attr->kind == CN_ATTR_STRIDED;
 }
 
-// Drops a memref's layout and memory space if they are the defaults. Returns what is wrong with the type, or
-// null.
+// Drops a memref's default layout and memory space. Returns what is wrong with the type, or null.
 const char *cn_settle_type(cn_context *context, struct cn_type_storage *type);
 #endif

@@ -84,9 +84,8 @@ def test_examples_round_trip(cairn_opt, examples, dialect):
 
 
 @pytest.mark.skipif(not MLIR_OPT, reason="needs mlir-opt-22")
-@pytest.mark.parametrize("dialect", UPSTREAM)
-def test_examples_pass_both_ways_with_mlir_opt(cairn_opt, examples, dialect):
-    program = examples(dialect)[1].encode()
+def test_examples_pass_both_ways_with_mlir_opt(cairn_opt, examples):
+    program = "".join(examples(dialect)[1] for dialect in UPSTREAM).encode()
     generic = cairn_opt(program, "--mlir-print-op-generic").stdout
 
     def mlir_opt(data, *flags):

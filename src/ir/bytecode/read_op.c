@@ -51,6 +51,11 @@ static void push_entry(cn_reader *reader, attr_list *entries, const char *name, 
   CN_PUSH(reader->scratch, entries, value);
 }
 
+static void push_dictionary(cn_reader *reader, attr_list *entries, cn_attr dictionary) {
+  for (size_t i = 0; i < dictionary->children.count; i++)
+    CN_PUSH(reader->scratch, entries, dictionary->children.items[i]);
+}
+
 // Either every size in order, or just those that are not zero, each packed with its position.
 static cn_attr read_group_sizes(cn_stream *stream, size_t group_count) {
   uint32_t *sizes = CN_NEW(stream->reader->scratch, uint32_t, group_count);
@@ -111,8 +116,7 @@ static void read_properties(cn_stream *stream, const cn_op_name *name, attr_list
     if (name->def->id == CN_UNREGISTERED_OP || properties->kind != CN_ATTR_DICTIONARY)
       push_entry(reader, entries, CN_UNREGISTERED_PROPERTIES, properties);
     else
-      for (size_t i = 0; i < properties->children.count; i++)
-        CN_PUSH(reader->scratch, entries, properties->children.items[i]);
+      push_dictionary(reader, entries, properties);
   } else if (name->is_vhlo) {
     for (size_t i = 0; i < name->vhlo_properties.count; i++) {
       CN_PUSH(reader->scratch, entries, name->vhlo_properties.items[i]);
@@ -124,6 +128,16 @@ static void read_properties(cn_stream *stream, const cn_op_name *name, attr_list
   if (values.cursor != values.end)
     cn_read_fail(reader, "'%s' has properties that Cairn does not know; the file was written by %.*s",
                  name->def->name, CN_SHOW(reader->producer));
+}
+
+// The names and values of all of an op's attributes, alternating.
+static cn_attrs read_entries(cn_stream *stream, const cn_op_name *name, uint8_t parts) {
+  attr_list entries = {0};
+  if (parts & CN_HAS_ATTRS)
+    push_dictionary(stream->reader, &entries, cn_read_attr_of_kind(stream, CN_ATTR_DICTIONARY));
+  if (parts & CN_HAS_PROPERTIES) read_properties(stream, name, &entries);
+  cn_attrs written = CN_SPAN(cn_attrs, entries);
+  return name->is_vhlo ? cn_vhlo_upgrade(stream->reader, name->def, written) : written;
 }
 
 // Sorts the entries into the state's attributes, group sizes and discardable attributes.
@@ -152,8 +166,7 @@ static void set_attrs(cn_reader *reader, cn_op_state *state, cn_attrs entries) {
 
 // ---- Ops
 
-// Shardy's ops make no sense without their attributes, which Cairn cannot decode. VHLO puts casts around
-// them.
+// Shardy's ops say nothing without their attributes, which are not decoded. VHLO puts casts around them.
 static bool is_removable(const cn_reader *reader, const cn_op *op) {
   if (reader->has_vhlo && strcmp(op->def->name, "builtin.unrealized_conversion_cast") == 0) return true;
   bool is_unread = false;
@@ -227,11 +240,7 @@ static void read_op(region_reader *self, cn_stream *stream, cn_block *block) {
   if (name->is_vhlo && cn_text_is(name->name, "return_v1") && cn_op_has_trait(block->region->op, CN_SYMBOL))
     state.def = cn_find_op_def(reader->context, cn_text("func.return"));
 
-  attr_list entries = {0};
-  cn_attrs written =
-      parts & CN_HAS_ATTRS ? cn_read_attr_of_kind(stream, CN_ATTR_DICTIONARY)->children : CN_NO_ATTRS;
-  for (size_t i = 0; i < written.count; i++) CN_PUSH(reader->scratch, &entries, written.items[i]);
-  if (parts & CN_HAS_PROPERTIES) read_properties(stream, name, &entries);
+  cn_attrs entries = read_entries(stream, name, parts);
   if (parts & CN_HAS_RESULTS) state.result_types = cn_read_types(stream);
   read_operands_and_successors(self, stream, parts, &state);
   if (parts & CN_HAS_USE_ORDERS) skip_use_orders(stream, state.result_types.count);
@@ -239,9 +248,7 @@ static void read_op(region_reader *self, cn_stream *stream, cn_block *block) {
   if (parts & CN_HAS_REGIONS)
     state.region_count = cn_checked_index(stream, cn_read_flagged(stream, &is_isolated),
                                           (size_t)(stream->end - stream->cursor) + 1);
-  set_attrs(reader, &state,
-            name->is_vhlo ? cn_vhlo_upgrade(reader, state.def, CN_SPAN(cn_attrs, entries))
-                          : CN_SPAN(cn_attrs, entries));
+  set_attrs(reader, &state, entries);
 
   cn_op *op = cn_op_create(&state);
   cn_op_insert(op, block, NULL);

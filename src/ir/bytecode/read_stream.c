@@ -14,6 +14,7 @@ void cn_read_fail(cn_reader *reader, const char *format, ...) {
   longjmp(reader->failure, 1);
 }
 
+// cn_read_fail frees the status that it replaces.
 void cn_read_check(cn_reader *reader, cairn_status *status) {
   if (!status) return;
   reader->status = status;

@@ -27,14 +27,9 @@ static const struct directive {
     {"functional-type", CN_FORMAT_FUNCTIONAL_TYPE, 2},
     {"custom<DynamicIndexList>", CN_FORMAT_INDEX_LIST, 2},
     {"custom<SameOperandsAndResultType>", CN_FORMAT_COMMON_TYPE, -1},
-    {"custom<TypedOperands>", CN_FORMAT_TYPED_OPERANDS, 1},
     {"custom<ResultTypes>", CN_FORMAT_RESULT_TYPES, 1},
-    {"custom<BareEnum>", CN_FORMAT_BARE_ENUM, 1},
-    {"custom<ImplicitYield>", CN_FORMAT_IMPLICIT_YIELD, 1},
     {"same-type", CN_FORMAT_SAME_TYPE, 2},
     {"element-type", CN_FORMAT_ELEMENT_TYPE, 2},
-    {"bool-type", CN_FORMAT_BOOL_TYPE, 2},
-    {"tensor-type", CN_FORMAT_TENSOR_TYPE, 2},
 };
 
 // Records the first mistake and skips to the end, where every loop stops.
@@ -91,7 +86,7 @@ static element *compile_element(compiler *self);
 
 static element *compile_sequence(compiler *self) {
   element *first = NULL;
-  for (element **link = &first; peek(self) && peek(self) != ')' && peek(self) != '|'; link = &(*link)->next)
+  for (element **link = &first; peek(self) && peek(self) != ')'; link = &(*link)->next)
     *link = compile_element(self);
   return first;
 }
@@ -102,26 +97,9 @@ static void compile_group(compiler *self, element *group) {
   group->kind = CN_FORMAT_GROUP;
   group->children = compile_sequence(self);
   expect(self, ")");
-  if (accept(self, ":")) {
-    expect(self, "(");
-    group->otherwise = compile_sequence(self);
-    expect(self, ")");
-  }
   expect(self, "?");
   if (!group->anchor) reject(self, "a group has no anchor");
   self->group = outer;
-}
-
-static void compile_clauses(compiler *self, element *list) {
-  list->kind = CN_FORMAT_CLAUSES;
-  expect(self, "(");
-  element **link = &list->children;
-  do {
-    *link = CN_NEW(self->arena, element, 1);
-    **link = (element){.kind = CN_FORMAT_GROUP, .children = compile_sequence(self)};
-    link = &(*link)->next;
-  } while (accept(self, "|"));
-  expect(self, ")");
 }
 
 static void compile_arguments(compiler *self, element *directive, int expected_count) {
@@ -158,12 +136,6 @@ static element *compile_element(compiler *self) {
     compile_variable(self, result);
   } else if (accept(self, "(")) {
     compile_group(self, result);
-  } else if (accept(self, "oilist")) {
-    compile_clauses(self, result);
-  } else if (accept(self, "qualified(")) {
-    result = compile_element(self);
-    result->is_qualified = true;
-    expect(self, ")");
   } else {
     compile_directive(self, result);
   }
@@ -176,7 +148,7 @@ static uint64_t named_attrs(const element *first) {
   uint64_t named = 0;
   for (const element *item = first; item; item = item->next) {
     if (item->kind == CN_FORMAT_ATTRIBUTE) named |= 1ULL << item->field;
-    if (item->kind < CN_FORMAT_SAME_TYPE) named |= named_attrs(item->children) | named_attrs(item->otherwise);
+    if (item->kind < CN_FORMAT_SAME_TYPE) named |= named_attrs(item->children);
   }
   return named;
 }

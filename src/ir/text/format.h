@@ -7,10 +7,8 @@
 //   type(X)                   X is $operand, $result, operands or results
 //   functional-type(X, Y)     (X's types) -> Y's types
 //   attr-dict, attr-dict-with-keyword
-//   qualified($attr)          the attribute in full, with its name and type. Harmless around type(X).
 //   (A $x^ B)?                present if $x is; `^` may also follow type(X) or custom<...>(...).
-//   (A $x^ B):(C)?            C otherwise. A unit attribute as anchor is set by the group and prints nothing.
-//   oilist(`a` A | `b` B)     clauses in any order, each printed if one of its variables is present
+//                             A unit attribute as anchor is set by the group and prints nothing.
 //
 // An attribute is written as its class suggests: integers and booleans bare; arrays of i64 and booleans as
 // `[1, 2]`; sym_name as `@name`; a dialect's attribute without its name; an enumeration as a bare case, or as
@@ -20,10 +18,7 @@
 //   custom<DynamicIndexList>($values, $integers)    [1, %a, 3], where CN_DYNAMIC marks the place of a value
 //   custom<SameOperandsAndResultType>(type($a), ..., type($result))
 //                                                   one type if all are equal, else a function type
-//   custom<TypedOperands>($values)                  %a, %b : T, U, or nothing
 //   custom<ResultTypes>(type($results))             T or (T, U), as after an arrow
-//   custom<BareEnum>($attr)                         the case without brackets, whatever the style
-//   custom<ImplicitYield>($region)                  a region whose DIALECT.yield is left out when it is empty
 //
 // Types that the text does not give come from, in this order:
 //   1. Ties, which print nothing and may stand anywhere. Each gives $to its types from $from, which is an
@@ -31,8 +26,6 @@
 //      The verifier does not check them.
 //        same-type($to, $from)
 //        element-type($to, $from)   $from's element type, or a complex type's part
-//        bool-type($to, $from)      $from's shape, of i1
-//        tensor-type($to, $from)    the tensor with $from's shape and elements
 //   2. CN_SAME_TYPE, and CN_CONSTANT, whose result has the type of its attribute.
 //   3. A constraint that admits one type: CN_SCALAR with CN_OF_INDEX or with CN_OF_BOOL.
 //   4. For operands, the value's own type, if it is defined earlier in the text.
@@ -47,11 +40,10 @@ typedef enum cn_format_kind {
   CN_FORMAT_SPACING,   // text: "", " " or "\n"
   CN_FORMAT_OPERAND,   // field
   CN_FORMAT_RESULT,    // field
-  CN_FORMAT_ATTRIBUTE, // field, attr_def, is_qualified
+  CN_FORMAT_ATTRIBUTE, // field, attr_def
   CN_FORMAT_REGION,    // field
   CN_FORMAT_SUCCESSOR, // field
-  CN_FORMAT_GROUP,     // children, otherwise, anchor
-  CN_FORMAT_CLAUSES,   // children, each a group that starts with a keyword
+  CN_FORMAT_GROUP,     // children, anchor
   CN_FORMAT_ATTR_DICT,
   CN_FORMAT_ATTR_DICT_WITH_KEYWORD,
   // The rest have their arguments as children. All but the first take a type(X) as plain X.
@@ -59,14 +51,9 @@ typedef enum cn_format_kind {
   CN_FORMAT_FUNCTIONAL_TYPE,
   CN_FORMAT_INDEX_LIST,
   CN_FORMAT_COMMON_TYPE,
-  CN_FORMAT_TYPED_OPERANDS,
   CN_FORMAT_RESULT_TYPES,
-  CN_FORMAT_BARE_ENUM,
-  CN_FORMAT_IMPLICIT_YIELD,
   CN_FORMAT_SAME_TYPE,
   CN_FORMAT_ELEMENT_TYPE,
-  CN_FORMAT_BOOL_TYPE,
-  CN_FORMAT_TENSOR_TYPE,
 } cn_format_kind;
 
 // The `field` of `operands`, `results`, `regions` and `successors`.
@@ -75,10 +62,9 @@ enum { CN_ALL_FIELDS = -1 };
 typedef struct cn_format_element {
   cn_format_kind kind;
   int field;
-  bool is_qualified;
   const char *text;
   const cn_attr_def *attr_def;
-  struct cn_format_element *children, *otherwise, *anchor, *next;
+  struct cn_format_element *children, *anchor, *next;
 } cn_format_element;
 
 typedef struct cn_format {

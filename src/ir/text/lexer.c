@@ -230,7 +230,7 @@ const char *cn_skip_angle_brackets(cn_parser *parser) {
     const char *end = ++parser->cursor;
     if (next == '<' || next == '(' || next == '[' || next == '{') depth++;
     if ((next == '>' || next == ')' || next == ']' || next == '}') && --depth == 0) {
-      if (next != '>') break;
+      if (next != '>' || memchr(start, 0, (size_t)(end - start))) break;
       cn_advance(parser, end);
       return end;
     }

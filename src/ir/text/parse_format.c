@@ -52,12 +52,9 @@ static bool next_is_sequence(cn_parser *parser, const cn_parsed_op *op, const el
   if (!first) return false;
   switch (first->kind) {
   case CN_FORMAT_LITERAL: return next_is_literal(parser, op, first);
-  case CN_FORMAT_OPERAND:
-  case CN_FORMAT_TYPED_OPERANDS: return cn_peek(parser) == '%';
+  case CN_FORMAT_OPERAND: return cn_peek(parser) == '%';
   case CN_FORMAT_ATTRIBUTE: return next_is_attribute(parser, op, first);
-  case CN_FORMAT_BARE_ENUM: return next_is_attribute(parser, op, first->children);
-  case CN_FORMAT_REGION:
-  case CN_FORMAT_IMPLICIT_YIELD: return cn_peek(parser) == '{';
+  case CN_FORMAT_REGION: return cn_peek(parser) == '{';
   case CN_FORMAT_SUCCESSOR: return cn_peek(parser) == '^';
   case CN_FORMAT_INDEX_LIST: return cn_peek(parser) == '[';
   case CN_FORMAT_TYPE:
@@ -136,13 +133,6 @@ static void parse_common_type(cn_parser *parser, cn_parsed_op *op, const element
   set_types(op, last, is_function ? type->results : repeated(parser, type, 1));
 }
 
-static void parse_typed_operands(cn_parser *parser, cn_parsed_op *op, const element *variable) {
-  if (cn_peek(parser) != '%') return;
-  parse_operands(parser, op, variable);
-  cn_expect(parser, ":");
-  set_types(op, variable, cn_parse_type_list(parser));
-}
-
 static void parse_index_list(cn_parser *parser, cn_parsed_op *op, const element *values) {
   cn_value_name_list names = {0};
   CN_LIST(int64_t) integers = {0};
@@ -162,8 +152,7 @@ static void parse_attribute(cn_parser *parser, cn_parsed_op *op, const element *
   const cn_field *field = &op->def->attrs.items[variable->field];
   if (field->constraint == CN_UNIT_ATTR)
     op->attrs[variable->field] = cn_unit_attr(parser->context);
-  else if (variable->is_qualified)
-    op->attrs[variable->field] = cn_parse_attr(parser);
+
   else if (field->arity == CN_SINGLE || next_is_attribute(parser, op, variable))
     op->attrs[variable->field] = cn_parse_field(parser, field, variable->attr_def);
 }
@@ -179,13 +168,6 @@ static void parse_regions(cn_parser *parser, cn_parsed_op *op, const element *va
   } while (is_variadic && cn_accept_character(parser, ','));
 }
 
-static void parse_implicit_yield(cn_parser *parser, cn_parsed_op *op, const element *variable) {
-  parse_regions(parser, op, variable);
-
-  cn_parsed_ensure_terminator(op, op->regions.items[op->regions.count - 1],
-                              cn_yield_def(op->def->dialect)->id);
-}
-
 static void parse_successors(cn_parser *parser, cn_parsed_op *op, const element *variable) {
   bool is_variadic = arity_of(op, variable) == CN_VARIADIC;
   if (is_variadic && cn_peek(parser) != '^') return;
@@ -195,22 +177,6 @@ static void parse_successors(cn_parser *parser, cn_parsed_op *op, const element 
 
 // ---- Sequences
 
-static void parse_clauses(cn_parser *parser, cn_parsed_op *op, const element *clauses) {
-  uint64_t seen = 0, bit = 1;
-  for (const element *clause = clauses; clause;) {
-    if (!next_is_sequence(parser, op, clause->children)) {
-      clause = clause->next;
-      bit <<= 1;
-      continue;
-    }
-    if (seen & bit) cn_parse_fail(parser, "this clause is given twice");
-    seen |= bit;
-    parse_sequence(parser, op, clause->children);
-    clause = clauses;
-    bit = 1;
-  }
-}
-
 static void parse_element(cn_parser *parser, cn_parsed_op *op, const element *item) {
   const element *inner = item->children;
   switch (item->kind) {
@@ -219,13 +185,11 @@ static void parse_element(cn_parser *parser, cn_parsed_op *op, const element *it
   case CN_FORMAT_RESULT: break;
   case CN_FORMAT_OPERAND: parse_operands(parser, op, item); break;
   case CN_FORMAT_ATTRIBUTE: parse_attribute(parser, op, item); break;
-  case CN_FORMAT_BARE_ENUM: parse_attribute(parser, op, inner); break;
   case CN_FORMAT_REGION: parse_regions(parser, op, item); break;
   case CN_FORMAT_SUCCESSOR: parse_successors(parser, op, item); break;
   case CN_FORMAT_GROUP:
-    parse_sequence(parser, op, next_is_sequence(parser, op, inner) ? inner : item->otherwise);
+    if (next_is_sequence(parser, op, inner)) parse_sequence(parser, op, inner);
     break;
-  case CN_FORMAT_CLAUSES: parse_clauses(parser, op, inner); break;
   case CN_FORMAT_ATTR_DICT: cn_parse_attr_dict(parser, op); break;
   case CN_FORMAT_ATTR_DICT_WITH_KEYWORD:
     if (cn_accept(parser, "attributes")) cn_parsed_set_attrs(op, cn_parse_entries(parser));
@@ -234,13 +198,9 @@ static void parse_element(cn_parser *parser, cn_parsed_op *op, const element *it
   case CN_FORMAT_FUNCTIONAL_TYPE: parse_functional_type(parser, op, inner); break;
   case CN_FORMAT_INDEX_LIST: parse_index_list(parser, op, inner); break;
   case CN_FORMAT_COMMON_TYPE: parse_common_type(parser, op, inner); break;
-  case CN_FORMAT_TYPED_OPERANDS: parse_typed_operands(parser, op, inner); break;
   case CN_FORMAT_RESULT_TYPES: set_types(op, inner, cn_parse_result_types(parser)); break;
-  case CN_FORMAT_IMPLICIT_YIELD: parse_implicit_yield(parser, op, inner); break;
   case CN_FORMAT_SAME_TYPE:
-  case CN_FORMAT_ELEMENT_TYPE:
-  case CN_FORMAT_BOOL_TYPE:
-  case CN_FORMAT_TENSOR_TYPE: CN_PUSH(parser->scratch, &op->ties, item); break;
+  case CN_FORMAT_ELEMENT_TYPE: CN_PUSH(parser->scratch, &op->ties, item); break;
   }
 }
 

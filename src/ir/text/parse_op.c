@@ -242,10 +242,6 @@ cairn_status *cn_parse_chunk(cn_context *context, cn_source source, cairn_text c
   return parse_text(context, source, chunk, parse_file, (void *)out_module);
 }
 
-cairn_status *cn_parse_module(cn_context *context, cn_source source, cn_op **out_module) {
-  return cn_parse_chunk(context, source, source.text, out_module);
-}
-
 cairn_status *cn_parse_type_text(cn_context *context, cairn_text text, cn_type *out_type) {
   return parse_text(context, (cn_source){cn_text("<type>"), text}, text, parse_whole_type, (void *)out_type);
 }

@@ -139,8 +139,7 @@ static cn_type parse_any_type(cn_parser *parser) {
   return type;
 }
 
-// Most of a model's text is a few tensor types over and over, so recent ones are remembered by their
-// spelling.
+// A model's text is mostly a few tensor types over and over, so recent ones are remembered by spelling.
 cn_type cn_parse_type(cn_parser *parser) {
   enum { LONGEST_SPELLING = 64 };
   const char *start = parser->cursor;

@@ -210,15 +210,6 @@ static cn_type *fill_types(cn_parsed_op *op, cn_parsed_field *field, cn_types so
   return types;
 }
 
-static cn_type tied_type(cn_format_kind tie, cn_type from) {
-  if (tie == CN_FORMAT_ELEMENT_TYPE) return from->element ? from->element : from;
-  if (tie == CN_FORMAT_BOOL_TYPE) return cn_type_with_element(from, from->context->i1);
-  if (tie != CN_FORMAT_TENSOR_TYPE || !cn_type_is_shaped(from)) return from;
-  struct cn_type_storage tensor = {
-      .kind = CN_TYPE_TENSOR, .unranked = from->unranked, .shape = from->shape, .element = from->element};
-  return cn_type_get(from->context, &tensor);
-}
-
 static cn_parsed_field *field_of(const cn_parsed_op *op, const cn_format_element *variable) {
   return (variable->kind == CN_FORMAT_OPERAND ? op->operands : op->results) + variable->field;
 }
@@ -234,7 +225,8 @@ static void apply_tie(cn_parsed_op *op, const cn_format_element *tie) {
   if (target->has_types || !source.count) return;
   size_t count = to->kind == CN_FORMAT_OPERAND ? target->names.count : source.count;
   cn_type *types = fill_types(op, target, source, count);
-  for (size_t i = 0; i < count; i++) types[i] = tied_type(tie->kind, types[i]);
+  for (size_t i = 0; i < count && tie->kind == CN_FORMAT_ELEMENT_TYPE; i++)
+    if (types[i]->element) types[i] = types[i]->element;
 }
 
 // The type that the traits give to every operand and result, or null.

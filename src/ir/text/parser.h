@@ -1,19 +1,16 @@
 // Reading MLIR's text, and the pieces from which a dialect's parse hooks are made.
 //
-// The first error unwinds to cn_parse_module, as exhausting an arena does. So a hook tests nothing, and holds
+// The first error unwinds to the entry point, as exhausting an arena does. So a hook tests nothing, and holds
 // nothing that an arena does not own. Functions named `parse` or `expect` fail unless their piece comes next.
 // Those named `accept` consume their piece if it comes next, and say whether it did.
 //
-// Most ops need no hook, only a `format` (format.h). A hook can leave its regular stretches to
-// cn_parse_format.
+// Most ops need only a `format` (format.h), and a hook can leave its regular stretches to cn_parse_format.
 #ifndef CN_PARSER_H
 #define CN_PARSER_H
 #include "ir/op.h"
 
-// Reads a file's text into a builtin.module, which is made if the text is not just one module. Nothing is
-// verified. `source` must outlive the context, whose errors quote it.
-cairn_status *cn_parse_module(cn_context *context, cn_source source, cn_op **out_module);
-// The same for `chunk`, a stretch of source.text.
+// Reads `chunk`, a stretch of source.text, into a builtin.module, which is made if the text is not just one
+// module. Nothing is verified. `source` must outlive the context, whose errors quote it.
 cairn_status *cn_parse_chunk(cn_context *context, cn_source source, cairn_text chunk, cn_op **out_module);
 // Each reads the whole of `text`.
 cairn_status *cn_parse_type_text(cn_context *context, cairn_text text, cn_type *out_type);

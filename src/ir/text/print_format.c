@@ -73,18 +73,16 @@ static void print_attribute(cn_printer *printer, const cn_op *op, const element 
   cn_attr attr = op->attrs[variable->field];
   if (!attr || field->constraint == CN_UNIT_ATTR) return;
   begin_variable(printer);
-  if (variable->is_qualified)
-    cn_print_attr(printer, attr);
-  else
-    cn_print_field(printer, field, variable->attr_def, attr);
+
+  cn_print_field(printer, field, variable->attr_def, attr);
 }
 
-static void print_regions(cn_printer *printer, const cn_op *op, const element *variable, unsigned flags) {
+static void print_regions(cn_printer *printer, const cn_op *op, const element *variable) {
   range regions = range_of(variable, op->def->regions, op->region_count);
   for (size_t i = regions.first; i < regions.end; i++) {
     if (i > regions.first) print_literal(printer, ",");
     begin_variable(printer);
-    cn_print_region(printer, &op->regions[i], flags);
+    cn_print_region(printer, &op->regions[i], 0);
   }
 }
 
@@ -128,9 +126,7 @@ static void print_common_type(cn_printer *printer, const cn_op *op, const elemen
 // The directives that always print something.
 static void print_directive(cn_printer *printer, const cn_op *op, cn_format_kind kind, const element *inner) {
   begin_variable(printer);
-  if (kind == CN_FORMAT_BARE_ENUM)
-    cn_print_enum(printer, inner->attr_def, op->attrs[inner->field]->integer);
-  else if (kind == CN_FORMAT_COMMON_TYPE)
+  if (kind == CN_FORMAT_COMMON_TYPE)
     print_common_type(printer, op, inner);
   else if (kind == CN_FORMAT_INDEX_LIST)
     print_index_list(printer, values_of(op, inner), cn_attr_i64s(op->attrs[inner->next->field]));
@@ -141,12 +137,11 @@ static void print_directive(cn_printer *printer, const cn_op *op, cn_format_kind
                            cn_types_of(printer->arena, values_of(op, inner->next)));
 }
 
-static void print_values(cn_printer *printer, cn_values values, bool with_names, bool with_types) {
+static void print_values(cn_printer *printer, cn_values values,
+                         void (*print)(cn_printer *printer, cn_values values)) {
   if (!values.count) return;
   begin_variable(printer);
-  if (with_names) cn_print_values(printer, values);
-  if (with_names && with_types) cn_print(printer, " : ");
-  if (with_types) cn_print_value_types(printer, values);
+  print(printer, values);
 }
 
 static void print_element(cn_printer *printer, const cn_op *op, const element *item) {
@@ -154,15 +149,14 @@ static void print_element(cn_printer *printer, const cn_op *op, const element *i
   switch (item->kind) {
   case CN_FORMAT_LITERAL: print_literal(printer, item->text); break;
   case CN_FORMAT_SPACING: print_spacing(printer, item->text); break;
-  case CN_FORMAT_OPERAND: print_values(printer, values_of(op, item), true, false); break;
-  case CN_FORMAT_TYPE: print_values(printer, values_of(op, inner), false, true); break;
-  case CN_FORMAT_TYPED_OPERANDS: print_values(printer, values_of(op, inner), true, true); break;
+  case CN_FORMAT_OPERAND: print_values(printer, values_of(op, item), cn_print_values); break;
+  case CN_FORMAT_TYPE: print_values(printer, values_of(op, inner), cn_print_value_types); break;
   case CN_FORMAT_ATTRIBUTE: print_attribute(printer, op, item); break;
-  case CN_FORMAT_REGION: print_regions(printer, op, item, 0); break;
-  case CN_FORMAT_IMPLICIT_YIELD: print_regions(printer, op, inner, CN_HIDE_EMPTY_TERMINATOR); break;
+  case CN_FORMAT_REGION: print_regions(printer, op, item); break;
   case CN_FORMAT_SUCCESSOR: print_successors(printer, op, item); break;
-  case CN_FORMAT_GROUP: print_sequence(printer, op, is_present(op, item) ? inner : item->otherwise); break;
-  case CN_FORMAT_CLAUSES: print_sequence(printer, op, inner); break;
+  case CN_FORMAT_GROUP:
+    if (is_present(op, item)) print_sequence(printer, op, inner);
+    break;
   case CN_FORMAT_ATTR_DICT:
   case CN_FORMAT_ATTR_DICT_WITH_KEYWORD:
     (item->kind == CN_FORMAT_ATTR_DICT ? cn_print_attr_dict : cn_print_attr_dict_with_keyword)(printer, op);
@@ -171,8 +165,7 @@ static void print_element(cn_printer *printer, const cn_op *op, const element *i
   case CN_FORMAT_FUNCTIONAL_TYPE:
   case CN_FORMAT_INDEX_LIST:
   case CN_FORMAT_COMMON_TYPE:
-  case CN_FORMAT_RESULT_TYPES:
-  case CN_FORMAT_BARE_ENUM: print_directive(printer, op, item->kind, inner); break;
+  case CN_FORMAT_RESULT_TYPES: print_directive(printer, op, item->kind, inner); break;
   default: break;
   }
 }
