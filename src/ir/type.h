@@ -69,6 +69,11 @@ static inline bool cn_type_is_shaped(cn_type type) {
 }
 // The element of a shaped type; any other type itself.
 static inline cn_type cn_element_type(cn_type type) { return cn_type_is_shaped(type) ? type->element : type; }
+// The type of either part of a complex number, or of a tensor of them. Any other type is its own part.
+static inline cn_type cn_part_type(cn_type type) {
+  cn_type element = cn_element_type(type);
+  return element->kind == CN_TYPE_COMPLEX ? cn_type_with_element(type, element->element) : type;
+}
 static inline bool cn_type_is_float(cn_type type, cn_float_format format) {
   return type->kind == CN_TYPE_FLOAT && type->format == format;
 }

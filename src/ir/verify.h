@@ -30,6 +30,7 @@ static inline bool cn_may_be_equal(int64_t a, int64_t b) {
 }
 // Whether some sizes for the dynamic dimensions would make the shapes equal. Unranked fits any shape.
 bool cn_shapes_compatible(cn_type a, cn_type b);
+bool cn_may_all_be_equal(cn_i64s a, cn_i64s b);
 // Whether the types are equal, or are tensors (or tuples of them) of one element type and compatible shapes.
 bool cn_types_compatible(cn_type a, cn_type b);
 // Fails unless `values` have just these types. Both names are singular: "operand", "function result".

@@ -170,12 +170,15 @@ static cairn_status *check_attrs(const cn_op *op) {
   return NULL;
 }
 
-bool cn_shapes_compatible(cn_type a, cn_type b) {
-  if (a->unranked || b->unranked) return true;
-  if (a->shape.count != b->shape.count) return false;
-  for (size_t i = 0; i < a->shape.count; i++)
-    if (!cn_may_be_equal(a->shape.items[i], b->shape.items[i])) return false;
+bool cn_may_all_be_equal(cn_i64s a, cn_i64s b) {
+  if (a.count != b.count) return false;
+  for (size_t i = 0; i < a.count; i++)
+    if (!cn_may_be_equal(a.items[i], b.items[i])) return false;
   return true;
+}
+
+bool cn_shapes_compatible(cn_type a, cn_type b) {
+  return a->unranked || b->unranked || cn_may_all_be_equal(a->shape, b->shape);
 }
 
 bool cn_types_compatible(cn_type a, cn_type b) {

@@ -61,9 +61,8 @@ cn_value *cn_converted(cn_lowering *lowering, cn_value *tensor, bool is_unsigned
 // The rest of this file is bitcast_convert between elements of different widths. The narrower elements are
 // the pieces of a wider one, lowest first, along a last dimension of their own.
 
-static cn_type part_type(cn_type type) { return type->kind == CN_TYPE_COMPLEX ? type->element : type; }
 static uint32_t total_width(cn_type type) {
-  return part_type(type)->width * (type->kind == CN_TYPE_COMPLEX ? 2 : 1);
+  return cn_part_type(type)->width * (type->kind == CN_TYPE_COMPLEX ? 2 : 1);
 }
 
 // Appends the bits of an element, or of both its parts, each in an integer of type `carrier`.
@@ -129,8 +128,8 @@ cn_value *cn_lower_bitcast_convert(cn_lowering *lowering, const cn_op *op) {
       cn_generic_begin(lowering, type, (cn_values){inputs, piece_count}, (cn_attrs){maps, piece_count});
   cn_builder *builder = &body.builder;
 
-  cn_type part = part_type(type->element);
-  bit_string string = {.width = part_type(source->type->element)->width};
+  cn_type part = cn_part_type(type->element);
+  bit_string string = {.width = cn_part_type(source->type->element)->width};
   cn_type carrier = cn_max(string.width, part->width) > 32 ? lowering->context->i64 : lowering->context->i32;
   for (size_t i = 0; i < piece_count; i++)
     append_words(lowering, builder, body.inputs.items[i], carrier, &string.words);

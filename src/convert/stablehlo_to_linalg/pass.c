@@ -5,14 +5,11 @@
 #include "dialect/check/ops.h"
 #include "dialect/chlo/ops.h"
 #include "dialect/func/ops.h"
-
-static bool is_token(cn_type type) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == &cn_stablehlo_token_def;
-}
+#include "dialect/stablehlo/types.h"
 
 // A token only orders side effects, which stay in program order anyway, so it becomes a tensor of nothing.
 static cn_type lowered_type(cn_type type) {
-  if (is_token(type)) return cn_tensor_type(CN_I64S(0), type->context->i1);
+  if (cn_is_token(type)) return cn_tensor_type(CN_I64S(0), type->context->i1);
   cn_type element = cn_element_type(type);
   if (element->signedness == CN_SIGNLESS) return type;
   return cn_type_with_element(type, cn_integer_type(type->context, element->width, CN_SIGNLESS));
@@ -38,7 +35,7 @@ static cn_type convert_signature(cn_arena *arena, cn_type signature, cn_type (*c
   return cn_function_type(signature->context, sides[0], sides[1]);
 }
 
-static cn_type without_token(cn_type type) { return is_token(type) ? lowered_type(type) : type; }
+static cn_type without_token(cn_type type) { return cn_is_token(type) ? lowered_type(type) : type; }
 
 static void retype_function(cn_arena *arena, cn_op *function) {
   cn_type written = cn_func_func_function_type(function);

@@ -8,13 +8,6 @@ static const double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
                                    5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};
 enum { BERNOULLI_COUNT = CN_COUNT(bernoulli) };
 
-// `coefficients` run from the constant term up.
-static cn_value *horner(const cn_formula *f, const double *coefficients, int count, cn_value *x) {
-  cn_value *sum = number(f, coefficients[count - 1]);
-  for (int i = count - 2; i >= 0; i--) sum = fused(f, sum, x, number(f, coefficients[i]));
-  return sum;
-}
-
 static cn_value *logarithm(const cn_formula *f, cn_value *x) { return cn_math_log_build(f->builder, x); }
 static cn_value *one_minus(const cn_formula *f, cn_value *x) { return subtract(f, number(f, 1), x); }
 static cn_value *fraction(const cn_formula *f, cn_value *x) {
@@ -35,7 +28,7 @@ static cn_value *stirling(const cn_formula *f, cn_value *x) {
   cn_value *is_small = below(f, x, SHIFT), *rising = x;
   for (int i = 1; i < SHIFT; i++) rising = multiply(f, rising, plus(f, x, i));
   cn_value *z = choose(f, is_small, plus(f, x, SHIFT), x), *inverse = reciprocal(f, z);
-  cn_value *series = horner(f, coefficients, BERNOULLI_COUNT, multiply(f, inverse, inverse));
+  cn_value *series = cn_horner(f, coefficients, BERNOULLI_COUNT, multiply(f, inverse, inverse));
   cn_value *tail = fused(f, series, inverse, number(f, (log(2 * M_PI) - 1) / 2));
   cn_value *whole = fused(f, plus(f, z, -0.5), plus(f, logarithm(f, z), -1), tail);
   cn_value *result = subtract(f, whole, logarithm(f, choose(f, is_small, rising, number(f, 1))));
@@ -57,7 +50,7 @@ cn_value *cn_digamma(const cn_formula *f, cn_value *x) {
   for (int i = 0; i < BERNOULLI_COUNT; i++) coefficients[i] = bernoulli[i] / (2 * i + 2);
   cn_value *is_negative = below(f, x, 0), *positive = choose(f, is_negative, one_minus(f, x), x);
   cn_value *z = plus(f, positive, SHIFT), *inverse = reciprocal(f, z);
-  cn_value *series = horner(f, coefficients, BERNOULLI_COUNT, multiply(f, inverse, inverse));
+  cn_value *series = cn_horner(f, coefficients, BERNOULLI_COUNT, multiply(f, inverse, inverse));
   cn_value *excess = multiply(f, fused(f, series, inverse, number(f, 0.5)), inverse);
   for (int i = SHIFT - 1; i >= 0; i--) excess = add(f, excess, reciprocal(f, plus(f, positive, i)));
   cn_value *direct = subtract(f, logarithm(f, z), excess);
@@ -109,9 +102,9 @@ cn_value *cn_bessel_i1e(const cn_formula *f, cn_value *x) {
     far[k] = far[k - 1] * ((2 * k - 1) * (2 * k - 1) - 4) / (8.0 * k);
   }
   cn_value *size = absolute(f, x);
-  cn_value *series = multiply(f, size, horner(f, near, TERMS, multiply(f, x, x)));
+  cn_value *series = multiply(f, size, cn_horner(f, near, TERMS, multiply(f, x, x)));
   cn_value *small = multiply(f, series, cn_math_exp_build(f->builder, negate(f, size)));
-  cn_value *large = divide(f, horner(f, far, TERMS, reciprocal(f, size)), square_root(f, size));
+  cn_value *large = divide(f, cn_horner(f, far, TERMS, reciprocal(f, size)), square_root(f, size));
   return with_sign_of(f, choose(f, below(f, size, MEETING_POINT), small, large), x);
 }
 
@@ -123,8 +116,8 @@ static cn_value *giles_ratio(const cn_formula *f, cn_value *w) {
                                    -3.5233877e-06, 3.43273939e-07, 2.81022636e-08};
   static const double tail[] = {2.83297682,     1.00167406,    0.00943887047,  -0.0076224613,  0.00573950773,
                                 -0.00367342844, 0.00134934322, 0.000100950558, -0.000200214257};
-  cn_value *inner = horner(f, central, CN_COUNT(central), plus(f, w, -2.5));
-  cn_value *outer = horner(f, tail, CN_COUNT(tail), plus(f, square_root(f, w), -3));
+  cn_value *inner = cn_horner(f, central, CN_COUNT(central), plus(f, w, -2.5));
+  cn_value *outer = cn_horner(f, tail, CN_COUNT(tail), plus(f, square_root(f, w), -3));
   return choose(f, below(f, w, 5), inner, outer);
 }
 

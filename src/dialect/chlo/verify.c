@@ -23,7 +23,7 @@ static cairn_status *broadcast_shape(cn_arena *arena, const cn_op *op, size_t ra
     for (size_t i = 0; i < shape.count; i++) {
       int64_t *size = &sizes[places.items[i]];
       if (shape.items[i] == 1) continue;
-      if (*size != 1 && !cn_sizes_compatible(*size, shape.items[i]))
+      if (*size != 1 && !cn_may_be_equal(*size, shape.items[i]))
         return cn_op_error(op, "cannot broadcast sizes %" PRId64 " and %" PRId64 " together", *size,
                            shape.items[i]);
       *size = *size == 1 ? shape.items[i] : cn_max(*size, shape.items[i]);
@@ -116,7 +116,7 @@ cairn_status *cn_chlo_verify_ragged_dot(cn_arena *arena, const cn_op *op) {
     CN_TRY(check_group_sizes(arena, op, CN_NO_I64S, dot.lhs_batch, ragged.items[0]));
   cn_i64s sizes = cn_chlo_ragged_dot_group_sizes(op)->type->shape;
   int64_t group_count = sizes.items[sizes.count - 1];
-  if (in_rows && !cn_sizes_compatible(rhs.items[group.items[0]], group_count))
+  if (in_rows && !cn_may_be_equal(rhs.items[group.items[0]], group_count))
     return cn_op_error(op, "the group dimension of rhs must have size %" PRId64, group_count);
 
   cn_i64s shape =
@@ -136,7 +136,7 @@ static cairn_status *check_scan_inputs(cn_arena *arena, const cn_op *op, int64_t
   for (size_t i = 0; i < inputs.count; i++) {
     cn_type input = inputs.items[i]->type;
     CN_TRY(cn_check_dimension(op, "dimension", dimension, input->shape.count));
-    if (!cn_sizes_compatible(*out_length, input->shape.items[dimension]))
+    if (!cn_may_be_equal(*out_length, input->shape.items[dimension]))
       return cn_op_error(op, "input %zu must have length %" PRId64, i, *out_length);
     *out_length = cn_max(*out_length, input->shape.items[dimension]);
     cn_i64s others = cn_other_dimensions(arena, input->shape.count, CN_I64S(dimension), CN_NO_I64S);

@@ -42,6 +42,13 @@ cn_i64s cn_other_dimensions(cn_arena *arena, size_t rank, cn_i64s first, cn_i64s
   return (cn_i64s){others, count};
 }
 
+cn_i64s cn_in_product_order(cn_arena *arena, const cn_dot_dimensions *dot, cn_i64s lhs, cn_i64s rhs) {
+  cn_i64s rows = cn_other_dimensions(arena, lhs.count, dot->lhs_batch, dot->lhs_contracting);
+  cn_i64s columns = cn_other_dimensions(arena, rhs.count, dot->rhs_batch, dot->rhs_contracting);
+  return cn_i64s_join(arena, cn_i64s_gather(arena, lhs, cn_i64s_join(arena, dot->lhs_batch, rows)),
+                      cn_i64s_gather(arena, rhs, columns));
+}
+
 cn_slice_dimensions cn_slice_dimensions_of(const cn_op *op) {
   cn_attr attr = op->attrs[0];
   return (cn_slice_dimensions){list_field(attr, 0), list_field(attr, 1), list_field(attr, 2),

@@ -10,6 +10,8 @@ typedef struct cn_dot_dimensions {
 // Of dot_general, dot or chlo.ragged_dot.
 cn_dot_dimensions cn_dot_dimensions_of(cn_arena *arena, const cn_op *op);
 cn_attr cn_dot_dimensions_attr(cn_context *context, const cn_dot_dimensions *dimensions);
+// One item for each dimension of a product's result, from lists for the dimensions of its operands.
+cn_i64s cn_in_product_order(cn_arena *arena, const cn_dot_dimensions *dot, cn_i64s lhs, cn_i64s rhs);
 // The dimensions below `rank` that are in neither list, ascending.
 cn_i64s cn_other_dimensions(cn_arena *arena, size_t rank, cn_i64s first, cn_i64s second);
 

@@ -31,10 +31,7 @@ void cn_stablehlo_print_constant(cn_printer *printer, const cn_op *op) {
 static cn_types implied_types(cn_arena *arena, cn_op_id id, size_t count, cn_type predicate, cn_type result) {
   if (id == CN_STABLEHLO_TUPLE) return result->kind == CN_TYPE_TUPLE ? result->inputs : CN_NO_TYPES;
   cn_type *types = CN_NEW(arena, cn_type, count);
-  for (size_t i = 0; i < count; i++)
-    types[i] = id == CN_STABLEHLO_COMPLEX
-                   ? cn_type_with_element(result, cn_part_type(cn_element_type(result)))
-                   : result;
+  for (size_t i = 0; i < count; i++) types[i] = id == CN_STABLEHLO_COMPLEX ? cn_part_type(result) : result;
   if (predicate) types[0] = predicate;
   return (cn_types){types, count};
 }

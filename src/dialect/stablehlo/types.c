@@ -1,20 +1,12 @@
 // Compatibility of types, and the checks that every StableHLO and CHLO op gets.
 #include "dialect/stablehlo/types.h"
 #include "dialect/stablehlo/constraints.h"
-#include "ir/verify.h"
 #include "support/limits.h"
 
 int64_t cn_element_bits(cn_type type) {
   cn_type element = cn_element_type(type);
   if (cn_is_quantized(element)) return cn_quantization_of(element).storage->width;
   return element->kind == CN_TYPE_COMPLEX ? 2 * element->element->width : element->width;
-}
-
-bool cn_size_lists_compatible(cn_i64s a, cn_i64s b) {
-  if (a.count != b.count) return false;
-  for (size_t i = 0; i < a.count; i++)
-    if (!cn_sizes_compatible(a.items[i], b.items[i])) return false;
-  return true;
 }
 
 static cn_i64s bounds_of(cn_type type) {
@@ -39,7 +31,7 @@ static bool is_within(cn_i64s shape, cn_i64s bounds) {
 
 bool cn_extents_compatible(cn_type a, cn_type b) {
   if (a == b || a->unranked || b->unranked) return true;
-  return cn_size_lists_compatible(a->shape, b->shape) && is_within(a->shape, bounds_of(b)) &&
+  return cn_may_all_be_equal(a->shape, b->shape) && is_within(a->shape, bounds_of(b)) &&
          is_within(b->shape, bounds_of(a));
 }
 
@@ -161,7 +153,7 @@ static bool is_quantization_allowed(cn_type tensor, uint32_t constraint) {
   if (!(constraint & CN_HLO_PER_AXIS)) return false;
   return tensor->unranked ||
          (quantization.dimension < (int64_t)tensor->shape.count &&
-          cn_sizes_compatible(tensor->shape.items[quantization.dimension], (int64_t)zero_points.count));
+          cn_may_be_equal(tensor->shape.items[quantization.dimension], (int64_t)zero_points.count));
 }
 
 static bool is_element_allowed(cn_type tensor, uint32_t constraint) {

@@ -8,6 +8,7 @@
 #include "dialect/stablehlo/dimensions.h"
 #include "dialect/stablehlo/ops.h"
 #include "ir/text/printer.h"
+#include "ir/verify.h"
 #include <inttypes.h>
 
 static inline cn_type cn_operand_type(const cn_op *op, size_t position) {
@@ -20,17 +21,9 @@ static inline bool cn_is_dialect_type(cn_type type, const cn_attr_def *def) {
   return type->kind == CN_TYPE_DIALECT && type->parameters->def == def;
 }
 static inline bool cn_is_token(cn_type type) { return cn_is_dialect_type(type, &cn_stablehlo_token_def); }
-// The type of a complex number's parts. Any other element is its own part.
-static inline cn_type cn_part_type(cn_type element) {
-  return element->kind == CN_TYPE_COMPLEX ? element->element : element;
-}
 // The bits that an element holds, which may be fewer than it takes in memory.
 int64_t cn_element_bits(cn_type type);
 
-static inline bool cn_sizes_compatible(int64_t a, int64_t b) {
-  return a == b || a == CN_DYNAMIC || b == CN_DYNAMIC;
-}
-bool cn_size_lists_compatible(cn_i64s a, cn_i64s b);
 // These two look at one half of a pair of tensor types.
 bool cn_extents_compatible(cn_type a, cn_type b);
 bool cn_elements_compatible(cn_type a, cn_type b);

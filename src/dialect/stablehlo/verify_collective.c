@@ -102,7 +102,7 @@ static cairn_status *check_part(cn_arena *arena, const cn_op *op, cn_type part, 
   int64_t *sizes = cn_arena_copy(arena, part->shape.items, part->shape.count, sizeof *sizes);
   int64_t size = sizes[dimension];
   sizes[dimension] = CN_DYNAMIC;
-  if (cn_size_lists_compatible((cn_i64s){sizes, part->shape.count}, whole->shape)) {
+  if (cn_may_all_be_equal((cn_i64s){sizes, part->shape.count}, whole->shape)) {
     int64_t total = whole->shape.items[dimension];
     if (size && total && (size == CN_DYNAMIC || total == CN_DYNAMIC || total % size == 0)) return NULL;
   }

@@ -123,6 +123,7 @@ static size_t count_buffers(cn_type type) {
 static cairn_status *check_aliases(cn_arena *arena, const cn_op *op, cn_type outputs) {
   cn_context *context = cn_op_context(op);
   cn_attr aliases = cn_stablehlo_custom_call_output_operand_aliases(op);
+  cn_type operands = cn_tuple_type(context, cn_types_of(arena, op->operands));
   cn_map used = {0};
   size_t buffer_count = 0;
   for (size_t i = 0; aliases && i < aliases->children.count; i++) {
@@ -134,7 +135,7 @@ static cairn_status *check_aliases(cn_arena *arena, const cn_op *op, cn_type out
         cn_i64s_join(arena, CN_I64S(cn_stablehlo_output_operand_alias_get_operand_index(alias)),
                      cn_stablehlo_output_operand_alias_get_operand_tuple_indices(alias));
     cn_type output = member_at(outputs, output_path);
-    cn_type operand = member_at(cn_tuple_type(context, cn_types_of(arena, op->operands)), operand_path);
+    cn_type operand = member_at(operands, operand_path);
     if (!output || !operand)
       return cn_op_error(op, "alias %zu names an operand or a result that does not exist", i);
     if (output != operand)

@@ -64,8 +64,7 @@ cairn_status *cn_stablehlo_infer_elementwise(cn_arena *arena, const cn_op *op, c
 
 cairn_status *cn_stablehlo_infer_part(cn_arena *arena, const cn_op *op, cn_type *out_types) {
   (void)arena;
-  cn_type operand = cn_operand_type(op, 0);
-  *out_types = cn_type_with_element(operand, cn_part_type(operand->element));
+  *out_types = cn_part_type(cn_operand_type(op, 0));
   return NULL;
 }
 
@@ -158,8 +157,8 @@ cairn_status *cn_stablehlo_verify_bitcast_convert(cn_arena *arena, const cn_op *
   cn_type narrow = narrows ? result : operand, wide = narrows ? operand : result;
   size_t rank = wide->shape.count;
   if (cn_element_bits(wide) % cn_element_bits(narrow) || narrow->shape.count != rank + 1 ||
-      !cn_size_lists_compatible((cn_i64s){narrow->shape.items, rank}, wide->shape) ||
-      !cn_sizes_compatible(narrow->shape.items[rank], cn_element_bits(wide) / cn_element_bits(narrow)))
+      !cn_may_all_be_equal((cn_i64s){narrow->shape.items, rank}, wide->shape) ||
+      !cn_may_be_equal(narrow->shape.items[rank], cn_element_bits(wide) / cn_element_bits(narrow)))
     return cn_op_error(op, "the last dimension of %s must hold the bits of each element of %s",
                        cn_type_text(narrow), cn_type_text(wide));
   return NULL;

@@ -15,8 +15,8 @@ static cairn_status *check_batch(const cn_op *op, const cn_slice_dimensions *dim
   CN_TRY(cn_check_count(op, "the indices' batching dims", dimensions->indices_batch.count,
                         dimensions->operand_batch.count));
   for (size_t i = 0; i < dimensions->operand_batch.count; i++)
-    if (!cn_sizes_compatible(operand.items[dimensions->operand_batch.items[i]],
-                             indices.items[dimensions->indices_batch.items[i]]))
+    if (!cn_may_be_equal(operand.items[dimensions->operand_batch.items[i]],
+                         indices.items[dimensions->indices_batch.items[i]]))
       return cn_op_error(op, "operand and indices differ in the size of batching dimension %zu", i);
   return NULL;
 }
@@ -32,7 +32,7 @@ static cairn_status *check_slice_dimensions(const cn_op *op, const cn_slice_dime
   CN_TRY(cn_check_dimension(op, "index_vector_dim", dimensions->index_vector, indices.count + 1));
   int64_t components =
       dimensions->index_vector < (int64_t)indices.count ? indices.items[dimensions->index_vector] : 1;
-  if (!cn_sizes_compatible(components, (int64_t)dimensions->index_map.count))
+  if (!cn_may_be_equal(components, (int64_t)dimensions->index_map.count))
     return cn_op_error(op, "each index has %" PRId64 " components, but the index map has %zu", components,
                        dimensions->index_map.count);
   CN_TRY(cn_check_dimensions(op, "the list of window dims", dimensions->window,
@@ -101,7 +101,7 @@ static cairn_status *check_updates(cn_arena *arena, const cn_op *op, cn_i64s ope
   cn_i64s largest = slices_shape(arena, &dimensions, operand, indices);
   CN_TRY(cn_check_count(op, "the updates' dimensions", updates.count, largest.count));
   for (size_t i = 0; i < updates.count; i++) {
-    if (cn_sizes_compatible(updates.items[i], largest.items[i])) continue;
+    if (cn_may_be_equal(updates.items[i], largest.items[i])) continue;
     bool is_window = cn_i64s_contains(dimensions.window, (int64_t)i);
     if (!is_window || updates.items[i] > largest.items[i])
       return cn_op_error(op, "dimension %zu of the updates must have size %s%" PRId64 ", not %" PRId64, i,

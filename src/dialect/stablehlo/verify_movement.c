@@ -18,7 +18,7 @@ static cairn_status *check_sizes(const cn_op *op, const char *name, cn_i64s size
 }
 
 static cairn_status *check_extent_count(const cn_op *op, const cn_value *extents, size_t rank) {
-  if (cn_sizes_compatible(extents->type->shape.items[0], (int64_t)rank)) return NULL;
+  if (cn_may_be_equal(extents->type->shape.items[0], (int64_t)rank)) return NULL;
   return cn_op_error(op, "%s does not have one element for each of %zu dimensions",
                      cn_type_text(extents->type), rank);
 }
@@ -76,7 +76,7 @@ static cairn_status *check_broadcast(const cn_op *op, cn_i64s dimensions, cn_i64
   CN_TRY(cn_check_dimensions(op, "dims", dimensions, result_shape.count));
   for (size_t i = 0; i < dimensions.count; i++) {
     int64_t size = operand->shape.items[i], target = result_shape.items[dimensions.items[i]];
-    if (size != 1 && !cn_sizes_compatible(size, target))
+    if (size != 1 && !cn_may_be_equal(size, target))
       return cn_op_error(op, "cannot stretch dimension %zu from size %" PRId64 " to %" PRId64, i, size,
                          target);
   }
@@ -245,7 +245,7 @@ cairn_status *cn_stablehlo_infer_concatenate(cn_arena *arena, const cn_op *op, c
     CN_TRY(cn_check_count(op, "each input's dimensions", shape.count, first->shape.count));
     for (int64_t i = 0; i < (int64_t)shape.count; i++) {
       if (i != axis) {
-        if (!cn_sizes_compatible(sizes[i], shape.items[i]))
+        if (!cn_may_be_equal(sizes[i], shape.items[i]))
           return cn_op_error(op, "inputs differ in the size of dimension %" PRId64, i);
         sizes[i] = cn_max(sizes[i], shape.items[i]);
       } else if (sizes[i] == CN_DYNAMIC || shape.items[i] == CN_DYNAMIC) {

@@ -17,7 +17,7 @@ static cairn_status *check_pairs(const cn_op *op, const char *kind, cn_i64s lhs,
   for (size_t i = 0; i < lhs.count; i++) {
     int64_t left = cn_operand_type(op, 0)->shape.items[lhs.items[i]];
     int64_t right = cn_operand_type(op, 1)->shape.items[rhs.items[i]];
-    if (!cn_sizes_compatible(left, right))
+    if (!cn_may_be_equal(left, right))
       return cn_op_error(op, "a %s dimension has size %" PRId64 " in lhs but %" PRId64 " in rhs", kind, left,
                          right);
   }
@@ -39,11 +39,7 @@ cairn_status *cn_dot_shape(cn_arena *arena, const cn_op *op, cn_i64s *out_shape)
     return cn_op_error(op, "operands must be vectors or matrices");
   cn_dot_dimensions dimensions = cn_dot_dimensions_of(arena, op);
   CN_TRY(cn_check_dot_dimensions(op, &dimensions));
-  cn_i64s rows = cn_other_dimensions(arena, lhs.count, dimensions.lhs_batch, dimensions.lhs_contracting);
-  cn_i64s columns = cn_other_dimensions(arena, rhs.count, dimensions.rhs_batch, dimensions.rhs_contracting);
-  *out_shape =
-      cn_i64s_join(arena, cn_i64s_gather(arena, lhs, cn_i64s_join(arena, dimensions.lhs_batch, rows)),
-                   cn_i64s_gather(arena, rhs, columns));
+  *out_shape = cn_in_product_order(arena, &dimensions, lhs, rhs);
   return NULL;
 }
 
@@ -169,7 +165,7 @@ static cairn_status *check_groups(const cn_op *op, const cn_conv_dimensions *lay
   CN_TRY(check_divides(op, "output features", kernel[layout->kernel_output_feature],
                        feature_groups * batch_groups));
   if (features != CN_DYNAMIC &&
-      !cn_sizes_compatible(features / feature_groups, kernel[layout->kernel_input_feature]))
+      !cn_may_be_equal(features / feature_groups, kernel[layout->kernel_input_feature]))
     return cn_op_error(op, "each group has %" PRId64 " input features, but the kernel takes %" PRId64,
                        features / feature_groups, kernel[layout->kernel_input_feature]);
   return NULL;
@@ -249,7 +245,7 @@ cairn_status *cn_stablehlo_infer_fft(cn_arena *arena, const cn_op *op, cn_type *
     // The spectrum of real numbers is symmetric, so only half of its last dimension is kept.
     int64_t spectrum = dimension + 1 == rank && length ? length / 2 + 1 : length;
     int64_t expected = from_real ? length : spectrum;
-    if (!cn_sizes_compatible(sizes[dimension], expected))
+    if (!cn_may_be_equal(sizes[dimension], expected))
       return cn_op_error(op, "dimension %zu of the operand must have size %" PRId64, dimension, expected);
     sizes[dimension] = from_real ? spectrum : length;
   }
@@ -261,7 +257,7 @@ cairn_status *cn_stablehlo_infer_cholesky(cn_arena *arena, const cn_op *op, cn_t
   (void)arena;
   *out_types = cn_operand_type(op, 0);
   cn_i64s shape = (*out_types)->shape;
-  if (shape.count < 2 || !cn_sizes_compatible(shape.items[shape.count - 2], shape.items[shape.count - 1]))
+  if (shape.count < 2 || !cn_may_be_equal(shape.items[shape.count - 2], shape.items[shape.count - 1]))
     return cn_op_error(op, "a must hold square matrices, not %s", cn_type_text(*out_types));
   return NULL;
 }

@@ -25,7 +25,7 @@ static bool is_promotable(cn_type from, cn_type to) {
 static bool is_subsequence(cn_i64s part, cn_i64s whole) {
   size_t matched = 0;
   for (size_t i = 0; i < whole.count && matched < part.count; i++)
-    matched += cn_sizes_compatible(part.items[matched], whole.items[i]);
+    matched += cn_may_be_equal(part.items[matched], whole.items[i]);
   return matched == part.count;
 }
 

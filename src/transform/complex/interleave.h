@@ -5,10 +5,6 @@
 #include "transform/complex/pair.h"
 
 static inline bool cn_holds_complex(cn_type type) { return cn_element_type(type)->kind == CN_TYPE_COMPLEX; }
-// The type of either part.
-static inline cn_type cn_part_type(cn_type type) {
-  return cn_type_with_element(type, cn_element_type(type)->element);
-}
 
 // `type` is complex and static in all three.
 cn_type cn_interleaved_type(cn_arena *arena, cn_type type);

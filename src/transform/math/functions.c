@@ -10,12 +10,15 @@ cn_value *cn_call_library(const cn_formula *f, const char *name, cn_values argum
 }
 
 // Horner's rule takes the fewest ops. Independent lanes and iterations hide its latency.
+cn_value *cn_horner(const cn_formula *f, const double *coefficients, int count, cn_value *x) {
+  cn_value *sum = number(f, coefficients[count - 1]);
+  for (int i = count - 2; i >= 0; i--) sum = fused(f, sum, x, number(f, coefficients[i]));
+  return sum;
+}
+
 cn_value *cn_evaluate(const cn_formula *f, const cn_polynomial *polynomial, cn_value *x) {
   const cn_coefficients *coefficients = is_single(f) ? &polynomial->f32 : &polynomial->f64;
-  cn_value *sum = number(f, coefficients->items[coefficients->count - 1]);
-  for (int i = coefficients->count - 2; i >= 0; i--)
-    sum = fused(f, sum, x, number(f, coefficients->items[i]));
-  return sum;
+  return cn_horner(f, coefficients->items, coefficients->count, x);
 }
 
 // Numbers near 1.5 * 2^mantissa_bits are one apart, so adding that rounds, and leaves the result in the low

@@ -21,6 +21,8 @@ cn_value *cn_expand_wide_exp(const cn_formula *f, cn_double_word x);
 
 // The C library's function of this name, with the suffix that the type needs.
 cn_value *cn_call_library(const cn_formula *f, const char *name, cn_values arguments);
+// `coefficients` run from the constant term up.
+cn_value *cn_horner(const cn_formula *f, const double *coefficients, int count, cn_value *x);
 cn_value *cn_evaluate(const cn_formula *f, const cn_polynomial *polynomial, cn_value *x);
 
 typedef struct cn_quotient {

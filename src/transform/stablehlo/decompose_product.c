@@ -18,7 +18,7 @@ static bool read_einsum(cn_arena *arena, const cn_op *op, term *out_terms) {
   for (size_t i = 0; i <= op->operands.count; i++) {
     integer_list letters = {0};
     for (; isalpha((unsigned char)*next) && !cn_i64s_contains(CN_SPAN(cn_i64s, letters), *next); next++)
-      CN_PUSH(arena, &letters, *next);
+      CN_PUSH(arena, &letters, (unsigned char)*next);
     out_terms[i] =
         (term){i < op->operands.count ? cn_operand(op, i) : cn_result(op, 0), CN_SPAN(cn_i64s, letters)};
     if (letters.count != out_terms[i].value->type->shape.count) return false;
@@ -61,17 +61,9 @@ static term sum_unwanted(const cn_decomposer *decomposer, term operand, cn_i64s 
                 CN_SPAN(cn_i64s, kept)};
 }
 
-// One item for each dimension of a product's result, from lists for the dimensions of its operands.
-static cn_i64s in_product_order(cn_arena *arena, const cn_dot_dimensions *dot, cn_i64s lhs, cn_i64s rhs) {
-  cn_i64s rows = cn_other_dimensions(arena, lhs.count, dot->lhs_batch, dot->lhs_contracting);
-  cn_i64s columns = cn_other_dimensions(arena, rhs.count, dot->rhs_batch, dot->rhs_contracting);
-  return cn_i64s_join(arena, cn_i64s_gather(arena, lhs, cn_i64s_join(arena, dot->lhs_batch, rows)),
-                      cn_i64s_gather(arena, rhs, columns));
-}
-
 static cn_value *product(const cn_decomposer *decomposer, cn_value *lhs, cn_value *rhs,
                          const cn_dot_dimensions *dot, cn_type element) {
-  cn_i64s shape = in_product_order(decomposer->arena, dot, lhs->type->shape, rhs->type->shape);
+  cn_i64s shape = cn_in_product_order(decomposer->arena, dot, lhs->type->shape, rhs->type->shape);
   return cn_stablehlo_dot_general_build(decomposer->builder, cn_tensor_type(shape, element), lhs, rhs,
                                         cn_dot_dimensions_attr(element->context, dot));
 }
@@ -91,7 +83,7 @@ static term contract(const cn_decomposer *decomposer, term lhs, term rhs, term r
     *right = cn_i64s_join(arena, *right, CN_I64S(place));
   }
   return (term){product(decomposer, lhs.value, rhs.value, &dot, result.value->type->element),
-                in_product_order(arena, &dot, lhs.letters, rhs.letters)};
+                cn_in_product_order(arena, &dot, lhs.letters, rhs.letters)};
 }
 
 cn_values cn_decompose_einsum(const cn_decomposer *decomposer, const cn_op *op) {
