@@ -216,6 +216,16 @@ static double resident_bytes(const scheduler *self, const model *nest) {
   return cn_input_bytes(member, &nest->nest, inputs, loops) * share;
 }
 
+// The anchor may be elementwise, as attention's exponential is for short heads.
+static const model *heaviest_sharer(const scheduler *self) {
+  const model *best = NULL;
+  for (const model *nest = self->models; nest != self->models + self->kernel->members.count; nest++)
+    if ((nest->member->shared | nest->registers.packed) &&
+        (!best || nest->registers.cycles > best->registers.cycles))
+      best = nest;
+  return best && best->registers.cycles >= NEGLIGIBLE_SHARE * self->cycles ? best : self->anchor;
+}
+
 static void find_row_axes(const scheduler *self, const model *nest) {
   uint64_t inputs = nest->member->shared | nest->registers.packed, moving = 0;
   if (!(inputs & nest->member->packed) && resident_bytes(self, nest) <= (double)self->target->level1_bytes)
@@ -350,10 +360,11 @@ void cn_schedule_kernel(cn_tile_kernel *kernel) {
     choose_streaming(&self, &self.models[i]);
     resident += resident_bytes(&self, &self.models[i]);
   }
-  find_row_axes(&self, anchor);
+  const model *sharer = heaviest_sharer(&self);
+  find_row_axes(&self, sharer);
   anchor->member->packs_blocks = self.reduction_count == 1 && resident > cn_block_limit(kernel->target);
   prefetch_panels(&self);
-  int64_t rows = axis_of_loop(&self, anchor, anchor->registers.row_loop);
+  int64_t rows = axis_of_loop(&self, sharer, sharer->registers.row_loop);
   // What does not stay in cache from step to step must serve more rows in each.
   if (rows >= 0 && self.reduction_count > 1 && resident > cn_block_limit(kernel->target) / 2)
     self.grains[rows] *= 4;

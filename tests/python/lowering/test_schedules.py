@@ -117,10 +117,11 @@ def test_masked_attention(run, random, queries, keys, direction, fill):
     arrays = q, k, v = random(queries, 2, 5), random(keys, 2, 5), random(keys, 2, 7)
     seen = {"GE": np.greater_equal, "LE": np.less_equal}[direction](np.arange(queries)[:, None], np.arange(keys))
     scores = np.where(seen, np.einsum("qhd,khd->hqk", q, k), np.float32(fill))
-    powers = np.exp(scores - scores.max(-1, keepdims=True))
-    expected = np.einsum("khd,hqk->hdq", v, powers / powers.sum(-1, keepdims=True))
+    powers = np.exp(scores - scores.max(-1, keepdims=True), dtype=np.float64)
+    expected = np.einsum("khd,hqk->hdq", v, powers / powers.sum(-1, keepdims=True)).astype(np.float32)
     words = {"SCORES": scores, "POSITIONS": scores.astype(np.int32), "MASK": scores > 0, "ROWS": scores[..., 0]}
     body = ATTENTION.replace("FILL", f"{fill:e}").replace("DIRECTION", direction)
     for word, array in words.items():
         body = body.replace(word, type_of(array))
-    np.testing.assert_allclose(run(function(arrays, expected, body), *arrays)[0], expected, atol=1e-5)
+    rounding = keys * np.finfo(np.float32).eps  # The bound for a sum in any order.
+    np.testing.assert_allclose(run(function(arrays, expected, body), *arrays)[0], expected, atol=rounding)
