@@ -17,7 +17,8 @@ const cn_attr_def *cn_field_attr_def(const cn_context *context, const cn_dialect
 
 const cn_op_def *cn_op_def_of(const cn_context *context, cn_op_id id) {
   const cn_dialect *const *dialect = context->dialects;
-  while (!(*dialect)->ops[0] || (*dialect)->ops[0]->id / CN_OPS_PER_DIALECT != id / CN_OPS_PER_DIALECT) dialect++;
+  while (!(*dialect)->ops[0] || (*dialect)->ops[0]->id / CN_OPS_PER_DIALECT != id / CN_OPS_PER_DIALECT)
+    dialect++;
   return (*dialect)->ops[id - (*dialect)->ops[0]->id];
 }
 
@@ -56,7 +57,8 @@ cn_attr cn_attr_from_fields(cn_context *context, const cn_attr_def *def, cn_attr
 
 cn_attr cn_group_sizes_attr(cn_context *context, const uint32_t *sizes, size_t count) {
   cairn_text data = {(const char *)sizes, count * sizeof *sizes};
-  return cn_attr_get(context, &(struct cn_attr_storage){.kind = CN_ATTR_DENSE_ARRAY, .type = context->i32, .data = data});
+  return cn_attr_get(
+      context, &(struct cn_attr_storage){.kind = CN_ATTR_DENSE_ARRAY, .type = context->i32, .data = data});
 }
 
 const uint32_t *cn_equal_group_sizes(cn_arena *arena, cn_fields fields, size_t total) {
@@ -64,7 +66,8 @@ const uint32_t *cn_equal_group_sizes(cn_arena *arena, cn_fields fields, size_t t
   for (size_t i = 0; i < fields.count; i++) fixed += fields.items[i].arity == CN_SINGLE;
   size_t flexible = fields.count - fixed;
   if (total < fixed || (flexible ? (total - fixed) % flexible : total - fixed)) return NULL;
-  uint32_t *sizes = CN_NEW(arena, uint32_t, fields.count + 1), size = flexible ? (uint32_t)((total - fixed) / flexible) : 0;
+  uint32_t *sizes = CN_NEW(arena, uint32_t, fields.count + 1),
+           size = flexible ? (uint32_t)((total - fixed) / flexible) : 0;
   for (size_t i = 0; i < fields.count; i++) sizes[i] = fields.items[i].arity == CN_SINGLE ? 1 : size;
   return sizes;
 }
@@ -85,9 +88,11 @@ cn_attr cn_op_properties(cn_arena *arena, const cn_op *op) {
   for (size_t i = 0; i <= op->def->attrs.count; i++) {
     bool is_field = i < op->def->attrs.count;
     if (!is_field && !cn_op_def_writes_groups(op->def)) break;
-    cn_attr value = is_field ? attr_or_default(op, i) : cn_group_sizes_attr(context, op->group_sizes, op->def->operands.count);
+    cn_attr value = is_field ? attr_or_default(op, i)
+                             : cn_group_sizes_attr(context, op->group_sizes, op->def->operands.count);
     if (!value) continue;
-    CN_PUSH(arena, &entries, cn_string_attr(context, cn_text(is_field ? op->def->attrs.items[i].name : CN_GROUP_SIZES_NAME)));
+    CN_PUSH(arena, &entries,
+            cn_string_attr(context, cn_text(is_field ? op->def->attrs.items[i].name : CN_GROUP_SIZES_NAME)));
     CN_PUSH(arena, &entries, value);
   }
   return entries.count ? cn_dictionary_attr(context, CN_SPAN(cn_attrs, entries)) : NULL;
@@ -108,8 +113,11 @@ cn_region *cn_make_implied_body(cn_arena *arena, const cn_op *op) {
   cn_region *region = CN_NEW(arena, cn_region, 1);
   region->op = (cn_op *)op;
   cn_block *block = cn_block_create(region, CN_NO_TYPES);
-  for (size_t i = 0; i < op->operands.count; i++) cn_block_add_argument(block, cn_element_type(cn_operand(op, i)->type));
-  cn_op_state yield = {.def = yield_def(op->def->dialect), .location = op->location, .operands = cn_values_slice(block->arguments, 0, block->arguments.count > 0)};
+  for (size_t i = 0; i < op->operands.count; i++)
+    cn_block_add_argument(block, cn_element_type(cn_operand(op, i)->type));
+  cn_op_state yield = {.def = yield_def(op->def->dialect),
+                       .location = op->location,
+                       .operands = cn_values_slice(block->arguments, 0, block->arguments.count > 0)};
   cn_op_insert(cn_op_create(&yield), block, NULL);
   return region;
 }

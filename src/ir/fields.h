@@ -4,13 +4,14 @@
 #include "ir/op.h"
 
 #define CN_GROUP_SIZES_NAME "operandSegmentSizes"
-// An unregistered op keeps its properties among its discardable attributes, under a name that no file can use.
+// An unregistered op keeps its properties as a discardable attribute, under a name that no file can use.
 #define CN_UNREGISTERED_PROPERTIES ""
 
 // The position of the field with this name, or -1.
 int cn_field_position(cn_fields fields, cairn_text name);
 // The attribute definition that the field's `detail` names, or null if it has none.
-const cn_attr_def *cn_field_attr_def(const cn_context *context, const cn_dialect *dialect, const cn_field *field);
+const cn_attr_def *cn_field_attr_def(const cn_context *context, const cn_dialect *dialect,
+                                     const cn_field *field);
 const cn_op_def *cn_op_def_of(const cn_context *context, cn_op_id id);
 
 // Optional flags with no bit set are absent in memory, so that equal ops look equal, and present in files.
@@ -24,15 +25,15 @@ static inline bool cn_op_def_writes_groups(const cn_op_def *def) {
   return !(def->traits & CN_EQUAL_GROUPS) && cn_op_def_has_groups(def);
 }
 cn_attr cn_group_sizes_attr(cn_context *context, const uint32_t *sizes, size_t count);
-// How many of `total` values each field has, or null if they cannot be shared out: equally among the fields that are not single, or as an operandSegmentSizes says.
+// How many of `total` values each field has, or null if they cannot be shared out: equally among the fields
+// that are not single, or as an operandSegmentSizes says.
 const uint32_t *cn_equal_group_sizes(cn_arena *arena, cn_fields fields, size_t total);
 const uint32_t *cn_written_group_sizes(cn_fields fields, cn_attr written, size_t total);
 
-// The region that files give an op with CN_IMPLIED_BODY: it takes an element of each operand, and yields the first.
+// The region that files give an op with CN_IMPLIED_BODY: of one element per operand, it yields the first.
 cn_region *cn_make_implied_body(cn_arena *arena, const cn_op *op);
 // Removes that region from an op that has just been read, or fails if it says anything else.
 cairn_status *cn_drop_implied_body(cn_op *op);
-
 
 // What the generic form has between angle brackets, or null.
 cn_attr cn_op_properties(cn_arena *arena, const cn_op *op);

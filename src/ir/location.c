@@ -32,7 +32,8 @@ cn_attr cn_location_with_origin(cn_attr file_location, cn_attr origin) {
 }
 
 cn_attr cn_location_origin(cn_attr location) {
-  return location->kind == CN_LOCATION_FILE && location->children.count > 1 ? location->children.items[1] : location;
+  return location->kind == CN_LOCATION_FILE && location->children.count > 1 ? location->children.items[1]
+                                                                            : location;
 }
 
 static cn_attr first_file_location(cn_attr location) {

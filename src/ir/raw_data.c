@@ -28,7 +28,8 @@ bool cn_type_holds_dense_data(cn_type type) {
 }
 
 bool cn_type_holds_array_data(cn_type element) {
-  return (element->kind == CN_TYPE_INTEGER || element->kind == CN_TYPE_FLOAT) && (element->width == 1 || element->width % 8 == 0);
+  return (element->kind == CN_TYPE_INTEGER || element->kind == CN_TYPE_FLOAT) &&
+         (element->width == 1 || element->width % 8 == 0);
 }
 
 // One copy of `element` for each element of `type`.
@@ -65,19 +66,24 @@ cn_attr cn_dense_from_raw(cn_type type, cairn_text raw, bool raw_lasts) {
   if (is_packed(numbers) && !is_whole && raw.size == (count + 7) / 8) return unpack_bits(type, raw, count);
   if (!is_whole && raw.size != element_bytes) return NULL;
   if (numbers.width != numbers.bytes * 8) return widen(type, raw, numbers);
-  return raw_lasts && (uintptr_t)raw.data % numbers.bytes == 0 ? cn_dense_attr_in_place(type, raw) : cn_dense_attr(type, raw);
+  return raw_lasts && (uintptr_t)raw.data % numbers.bytes == 0 ? cn_dense_attr_in_place(type, raw)
+                                                               : cn_dense_attr(type, raw);
 }
 
 cn_attr cn_dense_array_from(cn_attr dense) {
-  cairn_text data = cn_attr_is_splat(dense) ? repeat(dense->context->arena, dense->data, dense->type) : dense->data;
-  return cn_attr_get(dense->context, &(struct cn_attr_storage){.kind = CN_ATTR_DENSE_ARRAY, .type = dense->type->element, .data = data});
+  cairn_text data =
+      cn_attr_is_splat(dense) ? repeat(dense->context->arena, dense->data, dense->type) : dense->data;
+  return cn_attr_get(
+      dense->context,
+      &(struct cn_attr_storage){.kind = CN_ATTR_DENSE_ARRAY, .type = dense->type->element, .data = data});
 }
 
 static cairn_text pack_bits(cn_arena *arena, cn_attr dense) {
   if (cn_attr_is_splat(dense)) return (cairn_text){dense->data.data[0] ? "\xFF" : "", 1};
   size_t size = (dense->data.size + 7) / 8;
   char *raw = CN_NEW(arena, char, size);
-  for (size_t i = 0; i < dense->data.size; i++) raw[i / 8] = (char)(raw[i / 8] | dense->data.data[i] << i % 8);
+  for (size_t i = 0; i < dense->data.size; i++)
+    raw[i / 8] = (char)(raw[i / 8] | dense->data.data[i] << i % 8);
   return (cairn_text){raw, size};
 }
 
@@ -102,7 +108,9 @@ cairn_text cn_dense_to_blob(cn_arena *arena, cn_attr dense) {
 
 cn_attr cn_resource_attr(cn_type type, cairn_text name, cn_attr contents, uint64_t alignment) {
   cn_attr children[] = {cn_string_attr(type->context, name), contents};
-  return cn_attr_get(type->context, &(struct cn_attr_storage){.kind = CN_ATTR_RESOURCE, .type = type, .integer = (int64_t)alignment,
+  return cn_attr_get(type->context, &(struct cn_attr_storage){.kind = CN_ATTR_RESOURCE,
+                                                              .type = type,
+                                                              .integer = (int64_t)alignment,
                                                               .children = {children, contents ? 2 : 1}});
 }
 
@@ -111,9 +119,10 @@ cn_attr cn_scalar_from_bytes(cn_type type, const char *bytes) {
   size_t size = (size_t)cn_element_bytes(type);
   memcpy(&bits, bytes, size < sizeof bits ? size : sizeof bits);
   if (type->width <= 64) return cn_bits_attr(type, bits);
-  return cn_attr_get(type->context,
-                     &(struct cn_attr_storage){
-                         .kind = CN_ATTR_INTEGER, .type = type, .integer = (int64_t)bits, .data = {bytes, size}});
+  return cn_attr_get(type->context, &(struct cn_attr_storage){.kind = CN_ATTR_INTEGER,
+                                                              .type = type,
+                                                              .integer = (int64_t)bits,
+                                                              .data = {bytes, size}});
 }
 
 void cn_negate_bytes(unsigned char *bytes, size_t width) {

@@ -7,7 +7,8 @@
 // Whether `type` has a static shape, and elements that a dense attribute can hold.
 bool cn_type_holds_dense_data(cn_type type);
 bool cn_type_holds_array_data(cn_type element);
-// `raw` holds every element or one. If it lasts as long as context->constants does, it is used in place where it can be. Returns null if its size does not suit the type.
+// `raw` holds every element or one. If it lasts as long as context->constants does, it is used in place where
+// it can be. Returns null if its size does not suit the type.
 cn_attr cn_dense_from_raw(cn_type type, cairn_text raw, bool raw_lasts);
 // The array<...> with the same elements.
 cn_attr cn_dense_array_from(cn_attr dense);
