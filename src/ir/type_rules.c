@@ -3,6 +3,7 @@
 #include "ir/affine.h"
 #include "ir/op_def.h"
 #include "ir/text/printer.h"
+#include "support/limits.h"
 
 static bool can_hold(cn_type_kind container, cn_type_kind element) {
   if (element == CN_TYPE_INTEGER || element == CN_TYPE_FLOAT) return true;
@@ -26,7 +27,21 @@ static const char *settle_memref(cn_context *context, struct cn_type_storage *ty
   return NULL;
 }
 
+// Stops counting once the budget is spent.
+static bool members_fit(cn_types members, size_t *budget) {
+  if (members.count > *budget) return false;
+  *budget -= members.count;
+  for (size_t i = 0; i < members.count; i++)
+    if (members.items[i]->kind == CN_TYPE_TUPLE && !members_fit(members.items[i]->inputs, budget))
+      return false;
+  return true;
+}
+
 const char *cn_settle_type(cn_context *context, struct cn_type_storage *type) {
+  size_t budget = CN_MAX_TUPLE_MEMBERS;
+  if (type->kind == CN_TYPE_TUPLE && !members_fit(type->inputs, &budget))
+    return cn_text_format(context->arena, "a tuple may have at most %d members in all", CN_MAX_TUPLE_MEMBERS)
+        .data;
   if (type->element && !can_hold(type->kind, type->element->kind))
     return cn_text_format(context->arena, "%s is not a valid element type here", cn_type_text(type->element))
         .data;

@@ -104,9 +104,21 @@ static cn_types parse_types_until(cn_parser *parser, const char *close) {
   return CN_SPAN(cn_types, types);
 }
 
+static cn_type settle(cn_parser *parser, const char *position, prototype *type) {
+  const char *flaw = cn_settle_type(parser->context, type);
+  if (flaw) cn_parse_fail_at(parser, position, "%s", flaw);
+  return cn_type_get(parser->context, type);
+}
+
+static cn_type parse_tuple(cn_parser *parser) {
+  const char *position = parser->cursor;
+  return settle(parser, position,
+                &(prototype){.kind = CN_TYPE_TUPLE, .inputs = parse_types_until(parser, ">")});
+}
+
 static cn_type parse_container(cn_parser *parser, cn_type_kind kind) {
   cn_expect(parser, "<");
-  if (kind == CN_TYPE_TUPLE) return cn_tuple_type(parser->context, parse_types_until(parser, ">"));
+  if (kind == CN_TYPE_TUPLE) return parse_tuple(parser);
   prototype type = {.kind = kind};
   if (kind != CN_TYPE_COMPLEX) parse_shape(parser, &type);
   const char *position = parser->cursor;
@@ -115,9 +127,7 @@ static cn_type parse_container(cn_parser *parser, cn_type_kind kind) {
   if (kind == CN_TYPE_TENSOR && !type.unranked && cn_accept_character(parser, ','))
     type.layout = cn_parse_attr(parser);
   cn_expect(parser, ">");
-  const char *flaw = cn_settle_type(parser->context, &type);
-  if (flaw) cn_parse_fail_at(parser, position, "%s", flaw);
-  return cn_type_get(parser->context, &type);
+  return settle(parser, position, &type);
 }
 
 static cn_type parse_keyword_type(cn_parser *parser) {

@@ -147,3 +147,12 @@ func.func @window_of_unknown_size(%x: tensor<4xf32>, %v: tensor<f32>) {
   }) {window_dimensions = array<i64: -9223372036854775808>} : (tensor<4xf32>, tensor<f32>) -> tensor<1xf32>
   return
 }
+
+// -----
+!a = tuple<i1, i1, i1, i1, i1, i1, i1, i1>
+!b = tuple<!a, !a, !a, !a, !a, !a, !a, !a>
+!c = tuple<!b, !b, !b, !b, !b, !b, !b, !b>
+!d = tuple<!c, !c, !c, !c, !c, !c, !c, !c>
+!e = tuple<!d, !d, !d, !d, !d, !d, !d, !d>
+// expected-error @+1 {{a tuple may have at most 65536 members in all}}
+!f = tuple<!e, !e>
