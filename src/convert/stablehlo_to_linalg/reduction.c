@@ -5,6 +5,8 @@
 // So few terms lose little in their own type, and then round just as other implementations do.
 enum { MAX_NARROW_TERMS = 16 };
 
+enum { ROW_CHUNKS = 32, LONG_ROW = 1024, FEW_ROWS = 8 };
+
 typedef struct reduction {
   cn_lowering *lowering;
   const cn_op *op;
@@ -70,19 +72,55 @@ static cn_values combine(const reduction *reduce, cn_builder *builder, cn_values
   return cn_inline_scalar_region(lowering, builder, cn_op_body(reduce->op, 0), arguments);
 }
 
-// Reduces `inputs`, read through `map`, over the loops that follow the results' dimensions.
+static cn_values initial_totals(const reduction *reduce, cn_i64s shape) {
+  cn_value **totals = CN_NEW(reduce->lowering->arena, cn_value *, reduce->count);
+  for (size_t i = 0; i < reduce->count; i++)
+    totals[i] = cn_filled(reduce->lowering, shape, reduce->initial[i]);
+  return (cn_values){totals, reduce->count};
+}
+
+// Reduces `inputs`, read through `map`, over the loops that follow the dimensions of `totals`.
+static cn_values add_to_totals(const reduction *reduce, cn_values totals, cn_values inputs, cn_attr map,
+                               cn_i64s extents) {
+  if (cn_i64s_product(extents) == 0) return totals;
+  cn_lowering *lowering = reduce->lowering;
+  cn_structured_body body =
+      cn_reduction_begin(lowering, extents, inputs, cn_repeat_map(lowering, map, reduce->count), totals);
+  cn_values elements = promote_all(reduce, &body.builder, body.inputs);
+  return cn_structured_end(&body, combine(reduce, &body.builder, body.outputs, elements));
+}
+
+// A reducer of several values, as in an argmax, cannot be spread across lanes once it has been fused. So a
+// few long rows are cut into chunks here, which become the lanes. The elements keep their order.
+static cn_values reduce_long_rows(const reduction *reduce, cn_values inputs) {
+  cn_lowering *lowering = reduce->lowering;
+  cn_i64s shape = cn_shape(inputs.items[0]);
+  size_t last = shape.count - 1;
+  int64_t length = shape.items[last] / ROW_CHUNKS, *extents = CN_NEW(lowering->arena, int64_t, last + 2);
+  cn_linear_map chunked = cn_linear_map_make(lowering->arena, last + 2, shape.count);
+  cn_linear_map rest = cn_linear_map_make(lowering->arena, last + 1, shape.count);
+  for (size_t i = 0; i <= last; i++) {
+    extents[i] = i < last ? shape.items[i] : ROW_CHUNKS;
+    cn_linear_row(chunked, i)[i] = i < last ? 1 : length;
+    cn_linear_row(rest, i)[i] = 1;
+  }
+  extents[last + 1] = length;
+  cn_linear_row(chunked, last)[last + 1] = 1;
+  cn_linear_row(rest, last)[last + 1] = length * ROW_CHUNKS;
+  cn_i64s rows = {extents, last}, chunks = {extents, last + 1};
+  cn_values partial =
+      add_to_totals(reduce, initial_totals(reduce, chunks), inputs,
+                    cn_linear_map_attr(lowering->context, chunked), (cn_i64s){extents, last + 2});
+  cn_values totals = add_to_totals(reduce, initial_totals(reduce, rows), partial,
+                                   cn_identity_map(lowering->context, last + 1), chunks);
+  extents[last] = shape.items[last] % ROW_CHUNKS;
+  return add_to_totals(reduce, totals, inputs, cn_linear_map_attr(lowering->context, rest), chunks);
+}
+
 static cn_values accumulate(const reduction *reduce, cn_values inputs, cn_attr map, cn_i64s extents) {
   cn_lowering *lowering = reduce->lowering;
-  cn_value **totals = CN_NEW(lowering->arena, cn_value *, reduce->count);
-  for (size_t i = 0; i < reduce->count; i++)
-    totals[i] = cn_filled(lowering, cn_shape(cn_result(reduce->op, i)), reduce->initial[i]);
-  cn_values results = {totals, reduce->count};
-  if (!cn_is_empty(inputs.items[0])) {
-    cn_structured_body body =
-        cn_reduction_begin(lowering, extents, inputs, cn_repeat_map(lowering, map, reduce->count), results);
-    cn_values elements = promote_all(reduce, &body.builder, body.inputs);
-    results = cn_structured_end(&body, combine(reduce, &body.builder, body.outputs, elements));
-  }
+  cn_values results = initial_totals(reduce, cn_shape(cn_result(reduce->op, 0)));
+  if (!cn_is_empty(inputs.items[0])) results = add_to_totals(reduce, results, inputs, map, extents);
   if (!reduce->widened) return results;
   cn_type element = cn_result(reduce->op, 0)->type->element;
   return cn_keep(lowering, CN_VALUES(cn_converted(lowering, results.items[0], false, element)));
@@ -92,6 +130,9 @@ cn_values cn_lower_reduce(cn_lowering *lowering, const cn_op *op) {
   cn_i64s shape = cn_shape(cn_operand(op, 0));
   cn_i64s reduced = cn_stablehlo_reduce_dimensions(op);
   reduction reduce = read_reduction(lowering, op, cn_i64s_gather(lowering->arena, shape, reduced));
+  if (reduce.count > 1 && cn_i64s_equal(reduced, CN_I64S((int64_t)shape.count - 1)) &&
+      shape.items[shape.count - 1] >= LONG_ROW && cn_element_count(cn_result(op, 0)->type) <= FEW_ROWS)
+    return reduce_long_rows(&reduce, cn_values_slice(op->operands, 0, reduce.count));
   int64_t *loops = CN_NEW(lowering->arena, int64_t, shape.count);
   int64_t *extents = CN_NEW(lowering->arena, int64_t, shape.count);
   int64_t next_parallel = 0;

@@ -101,3 +101,18 @@ def test_transposed_convolution(check, random, taps, dilation, low, high):
         padding = dense<{[[low, high]] * 2}> : tensor<2x2xi64>, lhs_dilation = array<i64: {dilation}, {dilation}>,
         feature_group_count = 1, batch_group_count = 1"""
     check("convolution", [x, kernel], expected, attributes=attributes, tolerance=1e-5)
+
+
+@pytest.mark.parametrize("length", [1024, 1055, 5003])
+def test_long_rows_keep_their_order_for_a_reducer_of_two_values(check, length):
+    # The reducer keeps the last marked position: it is associative, but not commutative.
+    marks = np.zeros((3, length), bool)
+    marks[0, [5, 700]] = marks[1, [0, length - 1]] = True
+    positions = np.tile(np.arange(length, dtype=np.int32), (3, 1))
+    reducer = """%any = stablehlo.or %a0, %a2 : tensor<i1>
+        %last = stablehlo.select %a2, %a3, %a1 : tensor<i1>, tensor<i32>
+        stablehlo.return %any, %last : tensor<i1>, tensor<i32>"""
+    operands, expected = [marks, positions, np.False_, np.int32(-1)], [marks.any(1), np.int32([700, length - 1, -1])]
+    check(
+        "reduce", operands, *expected, attributes="dimensions = array<i64: 1>", regions=[(["i1", "i32"] * 2, reducer)]
+    )
