@@ -55,7 +55,8 @@ static void add_output_loops(convolution *convolve, cn_i64s shape) {
     int64_t spatial = cn_i64s_find(convolve->numbers.output_spatial, i);
     if (spatial >= 0) {
       int64_t *place = convolve->input[convolve->numbers.input_spatial.items[spatial]];
-      place[add_loop(convolve, shape.items[i])] = convolve->window.strides.items[spatial];
+      place[add_loop(convolve, shape.items[i])] =
+          cn_window_stride(&convolve->window, (size_t)spatial, shape.items[i]);
       place[CN_MAX_LOOPS] = convolve->axes[spatial].offset;
     } else if (i == convolve->numbers.output_feature) {
       add_feature_loops(convolve, shape.items[i]);

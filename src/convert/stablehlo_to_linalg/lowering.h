@@ -98,6 +98,10 @@ cn_value *cn_padded(cn_lowering *lowering, cn_value *source, cn_value *scalar, c
 // straight to its place, and only the borders are filled.
 cn_value *cn_padded_in_memory(cn_lowering *lowering, cn_value *source, cn_value *scalar,
                               const cn_padding *paddings);
+// A window with one position may have any stride, even one that would overflow an address.
+static inline int64_t cn_window_stride(const cn_window *window, size_t dimension, int64_t position_count) {
+  return position_count > 1 ? window->strides.items[dimension] : 1;
+}
 static inline cn_padding cn_window_padding(const cn_window *window, size_t dimension) {
   return (cn_padding){window->low.items[dimension], window->high.items[dimension],
                       window->base_dilations.items[dimension] - 1};

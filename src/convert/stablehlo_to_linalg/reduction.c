@@ -202,7 +202,7 @@ static cn_values reduce_windows(const reduction *reduce, cn_values inputs, const
   size_t window_loop = shape.count;
   for (size_t i = 0; i < shape.count; i++) {
     int64_t *row = cn_linear_row(map, i);
-    row[i] = window->strides.items[i];
+    row[i] = cn_window_stride(window, i, shape.items[i]);
     if (window->sizes.items[i] > 1) row[window_loop++] = window->window_dilations.items[i];
   }
   return accumulate(reduce, inputs, cn_linear_map_attr(lowering->context, map), CN_SPAN(cn_i64s, extents));
