@@ -4,6 +4,8 @@
 
 // So few terms lose little in their own type, and then round just as other implementations do.
 enum { MAX_NARROW_TERMS = 16 };
+// A scan adds its terms strictly in order, so its error grows with their number. A longer one runs in f64.
+enum { MAX_SINGLE_SCAN_TERMS = 4096 };
 
 enum { ROW_CHUNKS = 32, LONG_ROW = 1024, FEW_ROWS = 8 };
 
@@ -11,21 +13,22 @@ typedef struct reduction {
   cn_lowering *lowering;
   const cn_op *op;
   size_t count; // Of inputs, and of results.
-  // The reducer, if it is one plain op on a narrow type, which is then carried out in 32 bits.
+  // The reducer, if it is one plain op that is to be carried out in the wider type `accumulator`.
   const cn_op *widened;
+  cn_type accumulator;
   cn_value **initial; // A scalar for each result, of the type in which it accumulates.
 } reduction;
 
-static cn_type accumulator_type(cn_type element) {
+static cn_type accumulator_type(cn_type element, bool is_long_scan) {
+  if (is_long_scan && element == element->context->f32) return element->context->f64;
   bool is_integer = element->kind == CN_TYPE_INTEGER && element->width > 1;
   return is_integer ? cn_register_integer(element) : cn_working_type(element);
 }
 
-static const cn_op *narrow_reducer(const cn_op *op, int64_t term_count) {
+static const cn_op *narrow_reducer(const cn_op *op, int64_t term_count, cn_type accumulator) {
   const cn_block *reducer = cn_op_body(op, 0);
   const cn_op *first = reducer->first;
-  cn_type element = cn_result(op, 0)->type->element;
-  if (op->results.count != 1 || accumulator_type(element) == element) return NULL;
+  if (op->results.count != 1 || accumulator == cn_result(op, 0)->type->element) return NULL;
   bool rounds = first->id == CN_STABLEHLO_ADD || first->id == CN_STABLEHLO_MULTIPLY;
   bool selects = first->id == CN_STABLEHLO_MAXIMUM || first->id == CN_STABLEHLO_MINIMUM;
   if (!selects && !(rounds && term_count > MAX_NARROW_TERMS)) return NULL;
@@ -41,17 +44,20 @@ static cn_value *initial_scalar(const reduction *reduce, size_t position) {
 
 // An element of input `position`, in the type in which it accumulates.
 static cn_value *promote(const reduction *reduce, cn_builder *builder, cn_value *element, size_t position) {
-  cn_type type = cn_result(reduce->op, position)->type->element;
-  if (reduce->widened) type = accumulator_type(type);
+  cn_type type = reduce->widened ? reduce->accumulator : cn_result(reduce->op, position)->type->element;
   return cn_scalar_convert(builder, element, cn_operand_is_unsigned(reduce->lowering, reduce->op, position),
                            type, false);
 }
 
-static reduction read_reduction(cn_lowering *lowering, const cn_op *op, cn_i64s window) {
+static reduction read_reduction(cn_lowering *lowering, const cn_op *op, cn_i64s window, bool is_scan) {
+  int64_t term_count = cn_i64s_product(window);
+  cn_type accumulator =
+      accumulator_type(cn_result(op, 0)->type->element, is_scan && term_count > MAX_SINGLE_SCAN_TERMS);
   reduction reduce = {.lowering = lowering,
                       .op = op,
                       .count = op->results.count,
-                      .widened = narrow_reducer(op, cn_i64s_product(window)),
+                      .widened = narrow_reducer(op, term_count, accumulator),
+                      .accumulator = accumulator,
                       .initial = CN_NEW(lowering->arena, cn_value *, op->results.count)};
   for (size_t i = 0; i < reduce.count; i++)
     reduce.initial[i] = promote(&reduce, &lowering->builder, initial_scalar(&reduce, i), i);
@@ -129,7 +135,7 @@ static cn_values accumulate(const reduction *reduce, cn_values inputs, cn_attr m
 cn_values cn_lower_reduce(cn_lowering *lowering, const cn_op *op) {
   cn_i64s shape = cn_shape(cn_operand(op, 0));
   cn_i64s reduced = cn_stablehlo_reduce_dimensions(op);
-  reduction reduce = read_reduction(lowering, op, cn_i64s_gather(lowering->arena, shape, reduced));
+  reduction reduce = read_reduction(lowering, op, cn_i64s_gather(lowering->arena, shape, reduced), false);
   if (reduce.count > 1 && cn_i64s_equal(reduced, CN_I64S((int64_t)shape.count - 1)) &&
       shape.items[shape.count - 1] >= LONG_ROW && cn_element_count(cn_result(op, 0)->type) <= FEW_ROWS)
     return reduce_long_rows(&reduce, cn_values_slice(op->operands, 0, reduce.count));
@@ -211,8 +217,8 @@ static cn_values reduce_windows(const reduction *reduce, cn_values inputs, const
 cn_values cn_lower_reduce_window(cn_lowering *lowering, const cn_op *op) {
   cn_i64s shape = cn_shape(cn_operand(op, 0));
   cn_window window = cn_window_of(lowering->arena, op);
-  reduction reduce = read_reduction(lowering, op, window.sizes);
   int64_t scanned = scanned_dimension(shape, &window);
+  reduction reduce = read_reduction(lowering, op, window.sizes, scanned >= 0);
   if (scanned >= 0) return scan(&reduce, (size_t)scanned, window.low.items[scanned] == 0);
 
   cn_padding *paddings = CN_NEW(lowering->arena, cn_padding, shape.count);

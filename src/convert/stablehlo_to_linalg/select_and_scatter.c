@@ -17,8 +17,9 @@ typedef struct pooling {
   cn_value *initial; // What every place holds beforehand, or null if windows overlap.
 } pooling;
 
-// Writes the indices of the window's place number `place`, and returns whether that lies in the operand.
-static cn_value *locate(const pooling *pool, cn_builder *builder, cn_value *place, cn_value **out_indices) {
+// Writes the indices of the window's place number `place`, and branches on whether that lies in the operand.
+static cn_if enter_place(const pooling *pool, cn_builder *builder, cn_value *place, cn_values state,
+                         cn_value **out_indices) {
   cn_i64s shape = cn_shape(cn_operand(pool->op, 0));
   cn_value *inside = NULL;
   for (size_t i = shape.count; i-- > 0;) {
@@ -29,7 +30,7 @@ static cn_value *locate(const pooling *pool, cn_builder *builder, cn_value *plac
         cn_emit_both(builder, inside,
                      cn_emit_within(builder, out_indices[i], pool->reach[i], (cn_range){0, shape.items[i]}));
   }
-  return inside;
+  return cn_branch_begin(builder, inside, cn_types_of(pool->lowering->arena, state));
 }
 
 static cn_value *place_number(cn_builder *builder, const pooling *pool, cn_value *place) {
@@ -41,9 +42,8 @@ static cn_value *place_number(cn_builder *builder, const pooling *pool, cn_value
 static cn_values select_step(cn_builder *builder, cn_value *place, cn_values state, const void *data) {
   const pooling *pool = data;
   cn_lowering *lowering = pool->lowering;
-  cn_value **indices = CN_NEW(lowering->arena, cn_value *, pool->window.count);
-  cn_value *inside = locate(pool, builder, place, indices);
-  cn_if branch = cn_branch_begin(builder, inside, cn_types_of(lowering->arena, state));
+  cn_value *indices[CN_MAX_RANK];
+  cn_if branch = enter_place(pool, builder, place, state, indices);
   cn_builder *then = &branch.then_body;
   cn_value *element = cn_read(then, cn_operand(pool->op, 0), indices);
   cn_value *keep =
@@ -70,9 +70,8 @@ static cn_value *select_place(const pooling *pool, cn_builder *builder) {
 static cn_values scatter_step(cn_builder *builder, cn_value *place, cn_values state, const void *data) {
   const pooling *pool = data;
   cn_lowering *lowering = pool->lowering;
-  cn_value **indices = CN_NEW(lowering->arena, cn_value *, pool->window.count);
-  cn_value *inside = locate(pool, builder, place, indices);
-  cn_if branch = cn_branch_begin(builder, inside, cn_types_of(lowering->arena, state));
+  cn_value *indices[CN_MAX_RANK];
+  cn_if branch = enter_place(pool, builder, place, state, indices);
   cn_builder *then = &branch.then_body;
   cn_value *old = pool->initial ? pool->initial : cn_read(then, state.items[0], indices);
   cn_value *combined =

@@ -38,3 +38,28 @@ def test_case_takes_the_last_branch_when_out_of_range(check, count, index):
     branch = "%c = stablehlo.constant dense<{}> : tensor<i32>\n stablehlo.return %c : tensor<i32>"
     expected = np.int32(index if 0 <= index < count else count - 1)
     check("case", [np.int32(index)], expected, regions=[([], branch.format(i)) for i in range(count)])
+
+
+def test_control_flow_inside_a_reducer(check):
+    greatest_common_divisor = """
+        %zero = stablehlo.constant dense<0> : tensor<i32>
+        %c:2 = stablehlo.while(%a = %a0, %b = %a1) : tensor<i32>, tensor<i32>
+        cond {
+          %more = stablehlo.compare NE, %b, %zero : (tensor<i32>, tensor<i32>) -> tensor<i1>
+          stablehlo.return %more : tensor<i1>
+        } do {
+          %rest = stablehlo.remainder %a, %b : tensor<i32>
+          stablehlo.return %b, %rest : tensor<i32>, tensor<i32>
+        }
+        stablehlo.return %c#0 : tensor<i32>"""
+    x = np.int32([[12, 18, 60], [35, 49, 14], [8, 0, 5]])
+    regions = [(["i32"] * 2, greatest_common_divisor)]
+    check("reduce", [x, np.int32(0)], np.int32([6, 7, 1]), attributes="dimensions = array<i64: 1>", regions=regions)
+
+
+def test_a_lone_process_receives_what_it_sends(check, random, reducer):
+    x = random(2, 3)
+    check("replica_id", [], np.uint32(0))
+    groups = "replica_groups = dense<[[0]]> : tensor<1x1xi64>"
+    check("all_reduce", [x], x, attributes=groups, regions=[reducer("add", "f32")])
+    check("collective_permute", [x], 0 * x, attributes="source_target_pairs = dense<> : tensor<0x2xi64>")

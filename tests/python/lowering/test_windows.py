@@ -116,3 +116,10 @@ def test_long_rows_keep_their_order_for_a_reducer_of_two_values(check, length):
     check(
         "reduce", operands, *expected, attributes="dimensions = array<i64: 1>", regions=[(["i1", "i32"] * 2, reducer)]
     )
+
+
+def test_long_cumulative_sum_does_not_drift(check, reducer):
+    x = np.full(200_000, 0.1, np.float32)
+    attributes = "window_dimensions = array<i64: 200000>, padding = dense<[[199999, 0]]> : tensor<1x2xi64>"
+    expected = x.cumsum(dtype=np.float64).astype(np.float32)
+    check("reduce_window", [x, np.float32(0)], expected, attributes=attributes, regions=[reducer("add", "f32")])
