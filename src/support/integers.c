@@ -26,6 +26,16 @@ bool cn_is_permutation(cn_i64s order) {
   return true;
 }
 
+bool cn_permutation_moves_data(cn_i64s shape, cn_i64s order) {
+  int64_t previous = -1;
+  for (size_t i = 0; i < order.count; i++) {
+    if (shape.items[order.items[i]] == 1) continue;
+    if (order.items[i] < previous) return true;
+    previous = order.items[i];
+  }
+  return false;
+}
+
 cn_i64s cn_i64s_gather(cn_arena *arena, cn_i64s span, cn_i64s positions) {
   int64_t *items = CN_NEW(arena, int64_t, positions.count);
   for (size_t i = 0; i < positions.count; i++) items[i] = span.items[positions.items[i]];

@@ -19,6 +19,8 @@ static inline bool cn_i64s_contains(cn_i64s span, int64_t value) { return cn_i64
 // Of non-negative items. Saturates at INT64_MAX.
 int64_t cn_i64s_product(cn_i64s span);
 bool cn_is_permutation(cn_i64s order);
+// False if only dimensions of size one change places, so that the elements keep their order in memory.
+bool cn_permutation_moves_data(cn_i64s shape, cn_i64s order);
 // Item i of the result is span[positions[i]].
 cn_i64s cn_i64s_gather(cn_arena *arena, cn_i64s span, cn_i64s positions);
 cn_i64s cn_i64s_join(cn_arena *arena, cn_i64s front, cn_i64s back);

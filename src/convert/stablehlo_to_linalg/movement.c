@@ -43,21 +43,10 @@ cn_value *cn_lower_broadcast_in_dim(cn_lowering *lowering, const cn_op *op) {
                    cn_projection_map(lowering->context, shape.count, (cn_i64s){loops, rank}), shape);
 }
 
-// Whether only dimensions of size one change places.
-static bool keeps_memory_order(cn_i64s shape, cn_i64s permutation) {
-  int64_t previous = -1;
-  for (size_t i = 0; i < permutation.count; i++) {
-    if (shape.items[permutation.items[i]] == 1) continue;
-    if (permutation.items[i] < previous) return false;
-    previous = permutation.items[i];
-  }
-  return true;
-}
-
 cn_value *cn_transposed(cn_lowering *lowering, cn_value *source, cn_i64s permutation) {
   size_t rank = permutation.count;
   cn_i64s shape = cn_i64s_gather(lowering->arena, cn_shape(source), permutation);
-  if (keeps_memory_order(cn_shape(source), permutation)) return cn_reshaped(lowering, source, shape);
+  if (!cn_permutation_moves_data(cn_shape(source), permutation)) return cn_reshaped(lowering, source, shape);
   int64_t *loops = CN_NEW(lowering->arena, int64_t, rank);
   for (size_t i = 0; i < rank; i++) loops[permutation.items[i]] = (int64_t)i;
   return cn_copied(lowering, source, cn_projection_map(lowering->context, rank, (cn_i64s){loops, rank}),

@@ -27,16 +27,6 @@ static bool wanted_order(cn_arena *arena, const cn_linear_op *reader, size_t inp
   return true;
 }
 
-static bool moves_data(cn_i64s order, cn_i64s shape) {
-  int64_t previous = -1;
-  for (size_t i = 0; i < order.count; i++) {
-    if (shape.items[order.items[i]] == 1) continue;
-    if (order.items[i] < previous) return true;
-    previous = order.items[i];
-  }
-  return false;
-}
-
 // True if all uses are mapped inputs of elementwise ops that agree on an order.
 static bool agreed_order(cn_arena *arena, const cn_value *result, cn_i64s *out_order) {
   CN_EACH_USE(use, result) {
@@ -45,7 +35,7 @@ static bool agreed_order(cn_arena *arena, const cn_value *result, cn_i64s *out_o
     if (!cn_linear_op_read(arena, use->user, &reader) ||
         cn_use_position(use) >= reader.structured.inputs.count ||
         !wanted_order(arena, &reader, cn_use_position(use), &order) ||
-        !moves_data(order, result->type->shape))
+        !cn_permutation_moves_data(result->type->shape, order))
       return false;
     if (use != result->uses && !cn_i64s_equal(order, *out_order)) return false;
     *out_order = order;
