@@ -8,8 +8,6 @@ enum {
   CACHE_LINE = 64,
   // Well within the stack of any thread that runs code.
   MAX_FRAME_BYTES = 2 << 20,
-  // Jumps and references span 32 bits.
-  MAX_CODE_BYTES = 1 << 30,
 };
 
 uint32_t cn_function_number(cn_program *program, cn_op *function, bool is_task) {
@@ -76,11 +74,12 @@ static cairn_status *compile_function(cn_selector *selector, cn_program_function
     return cn_op_unsupported(compiled->op, "needs more than %d bytes of stack", MAX_FRAME_BYTES);
   align(&program->code, 16);
   compiled->offset = (uint32_t)program->code.size;
-  program->machine->emit(program, function);
+  cn_emit_function(program, function);
   compiled->size = (uint32_t)program->code.size - compiled->offset;
   compiled->spill_count = function->spill_count;
-  if (program->code.size + program->literals.size > MAX_CODE_BYTES)
-    return cn_op_unsupported(compiled->op, "takes the program past %d bytes of code", MAX_CODE_BYTES);
+  if (program->code.size + program->literals.size > program->machine->max_code_bytes)
+    return cn_op_unsupported(compiled->op, "takes the program past %zu bytes of code",
+                             program->machine->max_code_bytes);
   return NULL;
 }
 
@@ -94,11 +93,10 @@ static cairn_text link_code(cn_program *program, cn_arena *arena) {
     memcpy(code + program->code.size, program->literals.data, program->literals.size);
   for (size_t i = 0; i < program->references.count; i++) {
     cn_reference reference = program->references.items[i];
-    uint32_t field;
-    memcpy(&field, code + reference.offset, sizeof field);
-    field += reference.function == CN_TO_LITERALS ? (uint32_t)program->code.size
-                                                  : program->functions.items[reference.function]->offset;
-    memcpy(code + reference.offset, &field, sizeof field);
+    uint32_t start = reference.function == CN_TO_LITERALS
+                         ? (uint32_t)program->code.size
+                         : program->functions.items[reference.function]->offset;
+    program->machine->encoder->link(code, reference.site, start + reference.offset);
   }
   return (cairn_text){code, size};
 }

@@ -13,10 +13,9 @@ typedef struct cn_program_function {
   uint32_t number, offset, size, spill_count;
 } cn_program_function;
 
-// Four bytes of code to which the offset of a function, or of the literals, must be added.
+// A place in the code that must reach `offset` within a function, or within the literals.
 typedef struct cn_reference {
-  uint32_t offset;
-  uint32_t function;
+  uint32_t site, function, offset;
 } cn_reference;
 #define CN_TO_LITERALS UINT32_MAX
 

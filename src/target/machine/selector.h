@@ -8,8 +8,7 @@
 #define CN_SELECTOR_H
 #include "dialect/arith/ops.h"
 #include "dialect/math/ops.h"
-#include "target/machine/code.h"
-#include "target/machine/program.h"
+#include "target/machine/emitter.h"
 
 typedef enum cn_lane_kind { CN_INTEGER_LANES, CN_FLOAT_LANES, CN_STORED_FLOAT_LANES } cn_lane_kind;
 
@@ -99,8 +98,8 @@ struct cn_machine {
   // An i32 whose low bits are the mask's lanes.
   cn_virtual (*mask_bits)(cn_selector *selector, int lanes, cn_virtual mask);
 
-  // Appends an allocated function to the program's code.
-  void (*emit)(cn_program *program, cn_machine_function *function);
+  const cn_encoder *encoder;
+  size_t max_code_bytes; // As far as a call reaches.
   // Appends the instruction at `offset` as text, and returns its size.
   size_t (*disassemble)(cairn_text code, size_t offset, cn_buffer *text);
 };

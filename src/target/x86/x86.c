@@ -41,7 +41,7 @@ static size_t disassemble(cairn_text code, size_t offset, cn_buffer *text) {
     .test = cn_x86_test, .load = cn_x86_load, .store = cn_x86_store, .masked_access = cn_x86_masked_access,  \
     .address_of = cn_x86_address_of, .prefetch = cn_x86_prefetch, .broadcast = cn_x86_broadcast,             \
     .first_lane = cn_x86_first_lane, .shuffle = cn_x86_shuffle, .mask_bits = cn_x86_mask_bits,               \
-    .emit = cn_x86_emit, .disassemble = disassemble                                                          \
+    .encoder = &cn_x86_encoder, .max_code_bytes = 1 << 30, .disassemble = disassemble                        \
   }
 
 const cn_machine *cn_x86_machine(cn_instruction_set instruction_set) {

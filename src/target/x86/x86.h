@@ -77,5 +77,5 @@ cn_virtual cn_x86_first_lane(cn_selector *selector, cn_shape shape, cn_virtual v
 cn_virtual cn_x86_shuffle(cn_selector *selector, cn_shape shape, cn_virtual first, cn_virtual second,
                           const int *picks);
 // emit.c
-void cn_x86_emit(cn_program *program, cn_machine_function *function);
+extern const cn_encoder cn_x86_encoder;
 #endif
