@@ -1,6 +1,7 @@
 #include "dialect/checks.h"
 #include "dialect/arith/ops.h"
 #include "dialect/func/build.h"
+#include "dialect/mixed.h"
 
 cairn_status *cn_check_indices(const cn_op *op, cn_type shaped, cn_values indices) {
   if (indices.count == shaped->shape.count) return NULL;
@@ -19,6 +20,31 @@ cairn_status *cn_check_dynamic(const cn_op *op, const char *name, cn_i64s intege
   for (size_t i = 0; i < integers.count; i++) count += integers.items[i] == CN_DYNAMIC;
   if (count == values.count) return NULL;
   return cn_op_error(op, "needs %zu operands for its dynamic %s, but has %zu", count, name, values.count);
+}
+
+cairn_status *cn_check_slice_lists(const cn_op *op) {
+  static const char *const names[] = {"offsets", "sizes", "strides"};
+  size_t first_group = op->def->operands.count - CN_COUNT(names);
+  for (size_t i = 0; i < CN_COUNT(names); i++)
+    CN_TRY(cn_check_dynamic(op, names[i], cn_attr_i64s(op->attrs[i]), cn_operand_group(op, first_group + i)));
+  return NULL;
+}
+
+cairn_status *cn_check_slice(const cn_op *op, cn_type whole) {
+  cn_i64s offsets = cn_attr_i64s(op->attrs[0]), sizes = cn_attr_i64s(op->attrs[1]);
+  cn_i64s strides = cn_attr_i64s(op->attrs[2]), shape = whole->shape;
+  if (offsets.count != shape.count || sizes.count != shape.count || strides.count != shape.count)
+    return cn_op_error(op, "needs an offset, a size and a stride for each dimension of %s",
+                       cn_type_text(whole));
+  CN_TRY(cn_check_slice_lists(op));
+  for (size_t i = 0; i < shape.count; i++) {
+    int64_t offset = offsets.items[i], size = sizes.items[i];
+    if ((offset < 0 && offset != CN_DYNAMIC) || (size < 0 && size != CN_DYNAMIC))
+      return cn_op_error(op, "may not have a negative offset or size");
+    if (!cn_slice_may_fit(offset, size, strides.items[i], shape.items[i]))
+      return cn_op_error(op, "slice runs out of bounds along dimension %zu of %s", i, cn_type_text(whole));
+  }
+  return NULL;
 }
 
 cairn_status *cn_check_alignment(const cn_op *op, cn_attr alignment) {

@@ -85,6 +85,24 @@ cairn_status *cn_verify_expand_shape(cn_arena *arena, const cn_op *op) {
   return check_reassociation(arena, op, result, cn_operand(op, 0)->type);
 }
 
+cairn_status *cn_verify_reshape(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type source = cn_operand(op, 0)->type, shape = cn_operand(op, 1)->type, result = cn_result(op, 0)->type;
+  CN_TRY(cn_check_element(op, source, result->element));
+  if (shape->shape.count != 1) return cn_op_error(op, "needs a shape operand of one dimension");
+  if (!result->unranked && shape->shape.items[0] != (int64_t)result->shape.count)
+    return cn_op_error(op, "needs one size for each dimension of %s", cn_type_text(result));
+  if (source->kind == CN_TYPE_TENSOR && cn_type_is_static(source) && cn_type_is_static(result) &&
+      cn_element_count(source) != cn_element_count(result))
+    return cn_op_error(op, "may not change the number of elements");
+  return NULL;
+}
+
+cn_value *cn_fold_rank(cn_builder *builder, cn_op *op) {
+  cn_type type = cn_operand(op, 0)->type;
+  return type->unranked ? NULL : cn_build_index(builder, (int64_t)type->shape.count);
+}
+
 cn_value *cn_fold_dim(cn_builder *builder, cn_op *op) {
   cn_i64s shape = cn_operand(op, 0)->type->shape;
   int64_t dimension = 0;

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 UPSTREAM = ["builtin", "func", "arith", "math", "complex", "cf", "scf", "tensor", "memref", "linalg", "vector"]
+UPSTREAM += ["bufferization"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
 DIALECTS = [*UPSTREAM, *STABLEHLO, "linalg_ext", "plan", "rt", "sdy"]
 MLIR_OPT = shutil.which("mlir-opt-22")
@@ -20,7 +21,7 @@ memref.global "private" @table : memref<2xi32> = uninitialized
 """
 VALUES = """
 %x: f32, %y: f32, %m: i32, %n: i32, %i: index, %j: index, %flag: i1, %z: complex<f32>,
-%t: tensor<8xf32>, %t2: tensor<2x4xf32>, %row: tensor<4xf32>,
+%t: tensor<8xf32>, %t2: tensor<2x4xf32>, %row: tensor<4xf32>, %places: tensor<1xindex>,
 %buffer: memref<8xf32>, %buffer2: memref<2x4xf32>, %bytes: memref<64xi8>,
 %v: vector<4xf32>, %mask: vector<4xi1>, %lanes: vector<4xi32>
 """

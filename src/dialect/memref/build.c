@@ -1,5 +1,6 @@
 #include "dialect/memref/build.h"
 #include "dialect/arith/build.h"
+#include "ir/verify.h"
 
 cn_i64s cn_memref_strides(cn_arena *arena, cn_type memref) {
   if (memref->layout) return cn_attr_i64s(memref->layout);
@@ -40,4 +41,97 @@ cn_value *cn_build_reinterpret_cast(cn_builder *builder, cn_value *source, cn_mi
 
 cn_value *cn_build_view(cn_builder *builder, cn_type type, cn_value *bytes, int64_t byte_offset) {
   return cn_memref_view_build(builder, type, bytes, cn_build_index(builder, byte_offset), CN_NO_VALUES);
+}
+
+int64_t cn_static_product(int64_t a, int64_t b) {
+  if (!a || !b) return 0;
+  return a == CN_DYNAMIC || b == CN_DYNAMIC || __builtin_mul_overflow(a, b, &a) ? CN_DYNAMIC : a;
+}
+
+int64_t cn_static_sum(int64_t a, int64_t b) {
+  return a == CN_DYNAMIC || b == CN_DYNAMIC || __builtin_add_overflow(a, b, &a) ? CN_DYNAMIC : a;
+}
+
+cn_type cn_memref_with_layout(cn_type memref, cn_i64s shape, cn_attr layout) {
+  struct cn_type_storage type = {.kind = CN_TYPE_MEMREF,
+                                 .element = memref->element,
+                                 .shape = shape,
+                                 .layout = layout,
+                                 .memory_space = memref->memory_space};
+  return cn_type_get(memref->context, &type);
+}
+
+cn_type cn_subview_type(cn_type source, cn_slice slice) {
+  cn_arena *arena = source->context->arena;
+  cn_i64s outer = cn_memref_strides(arena, source);
+  cn_i64s offsets = cn_mixed_integers(arena, slice.offsets), steps = cn_mixed_integers(arena, slice.strides);
+  int64_t offset = cn_memref_offset(source), *strides = CN_NEW(arena, int64_t, outer.count);
+  for (size_t i = 0; i < outer.count; i++) {
+    offset = cn_static_sum(offset, cn_static_product(offsets.items[i], outer.items[i]));
+    strides[i] = cn_static_product(steps.items[i], outer.items[i]);
+  }
+  return cn_memref_with_layout(source, cn_mixed_integers(arena, slice.sizes),
+                               cn_strided_attr(source->context, offset, (cn_i64s){strides, outer.count}));
+}
+
+cn_type cn_memref_type_of_dimensions(cn_type memref, cn_i64s dimensions) {
+  cn_arena *arena = memref->context->arena;
+  cn_i64s strides = cn_i64s_gather(arena, cn_memref_strides(arena, memref), dimensions);
+  return cn_memref_with_layout(memref, cn_i64s_gather(arena, memref->shape, dimensions),
+                               cn_strided_attr(memref->context, cn_memref_offset(memref), strides));
+}
+
+// Among unit dimensions the strides tell which were dropped. Of equal ones, the last are kept.
+bool cn_match_reduced_memref(cn_arena *arena, cn_type whole, cn_type part, cn_i64s *out_kept) {
+  cn_i64s strides = cn_memref_strides(arena, whole), part_strides = cn_memref_strides(arena, part);
+  size_t left = part->shape.count;
+  int64_t *kept = CN_NEW(arena, int64_t, left);
+  *out_kept = (cn_i64s){kept, left};
+  for (size_t i = whole->shape.count; i--;) {
+    if (left && whole->shape.items[i] == part->shape.items[left - 1] &&
+        strides.items[i] == part_strides.items[left - 1])
+      kept[--left] = (int64_t)i;
+    else if (whole->shape.items[i] != 1)
+      return false;
+  }
+  return !left;
+}
+
+bool cn_memref_can_cast(cn_arena *arena, cn_type from, cn_type to) {
+  if (from->element != to->element || from->memory_space != to->memory_space) return false;
+  if (from->unranked || to->unranked) return from->unranked != to->unranked;
+  if (!cn_shapes_compatible(from, to)) return false;
+  if (!cn_memref_is_strided(from) || !cn_memref_is_strided(to)) return from->layout == to->layout;
+  cn_i64s left = cn_memref_strides(arena, from), right = cn_memref_strides(arena, to);
+  for (size_t i = 0; i < left.count; i++)
+    if (!cn_may_be_equal(left.items[i], right.items[i]) && from->shape.items[i] != 1) return false;
+  return cn_may_be_equal(cn_memref_offset(from), cn_memref_offset(to));
+}
+
+cn_value *cn_build_alloc(cn_builder *builder, cn_mixed_indices sizes, cn_type element) {
+  cn_arena *arena = builder->context->arena;
+  return cn_memref_alloc_build(builder, cn_memref_type(cn_mixed_integers(arena, sizes), element),
+                               cn_mixed_operands(arena, sizes), CN_NO_VALUES);
+}
+
+cn_value *cn_build_memref_cast(cn_builder *builder, cn_type type, cn_value *memref) {
+  return memref->type == type ? memref : cn_memref_cast_build(builder, type, memref);
+}
+
+cn_value *cn_build_subview(cn_builder *builder, cn_value *source, cn_slice slice) {
+  cn_i64s all = cn_i64s_sequence(builder->context->arena, slice.sizes.count);
+  return cn_build_reduced_subview(builder, source, slice, all);
+}
+
+cn_value *cn_build_reduced_subview(cn_builder *builder, cn_value *source, cn_slice slice, cn_i64s kept) {
+  cn_type type = cn_memref_type_of_dimensions(cn_subview_type(source->type, slice), kept);
+  return cn_result(cn_build_slice_op(builder, &cn_memref_subview_op_def, type, CN_VALUES(source), slice), 0);
+}
+
+cn_i64s cn_memref_transpose_order(cn_arena *arena, const cn_op *op) {
+  cn_attrs results = cn_memref_transpose_permutation(op)->children;
+  int64_t *order = CN_NEW(arena, int64_t, results.count);
+  for (size_t i = 0; i < results.count; i++)
+    order[i] = results.items[i]->kind == CN_AFFINE_DIMENSION ? results.items[i]->integer : -1;
+  return (cn_i64s){order, results.count};
 }

@@ -2,12 +2,29 @@
 #ifndef CN_MEMREF_BUILD_H
 #define CN_MEMREF_BUILD_H
 #include "dialect/memref/ops.h"
+#include "dialect/mixed.h"
 
-// An offset or a size: `value` unless that is null, else `constant`.
-typedef struct cn_mixed_index {
-  cn_value *value;
-  int64_t constant;
-} cn_mixed_index;
+// A row-major memref.alloc.
+cn_value *cn_build_alloc(cn_builder *builder, cn_mixed_indices sizes, cn_type element);
+// A memref.cast, or `memref` itself if it has the type.
+cn_value *cn_build_memref_cast(cn_builder *builder, cn_type type, cn_value *memref);
+// Keeps every dimension.
+cn_value *cn_build_subview(cn_builder *builder, cn_value *source, cn_slice slice);
+// Keeps the dimensions listed. The others have size 1.
+cn_value *cn_build_reduced_subview(cn_builder *builder, cn_value *source, cn_slice slice, cn_i64s kept);
+// The type of a subview that keeps every dimension of `source`, which is strided.
+cn_type cn_subview_type(cn_type source, cn_slice slice);
+// The listed dimensions of a strided memref, in that order, with their strides.
+cn_type cn_memref_type_of_dimensions(cn_type memref, cn_i64s dimensions);
+// The dimensions of `whole` that `part` keeps. False unless `part` is `whole` less some of size 1.
+bool cn_match_reduced_memref(cn_arena *arena, cn_type whole, cn_type part, cn_i64s *out_kept);
+// `layout` may be null.
+cn_type cn_memref_with_layout(cn_type memref, cn_i64s shape, cn_attr layout);
+// Whether memref.cast goes between the two.
+bool cn_memref_can_cast(cn_arena *arena, cn_type from, cn_type to);
+// Arithmetic on sizes, strides and offsets that may be CN_DYNAMIC. Overflow gives CN_DYNAMIC too.
+int64_t cn_static_product(int64_t a, int64_t b);
+int64_t cn_static_sum(int64_t a, int64_t b);
 
 // `sizes` has one item for each stride. Values that are constants become part of the type, and so does the
 // layout unless it is row-major at offset 0. The offset replaces the source's own.
@@ -15,6 +32,9 @@ cn_value *cn_build_reinterpret_cast(cn_builder *builder, cn_value *source, cn_mi
                                     const cn_mixed_index *sizes, cn_i64s strides);
 // Sees `bytes`, a memref of i8, from `byte_offset` onward as the static, row-major memref `type`.
 cn_value *cn_build_view(cn_builder *builder, cn_type type, cn_value *bytes, int64_t byte_offset);
+
+// Result dimension i of a memref.transpose is this one of its source.
+cn_i64s cn_memref_transpose_order(cn_arena *arena, const cn_op *op);
 
 // Whether it has a rank, and a layout that is strided or absent.
 static inline bool cn_memref_is_strided(cn_type memref) {

@@ -1,5 +1,6 @@
 // The irregular syntax of memref.
-#include "dialect/memref/ops.h"
+#include "dialect/memref/build.h"
+#include "ir/affine.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 
@@ -53,4 +54,39 @@ void cn_memref_print_prefetch(cn_printer *printer, const cn_op *op) {
   cn_print(printer, cn_memref_prefetch_is_data_cache(op) ? " data" : " instr");
   cn_print_omit(printer, "isWrite isDataCache");
   cn_print_format(printer, op, PREFETCH_TYPE);
+}
+
+#define TRANSPOSE_TYPES "attr-dict `:` type($in) `to` type($result)"
+
+// `(i, j) -> (j, i)`
+void cn_memref_parse_transpose(cn_parser *parser, cn_parsed_op *op) {
+  cn_context *context = cn_parser_context(parser);
+  cn_arena *arena = cn_parser_arena(parser);
+  cn_map dimensions = {0};
+  CN_LIST(cn_attr) results = {0};
+  size_t rank = 0;
+  cn_parse_format(parser, op, "$in `(`");
+  for (; cn_list_continues(parser, rank, ")"); rank++)
+    cn_map_put(arena, &dimensions, cn_string_attr(context, cn_parse_word(parser)),
+               cn_affine_leaf(context, CN_AFFINE_DIMENSION, (int64_t)rank));
+  cn_parse_format(parser, op, "`->` `(`");
+  while (cn_list_continues(parser, results.count, ")")) {
+    cn_attr dimension = cn_map_get(&dimensions, cn_string_attr(context, cn_parse_word(parser)));
+    if (!dimension) cn_parse_fail(parser, "expected the name of a dimension");
+    CN_PUSH(arena, &results, dimension);
+  }
+  cn_parsed_set_attr(op, "permutation", cn_affine_map(context, rank, 0, CN_SPAN(cn_attrs, results)));
+  cn_parse_format(parser, op, TRANSPOSE_TYPES);
+}
+
+void cn_memref_print_transpose(cn_printer *printer, const cn_op *op) {
+  cn_i64s order = cn_memref_transpose_order(cn_printer_arena(printer), op);
+  cn_print_format(printer, op, "$in ` ` `(`");
+  for (size_t i = 0; i < order.count; i++) cn_printf(printer, "%sd%zu", i ? ", " : "", i);
+  cn_print(printer, ") -> (");
+  for (size_t i = 0; i < order.count; i++)
+    cn_printf(printer, "%sd%lld", i ? ", " : "", (long long)order.items[i]);
+  cn_print(printer, ")");
+  cn_print_omit(printer, "permutation");
+  cn_print_format(printer, op, TRANSPOSE_TYPES);
 }

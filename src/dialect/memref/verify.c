@@ -1,6 +1,7 @@
 // The rules of memref.
 #include "dialect/checks.h"
 #include "dialect/memref/build.h"
+#include "dialect/tensor/ops.h"
 #include "ir/affine.h"
 
 static size_t count_layout_symbols(cn_attr layout) {
@@ -49,9 +50,7 @@ cairn_status *cn_memref_verify_reinterpret_cast(cn_arena *arena, const cn_op *op
   cn_i64s offsets = cn_memref_reinterpret_cast_static_offsets(op);
   cn_i64s sizes = cn_memref_reinterpret_cast_static_sizes(op);
   cn_i64s strides = cn_memref_reinterpret_cast_static_strides(op);
-  CN_TRY(cn_check_dynamic(op, "offset", offsets, cn_memref_reinterpret_cast_offsets(op)));
-  CN_TRY(cn_check_dynamic(op, "sizes", sizes, cn_memref_reinterpret_cast_sizes(op)));
-  CN_TRY(cn_check_dynamic(op, "strides", strides, cn_memref_reinterpret_cast_strides(op)));
+  CN_TRY(cn_check_slice_lists(op));
   CN_TRY(cn_check_element(op, cn_memref_reinterpret_cast_source(op)->type, result->element));
   if (!cn_memref_is_strided(result) || !is_implied(CN_I64S(cn_memref_offset(result)), offsets) ||
       !is_implied(result->shape, sizes) || !is_implied(cn_memref_strides(arena, result), strides))
@@ -59,18 +58,10 @@ cairn_status *cn_memref_verify_reinterpret_cast(cn_arena *arena, const cn_op *op
   return check_memory_space(op);
 }
 
-static bool layouts_compatible(cn_arena *arena, cn_type a, cn_type b) {
-  if (a->unranked || b->unranked) return a->unranked != b->unranked;
-  if (!cn_memref_is_strided(a) || !cn_memref_is_strided(b)) return a->layout == b->layout;
-  cn_i64s left = cn_memref_strides(arena, a), right = cn_memref_strides(arena, b);
-  for (size_t i = 0; i < left.count; i++)
-    if (!cn_may_be_equal(left.items[i], right.items[i]) && a->shape.items[i] != 1) return false;
-  return cn_may_be_equal(cn_memref_offset(a), cn_memref_offset(b));
-}
-
 cairn_status *cn_memref_verify_cast(cn_arena *arena, const cn_op *op) {
   cn_type source = cn_operand(op, 0)->type, result = cn_result(op, 0)->type;
-  if (layouts_compatible(arena, source, result)) return check_memory_space(op);
+  CN_TRY(check_memory_space(op));
+  if (cn_memref_can_cast(arena, source, result)) return NULL;
   return cn_op_error(op, "cannot see %s as %s", cn_type_text(source), cn_type_text(result));
 }
 
@@ -100,4 +91,74 @@ cairn_status *cn_memref_verify_prefetch(cn_arena *arena, const cn_op *op) {
   if ((uint64_t)cn_memref_prefetch_locality_hint(op) > 3)
     return cn_op_error(op, "locality must be from 0 to 3");
   return cn_verify_read(arena, op);
+}
+
+cairn_status *cn_memref_verify_subview(cn_arena *arena, const cn_op *op) {
+  cn_type source = cn_operand(op, 0)->type, result = cn_result(op, 0)->type;
+  CN_TRY(cn_check_slice(op, source));
+  CN_TRY(check_memory_space(op));
+  CN_TRY(cn_check_element(op, source, result->element));
+  if (!cn_memref_is_strided(source) || !cn_memref_is_strided(result))
+    return cn_op_error(op, "needs strided layouts");
+  cn_type whole = cn_subview_type(source, cn_slice_of(arena, op));
+  cn_i64s kept = {0};
+  if (cn_memref_offset(whole) == cn_memref_offset(result) &&
+      cn_match_reduced_memref(arena, whole, result, &kept))
+    return NULL;
+  return cn_op_error(op, "must give %s, or that without some dimensions of size 1", cn_type_text(whole));
+}
+
+cairn_status *cn_memref_verify_reshape(cn_arena *arena, const cn_op *op) {
+  if (cn_operand(op, 0)->type->layout || cn_result(op, 0)->type->layout)
+    return cn_op_error(op, "needs a source and a result without a layout");
+  return cn_verify_reshape(arena, op);
+}
+
+cairn_status *cn_memref_verify_memory_space_cast(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type source = cn_operand(op, 0)->type, result = cn_result(op, 0)->type;
+  if (source->unranked == result->unranked && source->layout == result->layout &&
+      cn_i64s_equal(source->shape, result->shape))
+    return NULL;
+  return cn_op_error(op, "may change nothing but the memory space");
+}
+
+cairn_status *cn_memref_verify_transpose(cn_arena *arena, const cn_op *op) {
+  cn_type source = cn_operand(op, 0)->type, result = cn_result(op, 0)->type;
+  cn_attr map = cn_memref_transpose_permutation(op);
+  cn_i64s order = cn_memref_transpose_order(arena, op), kept = {0};
+  if (order.count != source->shape.count || cn_affine_map_dimension_count(map) != order.count ||
+      !cn_is_permutation(order))
+    return cn_op_error(op, "needs a permutation of the dimensions of %s", cn_type_text(source));
+  if (!cn_memref_is_strided(source) || !cn_memref_is_strided(result))
+    return cn_op_error(op, "needs strided layouts");
+  cn_type wanted = cn_memref_type_of_dimensions(source, order);
+  if (result->shape.count != order.count || cn_memref_offset(wanted) != cn_memref_offset(result) ||
+      !cn_match_reduced_memref(arena, wanted, result, &kept))
+    return cn_op_error(op, "must give %s", cn_type_text(wanted));
+  return check_memory_space(op);
+}
+
+cairn_status *cn_memref_verify_realloc(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type source = cn_operand(op, 0)->type, result = cn_result(op, 0)->type;
+  if (source->layout || result->layout || source->shape.count != 1 || result->shape.count != 1)
+    return cn_op_error(op, "needs memrefs of one dimension without a layout");
+  CN_TRY(check_memory_space(op));
+  CN_TRY(cn_check_element(op, source, result->element));
+  return cn_check_dynamic(op, "sizes", result->shape, cn_operand_group(op, 1));
+}
+
+cairn_status *cn_memref_verify_assume_alignment(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  return cn_check_alignment(op, cn_memref_assume_alignment_alignment_attr(op));
+}
+
+cairn_status *cn_memref_verify_extract_strided_metadata(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type source = cn_operand(op, 0)->type, base = cn_memref_with_layout(source, CN_NO_I64S, NULL);
+  if (!cn_memref_is_strided(source)) return cn_op_error(op, "needs a strided layout");
+  if (op->results.count == 2 + 2 * source->shape.count && cn_result(op, 0)->type == base) return NULL;
+  return cn_op_error(op, "must give %s, an offset, and a size and a stride for each dimension",
+                     cn_type_text(base));
 }

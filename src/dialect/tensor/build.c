@@ -1,8 +1,88 @@
 #include "dialect/tensor/build.h"
-#include "dialect/memref/ops.h"
+#include "dialect/memref/build.h"
 
 cn_value *cn_build_empty(cn_builder *builder, cn_type type) {
   return cn_tensor_empty_build(builder, type, CN_NO_VALUES);
+}
+
+cn_value *cn_build_empty_of_sizes(cn_builder *builder, cn_mixed_indices sizes, cn_type element) {
+  cn_arena *arena = builder->context->arena;
+  return cn_tensor_empty_build(builder, cn_tensor_type(cn_mixed_integers(arena, sizes), element),
+                               cn_mixed_operands(arena, sizes));
+}
+
+cn_value *cn_build_tensor_cast(cn_builder *builder, cn_type type, cn_value *tensor) {
+  return tensor->type == type ? tensor : cn_tensor_cast_build(builder, type, tensor);
+}
+
+cn_value *cn_build_extract_slice(cn_builder *builder, cn_value *source, cn_slice slice) {
+  cn_i64s all = cn_i64s_sequence(builder->context->arena, slice.sizes.count);
+  return cn_build_reduced_extract_slice(builder, source, slice, all);
+}
+
+cn_value *cn_build_reduced_extract_slice(cn_builder *builder, cn_value *source, cn_slice slice,
+                                         cn_i64s kept) {
+  cn_arena *arena = builder->context->arena;
+  cn_type type =
+      cn_type_with_shape(source->type, cn_i64s_gather(arena, cn_mixed_integers(arena, slice.sizes), kept));
+  return cn_result(
+      cn_build_slice_op(builder, &cn_tensor_extract_slice_op_def, type, CN_VALUES(source), slice), 0);
+}
+
+cn_value *cn_build_insert_slice(cn_builder *builder, cn_value *source, cn_value *dest, cn_slice slice) {
+  return cn_result(
+      cn_build_slice_op(builder, &cn_tensor_insert_slice_op_def, dest->type, CN_VALUES(source, dest), slice),
+      0);
+}
+
+cn_op *cn_build_parallel_insert_slice(cn_builder *builder, cn_value *source, cn_value *dest, cn_slice slice) {
+  return cn_build_slice_op(builder, &cn_tensor_parallel_insert_slice_op_def, NULL, CN_VALUES(source, dest),
+                           slice);
+}
+
+cn_i64s cn_padded_shape(cn_arena *arena, cn_i64s shape, cn_i64s low, cn_i64s high) {
+  int64_t *sizes = CN_NEW(arena, int64_t, shape.count);
+  for (size_t i = 0; i < shape.count; i++)
+    sizes[i] = cn_static_sum(shape.items[i], cn_static_sum(low.items[i], high.items[i]));
+  return (cn_i64s){sizes, shape.count};
+}
+
+cn_i64s cn_concatenated_shape(cn_arena *arena, cn_values inputs, size_t axis) {
+  cn_i64s first = inputs.items[0]->type->shape;
+  int64_t *sizes = cn_arena_copy(arena, first.items, first.count, sizeof *sizes);
+  for (size_t i = 1; i < inputs.count; i++) {
+    const int64_t *next = inputs.items[i]->type->shape.items;
+    for (size_t j = 0; j < first.count; j++)
+      sizes[j] = j == axis ? cn_static_sum(sizes[j], next[j]) : cn_max(sizes[j], next[j]);
+  }
+  return (cn_i64s){sizes, first.count};
+}
+
+cn_value *cn_build_pad(cn_builder *builder, cn_type type, cn_value *source, cn_mixed_indices low,
+                       cn_mixed_indices high, cn_value *scalar) {
+  cn_arena *arena = builder->context->arena;
+  cn_i64s static_low = cn_mixed_integers(arena, low), static_high = cn_mixed_integers(arena, high);
+  if (!type)
+    type = cn_tensor_type(cn_padded_shape(arena, source->type->shape, static_low, static_high), scalar->type);
+  cn_op *pad = cn_tensor_pad_build(builder, type, source, cn_mixed_operands(arena, low),
+                                   cn_mixed_operands(arena, high), static_low, static_high);
+  cn_builder body = cn_builder_at_end(builder, cn_block_create(&pad->regions[0], CN_NO_TYPES));
+  for (size_t i = 0; i < low.count; i++) cn_block_add_argument(body.block, builder->context->index);
+  cn_tensor_yield_build(&body, scalar);
+  return cn_result(pad, 0);
+}
+
+cn_mixed_indices cn_pad_low(cn_arena *arena, const cn_op *pad) {
+  return cn_mixed_join(arena, cn_tensor_pad_static_low(pad), cn_tensor_pad_low(pad));
+}
+
+cn_mixed_indices cn_pad_high(cn_arena *arena, const cn_op *pad) {
+  return cn_mixed_join(arena, cn_tensor_pad_static_high(pad), cn_tensor_pad_high(pad));
+}
+
+cn_value *cn_pad_scalar(const cn_op *pad) {
+  cn_value *yielded = cn_operand(cn_op_body(pad, 0)->last, 0);
+  return cn_constant_attr(yielded) || !cn_value_is_inside(yielded, pad) ? yielded : NULL;
 }
 
 bool cn_is_reshape(const cn_op *op) {

@@ -1,10 +1,32 @@
 // Shorthand for new tensors, and for reshapes of tensors and memrefs.
 #ifndef CN_TENSOR_BUILD_H
 #define CN_TENSOR_BUILD_H
+#include "dialect/mixed.h"
 #include "dialect/tensor/ops.h"
 
 // `type` is a static tensor.
 cn_value *cn_build_empty(cn_builder *builder, cn_type type);
+cn_value *cn_build_empty_of_sizes(cn_builder *builder, cn_mixed_indices sizes, cn_type element);
+// A tensor.cast, or `tensor` itself if it has the type.
+cn_value *cn_build_tensor_cast(cn_builder *builder, cn_type type, cn_value *tensor);
+
+// Keeps every dimension.
+cn_value *cn_build_extract_slice(cn_builder *builder, cn_value *source, cn_slice slice);
+// Keeps the dimensions listed. The others have size 1.
+cn_value *cn_build_reduced_extract_slice(cn_builder *builder, cn_value *source, cn_slice slice, cn_i64s kept);
+cn_value *cn_build_insert_slice(cn_builder *builder, cn_value *source, cn_value *dest, cn_slice slice);
+cn_op *cn_build_parallel_insert_slice(cn_builder *builder, cn_value *source, cn_value *dest, cn_slice slice);
+
+// Pads with one scalar. A null `type` is inferred.
+cn_value *cn_build_pad(cn_builder *builder, cn_type type, cn_value *source, cn_mixed_indices low,
+                       cn_mixed_indices high, cn_value *scalar);
+cn_mixed_indices cn_pad_low(cn_arena *arena, const cn_op *pad);
+cn_mixed_indices cn_pad_high(cn_arena *arena, const cn_op *pad);
+// What a tensor.pad yields, if that is a constant or comes from outside it. Otherwise null.
+cn_value *cn_pad_scalar(const cn_op *pad);
+// As far as types and static amounts tell.
+cn_i64s cn_padded_shape(cn_arena *arena, cn_i64s shape, cn_i64s low, cn_i64s high);
+cn_i64s cn_concatenated_shape(cn_arena *arena, cn_values inputs, size_t axis);
 
 // Gives a tensor or a row-major memref of static shape any other shape of as many elements. Takes at most two
 // ops, counted from cn_reshape_source(value).
