@@ -21,6 +21,8 @@ include(cmake/layers.cmake)
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/support/*.c src/runtime/*.c)
 add_library(cairn_runtime STATIC ${runtime_sources})
 target_include_directories(cairn_runtime INTERFACE include)
+target_include_directories(cairn_runtime SYSTEM PRIVATE ${xxhash_INCLUDE})
+set_source_files_properties(src/runtime/file/write.c PROPERTIES COMPILE_DEFINITIONS CAIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cairn_runtime PUBLIC Threads::Threads ${cpuinfo_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS

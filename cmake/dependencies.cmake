@@ -42,3 +42,19 @@ cairn_dependency(jansson HEADER jansson.h GITHUB akheron/jansson TAG v2.14
 if(TARGET jansson)
   target_include_directories(jansson INTERFACE $<BUILD_INTERFACE:$<TARGET_PROPERTY:jansson,BINARY_DIR>/include>)
 endif()
+
+# Sets NAME_INCLUDE, for a library that is used through its header alone. FOLDER is where the download has that.
+function(cairn_header_dependency name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;GITHUB;TAG;FOLDER" "")
+  find_path(${name}_SYSTEM_INCLUDE ${arg_HEADER} NO_CMAKE_FIND_ROOT_PATH)
+  if(${name}_SYSTEM_INCLUDE)
+    set(${name}_INCLUDE ${${name}_SYSTEM_INCLUDE} PARENT_SCOPE)
+    return()
+  endif()
+  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${arg_GITHUB}.git GIT_TAG ${arg_TAG}
+                       SOURCE_SUBDIR nothing-to-build)
+  FetchContent_MakeAvailable(${name})
+  set(${name}_INCLUDE ${${name}_SOURCE_DIR}/${arg_FOLDER} PARENT_SCOPE)
+endfunction()
+
+cairn_header_dependency(xxhash HEADER xxhash.h GITHUB Cyan4973/xxHash TAG v0.8.2)

@@ -15,7 +15,7 @@ typedef struct cairn_compiler_options {
   cairn_allocator allocator;
 } cairn_compiler_options;
 
-// `options` may be null. Fails if this machine cannot run code for the target.
+// `options` may be null. This machine need not run the target, as long as the code is only saved.
 cairn_status *cairn_compiler_create(const cairn_compiler_options *options, cairn_compiler **out_compiler);
 // Programs outlive their compiler. Null is allowed.
 void cairn_compiler_free(cairn_compiler *compiler);
@@ -45,6 +45,13 @@ typedef struct cairn_compile_options {
 // null.
 cairn_status *cairn_compile(const cairn_compiler *compiler, cairn_text source,
                             const cairn_compile_options *options, cairn_program **out_program);
+
+// Saves the module as an executable for cairn/executable.h to load, with code for the target of each
+// compiler. The file is replaced atomically. Custom calls are bound when it is loaded, so options->linker is
+// not used.
+cairn_status *cairn_compile_to_file(const cairn_compiler *const *compilers, size_t compiler_count,
+                                    cairn_text source, const cairn_compile_options *options,
+                                    const char *path);
 
 // A module with dynamic shapes, and the programs that have been compiled from it so far. Any number of
 // threads may use one.

@@ -6,7 +6,8 @@
 
 CAIRN_BEGIN_API
 
-// An element takes a whole number of bytes. Narrower ones lie in the low bits of a byte.
+// An element takes a whole number of bytes. Narrower ones lie in the low bits of a byte. Saved executables
+// hold these numbers, so new ones go at the end.
 typedef enum cairn_element {
   CAIRN_I1,
   CAIRN_I2,

@@ -85,13 +85,8 @@ static cairn_status *describe_donors(const cn_op *function, cn_image_entry *entr
   bool is_sound =
       attr->kind == CN_ATTR_DENSE_ARRAY && attr->data.size == types.result_count * sizeof(int64_t);
   if (is_sound) entry->donors = cn_arena_copy(&attr->context->constants, attr->data.data, attr->data.size, 1);
-  for (size_t i = 0; is_sound && i < types.result_count; i++) {
-    int64_t donor = entry->donors[i];
-    is_sound =
-        donor == -1 || ((uint64_t)donor < types.argument_count && !entry->signature.is_scalar[donor] &&
-                        cairn_type_bytes(types.arguments[donor]) == cairn_type_bytes(types.results[i]));
-  }
-  return is_sound ? NULL : cn_op_error(function, "has an 'rt.donors' that does not fit its 'rt.signature'");
+  if (is_sound && cn_donors_fit(entry)) return NULL;
+  return cn_op_error(function, "has an 'rt.donors' that does not fit its 'rt.signature'");
 }
 
 cairn_status *cn_describe_entry(const cn_op *function, cn_image_entry *entry) {
@@ -173,6 +168,7 @@ static cn_source_place describe_place(cn_attr location) {
   place.source_line.size =
       (size_t)cn_min((int64_t)place.source_line.size, (int64_t)place.column + KEPT_AFTER_COLUMN);
   place.file = cn_text_copy(arena, place.file);
+  place.origin_file = cn_text_copy(arena, place.origin_file);
   place.source_line = cn_text_copy(arena, place.source_line);
   return place;
 }

@@ -39,7 +39,7 @@ typedef struct compile_job {
   cairn_text source, chunk;
   cn_context context;
   double stage_start;
-  cairn_program **out_program;
+  cn_image image;
 } compile_job;
 
 static void end_stage(compile_job *job, const char *name) {
@@ -109,28 +109,51 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   CN_TRY(cn_run_passes(&manager, pipeline.steps, pipeline.count, module));
 
-  cn_image image = {0};
   cn_buffer listing = {.arena = arena};
-  CN_TRY(cn_generate_code(module, target, &image, job->options.on_listing ? &listing : NULL));
+  CN_TRY(cn_generate_code(module, target, &job->image, job->options.on_listing ? &listing : NULL));
   if (job->options.on_listing) job->options.on_listing(job->options.observer, cn_buffer_text(&listing));
-  end_stage(job, "generate-code");
-  return cn_program_load(&context->constants, &image, &job->options.linker, job->out_program);
+  job->image.code = cn_text_copy(&context->constants, job->image.code);
+  return NULL;
+}
+
+cairn_status *cn_compile_image(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,
+                               const cairn_compile_options *options, cn_compiled *out_compiled) {
+  compile_job job = {
+      .compiler = compiler, .source = source, .chunk = chunk, .stage_start = cn_clock_seconds()};
+  if (options) job.options = *options;
+  cn_arena arena = cn_arena_make(compiler->allocator);
+  cairn_status *status = cn_arena_guard(&arena, run_compile_job, &job);
+  *out_compiled = (cn_compiled){job.image, job.context.constants};
+  out_compiled->arena.parent = NULL;
+  job.context.constants = cn_arena_make(compiler->allocator);
+  cn_context_free(&job.context);
+  cn_arena_free(&arena);
+  if (!status) end_stage(&job, "generate-code");
+  return status;
+}
+
+typedef struct load_job {
+  cn_compiled compiled;
+  cairn_linker linker;
+  cairn_program **out_program;
+} load_job;
+
+static cairn_status *run_load_job(cn_arena *arena, void *data) {
+  load_job *job = data;
+  return cn_program_load(arena, &job->compiled.image, &job->linker, job->out_program);
 }
 
 cairn_status *cn_compile_chunk(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,
                                const cairn_compile_options *options, cairn_program **out_program) {
   *out_program = NULL;
-  compile_job job = {.compiler = compiler,
-                     .source = source,
-                     .chunk = chunk,
-                     .stage_start = cn_clock_seconds(),
-                     .out_program = out_program};
-  if (options) job.options = *options;
-  cn_arena arena = cn_arena_make(compiler->allocator);
-  cairn_status *status = cn_arena_guard(&arena, run_compile_job, &job);
-  cn_context_free(&job.context);
-  cn_arena_free(&arena);
-  if (!status) end_stage(&job, "load");
+  CN_TRY(cn_instruction_set_check(compiler->target.instruction_set));
+  load_job job = {.linker = options ? options->linker : (cairn_linker){0}, .out_program = out_program};
+  cairn_status *status = cn_compile_image(compiler, source, chunk, options, &job.compiled);
+  double start = cn_clock_seconds();
+  if (!status) status = cn_arena_guard(&job.compiled.arena, run_load_job, &job);
+  cn_arena_free(&job.compiled.arena);
+  if (!status && options && options->on_stage)
+    options->on_stage(options->observer, "load", cn_clock_seconds() - start);
   return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CN_COMPILER_H
 #define CN_COMPILER_H
 #include "cairn/compiler.h"
+#include "runtime/image.h"
 #include "support/target.h"
 
 struct cairn_compiler {
@@ -9,7 +10,17 @@ struct cairn_compiler {
   cn_target target;
 };
 
-// Like cairn_compile, for the module in `chunk`, a stretch of `source` that starts a line.
+// An image that is not loaded, and all the memory that it refers to but a borrowed source.
+typedef struct cn_compiled {
+  cn_image image;
+  cn_arena arena;
+} cn_compiled;
+
+// Compiles the module in `chunk`, a stretch of `source` that starts a line. Whatever happens, the caller
+// frees out_compiled->arena.
+cairn_status *cn_compile_image(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,
+                               const cairn_compile_options *options, cn_compiled *out_compiled);
+// Like cairn_compile, for such a chunk.
 cairn_status *cn_compile_chunk(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,
                                const cairn_compile_options *options, cairn_program **out_program);
 #endif

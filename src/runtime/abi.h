@@ -1,7 +1,8 @@
 // The contract between generated code and the runtime.
 //
 // Code holds no absolute address: it reaches constants, memory and the runtime through its execution
-// context, so the same bytes run wherever they are mapped.
+// context, so the same bytes run wherever they are mapped. Saved executables have the offsets of these
+// structs in their code, so the structs only ever grow at their ends.
 #ifndef CN_ABI_H
 #define CN_ABI_H
 #include "cairn/base.h"
@@ -36,4 +37,7 @@ struct cn_execution_context {
   const atomic_int *cancelled;  // Non-zero asks long loops to end the call.
   struct cn_call *call;         // Private to the runtime.
 };
+
+_Static_assert(offsetof(cn_imports, copy) == 24 && offsetof(cn_execution_context, cancelled) == 48,
+               "executables that users have saved rely on these offsets");
 #endif

@@ -1,5 +1,6 @@
 // One call of an entry point: checking its tensors, laying out its memory, and serving its imports.
 #include "runtime/element.h"
+#include "runtime/file/weights.h"
 #include "runtime/program.h"
 #include "runtime/session.h"
 #include "support/text.h"
@@ -131,7 +132,8 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   femode_t host_mode;
   fegetmode(&host_mode);
   fesetmode(FE_DFL_MODE);
-  entry->function(call.contexts, slots, 0);
+  if (entry->program->weights) call.error = cn_check_weights(entry->program->weights, call.contexts);
+  if (!call.error) entry->function(call.contexts, slots, 0);
   fesetmode(&host_mode);
 
   if (!*cancelled) return call.error;

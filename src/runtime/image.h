@@ -1,6 +1,7 @@
 // What a compile produces: code, and all that the runtime must know to call it. An image is plain data that
 // refers to no IR. All of it but `code` lives in one arena, context->constants, which the program takes over.
-// ir/describe.h makes the signatures, constants and custom calls.
+// ir/describe.h makes the signatures, constants and custom calls, and file/schema.c says how each member is
+// saved.
 #ifndef CN_IMAGE_H
 #define CN_IMAGE_H
 #include "cairn/linker.h"
@@ -27,6 +28,9 @@ typedef struct cn_image_entry {
   size_t arena_bytes;
 } cn_image_entry;
 
+// Whether each donor is an argument in memory, of its result's size.
+bool cn_donors_fit(const cn_image_entry *entry);
+
 // One rt.custom_call. Its slots hold the arguments, then the address of a buffer for each result. A scalar
 // result is stored in the low bytes of its slot instead.
 typedef struct cn_image_custom_call {
@@ -51,4 +55,7 @@ typedef struct cn_image {
   size_t custom_call_count;
   size_t scratch_bytes; // What one thread needs, at most.
 } cn_image;
+
+// As cairn_program_find_entry.
+cairn_status *cn_image_find_entry(const cn_image *image, const char *name, size_t *out_position);
 #endif

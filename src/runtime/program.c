@@ -1,10 +1,10 @@
 // Loading an image, and what a program tells about itself.
 #include "runtime/program.h"
+#include "support/file.h"
 #include "support/text.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 static cairn_status *find_library_function(const char *name, void (**out_function)(void)) {
@@ -89,28 +89,18 @@ cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, const cair
 void cairn_program_free(cairn_program *program) {
   if (!program) return;
   release_host_handlers(program);
-  if (program->image.code.size) munmap((void *)program->image.code.data, program->image.code.size);
+  cn_unmap(program->image.code);
+  cn_unmap(program->mapping);
   cn_arena arena = program->arena;
   cn_arena_free(&arena);
 }
 
 cairn_status *cairn_program_find_entry(const cairn_program *program, const char *name,
                                        const cairn_entry **out_entry) {
-  size_t count = program->image.entry_count;
-  if (!count) return cn_error(CAIRN_INVALID_ARGUMENT, "the program has no public function");
-  const char *wanted = name ? name : "main";
-  char others[256] = "";
-  for (size_t i = 0; i < count; i++) {
-    cairn_text candidate = program->image.entries[i].name;
-    if (cn_text_is(candidate, wanted) || (!name && count == 1)) {
-      *out_entry = &program->entries[i];
-      return NULL;
-    }
-    size_t used = strlen(others);
-    snprintf(others + used, sizeof others - used, "%s'%.*s'", i ? ", " : "", CN_SHOW(candidate));
-  }
-  return cn_error(CAIRN_INVALID_ARGUMENT, "the program has no public function '%s'; it has %s", wanted,
-                  others);
+  size_t position = 0;
+  CN_TRY(cn_image_find_entry(&program->image, name, &position));
+  *out_entry = &program->entries[position];
+  return NULL;
 }
 
 size_t cairn_program_entry_count(const cairn_program *program) { return program->image.entry_count; }

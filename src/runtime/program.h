@@ -17,6 +17,8 @@ struct cairn_program {
   const void **constants;
   void (**library)(void);
   cn_custom_call_handler *handlers; // By site number.
+  cairn_text mapping;               // Of the file that it was loaded from, if it owns one.
+  struct cn_weights *weights;       // Set if a call must check them first.
 };
 
 // `image` lives in `arena`, and this runs under that arena's guard. On success the program has taken over the

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,16 +46,42 @@ cairn_status *cn_read_file(cn_arena *arena, const char *path, cairn_text *out_co
   return status;
 }
 
-static bool write_and_close(FILE *file, cairn_text contents) {
-  bool is_written = !contents.size || fwrite(contents.data, contents.size, 1, file);
+static cairn_status *map_descriptor(const char *path, int descriptor, cairn_text *out_contents) {
+  struct stat facts;
+  if (fstat(descriptor, &facts)) return cn_file_error("read", path);
+  if (!S_ISREG(facts.st_mode))
+    return cn_error(CAIRN_INVALID_ARGUMENT, "cannot map '%s': it is not a regular file", path);
+  size_t size = (size_t)facts.st_size;
+  void *pages = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
+  if (pages == MAP_FAILED) return cn_file_error("map", path);
+  *out_contents = (cairn_text){pages, size};
+  return NULL;
+}
+
+cairn_status *cn_map_file(const char *path, cairn_text *out_contents) {
+  int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return cn_file_error("read", path);
+  cairn_status *status = map_descriptor(path, descriptor, out_contents);
+  close(descriptor);
+  return status;
+}
+
+void cn_unmap(cairn_text pages) {
+  if (pages.size) munmap((void *)pages.data, pages.size);
+}
+
+static bool write_and_close(FILE *file, const cairn_text *pieces, size_t count) {
+  bool is_written = true;
+  for (size_t i = 0; is_written && i < count; i++)
+    is_written = !pieces[i].size || fwrite(pieces[i].data, pieces[i].size, 1, file);
   return fclose(file) == 0 && is_written;
 }
 
-cairn_status *cn_write_file(const char *path, cairn_text contents) {
+cairn_status *cn_write_pieces(const char *path, const cairn_text *pieces, size_t count) {
   struct stat facts;
   if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
     FILE *device = fopen(path, "we");
-    return device && write_and_close(device, contents) ? NULL : cn_file_error("write", path);
+    return device && write_and_close(device, pieces, count) ? NULL : cn_file_error("write", path);
   }
 
   // A link keeps pointing at the file.
@@ -63,8 +90,12 @@ cairn_status *cn_write_file(const char *path, cairn_text contents) {
   snprintf(temporary, sizeof temporary, "%s.%d.tmp", destination, (int)gettid());
   FILE *file = fopen(temporary, "wxe");
   if (!file) return cn_file_error("write", path);
-  if (write_and_close(file, contents) && rename(temporary, destination) == 0) return NULL;
+  if (write_and_close(file, pieces, count) && rename(temporary, destination) == 0) return NULL;
   cairn_status *status = cn_file_error("write", path);
   unlink(temporary);
   return status;
+}
+
+cairn_status *cn_write_file(const char *path, cairn_text contents) {
+  return cn_write_pieces(path, &contents, 1);
 }

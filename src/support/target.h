@@ -1,12 +1,7 @@
 // What schedules and back ends know about the machine that they compile for.
 #ifndef CN_TARGET_H
 #define CN_TARGET_H
-#include "support/status.h"
-
-typedef enum cn_instruction_set {
-  CN_X86_AVX2,   // With FMA, F16C, BMI1, BMI2, LZCNT and POPCNT.
-  CN_X86_AVX512, // Adds AVX-512 F, DQ, CD, BW and VL.
-} cn_instruction_set;
+#include "support/instruction_set.h"
 
 enum { CN_CACHE_LINE = 64 };
 
@@ -19,6 +14,6 @@ typedef struct cn_target {
 } cn_target;
 
 // `name` is "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512), or null for the best that this machine runs. Caches
-// and cores are this machine's. Fails if the machine lacks an instruction that the target needs.
+// and cores are this machine's. The machine need not be able to run the target.
 cairn_status *cn_target_find(const char *name, cn_target *out_target);
 #endif

@@ -70,6 +70,7 @@ static void print_json(const cli_job *job, figures measured) {
       "{\"compile_ms\": %.4f, \"run_ms\": %.6f, \"peak_mb\": %.1f, \"first_run_ms\": %.6f, \"threads\": %d",
       measured.compile_ms, measured.run_ms, measured.peak_mb, measured.first_run_ms,
       cairn_session_threads(job->session));
+  if (job->is_executable) printf(", \"load_ms\": %.4f", 1e3 * job->compile_seconds);
   for (size_t i = 0; i < job->stage_count; i++)
     printf("%s{\"name\": \"%s\", \"ms\": %.4f}", i ? ", " : ", \"stages\": [", job->stages[i].name,
            1e3 * job->stages[i].seconds);
@@ -78,6 +79,7 @@ static void print_json(const cli_job *job, figures measured) {
 
 static void print_table(const cli_job *job, figures measured) {
   printf("compile_ms %.3f\n", measured.compile_ms);
+  if (job->is_executable) printf("load_ms %.3f\n", 1e3 * job->compile_seconds);
   for (size_t i = 0; i < job->stage_count; i++)
     printf("  %9.3f  %s\n", 1e3 * job->stages[i].seconds, job->stages[i].name);
   if (job->stage_count)

@@ -1,7 +1,6 @@
 // cairn check: runs programs that judge themselves with the check dialect or check.* custom calls.
 #include "ir/module.h"
 #include "job.h"
-#include "support/file.h"
 
 typedef struct check_tally {
   size_t passed, failed;
@@ -19,11 +18,17 @@ static cairn_status *check_entry(cli_job *job) {
   return call_entry(job);
 }
 
-// The compiler has kept only the chosen function, or main, where there is one. Otherwise each public function
-// without arguments is a test, and the others are there to be called.
+static bool has_main(const cairn_program *program) {
+  for (size_t i = 0; i < cairn_program_entry_count(program); i++)
+    if (cn_text_is(cairn_entry_name(cairn_program_entry(program, i)), "main")) return true;
+  return false;
+}
+
+// The test is the chosen function, or main, where there is one. Otherwise each public function without
+// arguments is a test, and the others are there to be called.
 static void check_program(cli_job *job, check_tally *tally) {
   size_t entry_count = cairn_program_entry_count(job->program);
-  if (job->options.entry) {
+  if (job->options.entry || has_main(job->program)) {
     cairn_status *status = cairn_program_find_entry(job->program, job->options.entry, &job->entry);
     count(job, tally, status ? status : check_entry(job));
     return;
@@ -37,9 +42,10 @@ static void check_program(cli_job *job, check_tally *tally) {
 
 static cairn_status *check_file(cli_job *job, const char *path, check_tally *tally) {
   cairn_text source, chunk;
-  CN_TRY(cn_read_file(job->arena, path, &source));
+  CN_TRY(open_model(job, job->arena, path, &source));
   size_t before = tally->passed + tally->failed;
-  for (cairn_text rest = source; cn_next_chunk(&rest, &chunk);) {
+  if (job->is_executable) check_program(job, tally);
+  for (cairn_text rest = source; !job->is_executable && cn_next_chunk(&rest, &chunk);) {
     cairn_status *status = compile_chunk(job, path, source, chunk);
     if (status)
       count(job, tally, status);

@@ -1,16 +1,21 @@
-// Compiling a model and setting up its call.
+// Compiling or loading a model, and setting up its call.
 #include "job.h"
+#include "cairn/executable.h"
 #include "ir/bytecode/bytecode.h"
 #include "pipeline/compiler.h"
+#include "runtime/file/format.h"
 #include "support/clock.h"
 #include "support/file.h"
 #include "support/integers.h"
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 cairn_status *start_job(cli_job *job) {
-  job->inputs = job->expected = (array_list){.arena = job->arena};
-  CN_TRY(cairn_compiler_create(&(cairn_compiler_options){.target = job->options.target}, &job->compiler));
+  CN_PUSH(job->arena, &job->compilers, NULL);
+  CN_TRY(
+      cairn_compiler_create(&(cairn_compiler_options){.target = job->options.target}, job->compilers.items));
   cairn_session_options session = {
       .threads = job->options.threads,
       .poison_memory = job->options.expect || job->options.command == COMMAND_CHECK,
@@ -24,7 +29,7 @@ void finish_job(cli_job *job) {
   cairn_program_free(job->program);
   cn_arena_free(&job->model_arena);
   cairn_session_free(job->session);
-  cairn_compiler_free(job->compiler);
+  for (size_t i = 0; i < job->compilers.count; i++) cairn_compiler_free(job->compilers.items[i]);
 }
 
 void report(cli_job *job, cairn_status *status) {
@@ -38,14 +43,6 @@ void report(cli_job *job, cairn_status *status) {
 static void record_stage(void *observer, const char *name, double seconds) {
   cli_job *job = observer;
   if (job->stage_count < CN_COUNT(job->stages)) job->stages[job->stage_count++] = (stage_time){name, seconds};
-}
-
-static void write_listing(void *observer, cairn_text listing) {
-  cli_job *job = observer;
-  if (job->options.output)
-    job->listing_status = cn_write_file(job->options.output, listing);
-  else
-    fwrite(listing.data, 1, listing.size, stdout);
 }
 
 // perf looks for this very path, whatever TMPDIR says.
@@ -76,47 +73,88 @@ static cairn_status *describe_inputs(const cli_job *job, cairn_compile_options *
   return NULL;
 }
 
-cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk) {
-  cairn_program_free(job->program);
-  cairn_compile_options options = {
+cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text source,
+                                   cairn_compile_options *out_options) {
+  *out_options = (cairn_compile_options){
       .file_name = strcmp(path, "-") == 0 ? "<stdin>" : path,
       .unoptimized = job->options.unoptimized,
       .borrows_source = cn_is_bytecode(source),
       .entry = job->options.entry ? job->options.entry : "main",
       .on_stage = job->options.timing ? record_stage : NULL,
-      .on_listing = job->options.emit ? write_listing : NULL,
       .observer = job,
   };
-  CN_TRY(describe_inputs(job, &options));
-  double start = cn_clock_seconds();
-  CN_TRY(cn_compile_chunk(job->compiler, source, chunk, &options, &job->program));
+  return describe_inputs(job, out_options);
+}
+
+static void drop_program(cli_job *job) {
+  cairn_program_free(job->program);
+  job->program = NULL;
+}
+
+static cairn_status *note_program(cli_job *job, double start) {
   job->compile_seconds = cn_clock_seconds() - start;
   return job->options.perf_map ? write_perf_map(job) : NULL;
 }
 
-static cairn_status *compile_model(cn_arena *model_arena, void *data) {
+cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk) {
+  drop_program(job);
+  cairn_compile_options options;
+  CN_TRY(make_compile_options(job, path, source, &options));
+  double start = cn_clock_seconds();
+  CN_TRY(cn_compile_chunk(job->compilers.items[0], source, chunk, &options, &job->program));
+  return note_program(job, start);
+}
+
+// The name counts too, so that a file whose first bytes are damaged is not taken for text.
+static bool is_executable_file(const char *path) {
+  cairn_text contents = {0};
+  struct stat facts;
+  if (stat(path, &facts) || !S_ISREG(facts.st_mode)) return false;
+  cairn_status_free(cn_map_file(path, &contents));
+  bool is_executable = cn_is_executable(contents) || fnmatch("*.cairn", path, 0) == 0;
+  cn_unmap(contents);
+  return is_executable;
+}
+
+cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_text *out_source) {
+  *out_source = (cairn_text){0};
+  bool is_mapped = is_executable_file(path);
+  if (!is_mapped) CN_TRY(cn_read_file(arena, path, out_source));
+  job->is_executable = is_mapped || cn_is_executable(*out_source);
+  if (!job->is_executable) return NULL;
+  if (job->options.unoptimized)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled already, so -O0 cannot apply", path);
+
+  drop_program(job);
+  cairn_load_options options = {.target = job->options.target};
+  double start = cn_clock_seconds();
+  CN_TRY(is_mapped ? cairn_program_load(path, &options, &job->program)
+                   : cairn_program_load_bytes(*out_source, &options, &job->program));
+  return note_program(job, start);
+}
+
+static cairn_status *make_program(cn_arena *model_arena, void *data) {
   cli_job *job = data;
   const char *path = job->options.files.items[0];
   cairn_text source;
-  CN_TRY(cn_read_file(model_arena, path, &source));
-  job->is_bytecode = cn_is_bytecode(source);
-  return compile_chunk(job, path, source, source);
+  CN_TRY(open_model(job, model_arena, path, &source));
+  job->borrows_model = job->is_executable || cn_is_bytecode(source);
+  return job->is_executable ? NULL : compile_chunk(job, path, source, source);
+}
+
+cairn_status *open_inputs(cli_job *job) {
+  for (size_t i = 0; i < job->options.inputs.count; i++)
+    CN_TRY(open_arrays(&job->inputs, job->options.inputs.items[i]));
+  return NULL;
 }
 
 cairn_status *load_model(cli_job *job) {
-  for (size_t i = 0; i < job->options.inputs.count; i++)
-    CN_TRY(open_arrays(&job->inputs, job->options.inputs.items[i]));
+  CN_TRY(open_inputs(job));
   job->model_arena = cn_arena_make(job->arena->allocator);
-  cairn_status *status = cn_arena_guard(&job->model_arena, compile_model, job);
-  // Text can be larger than the weights in it, so it goes as soon as it is compiled. Bytecode is borrowed.
-  if (!job->is_bytecode) cn_arena_free(&job->model_arena);
+  cairn_status *status = cn_arena_guard(&job->model_arena, make_program, job);
+  // Text can be larger than the weights in it, so it goes as soon as it is compiled.
+  if (!job->borrows_model) cn_arena_free(&job->model_arena);
   return status ? status : cairn_program_find_entry(job->program, job->options.entry, &job->entry);
-}
-
-cairn_status *list_model(cli_job *job) {
-  cairn_status *status = load_model(job);
-  report(job, job->listing_status);
-  return status;
 }
 
 static cairn_status *check_inputs(const cli_job *job) {

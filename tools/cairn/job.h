@@ -15,15 +15,14 @@ typedef struct cli_job {
   cn_arena *arena;
   cli_options options;
   cn_arena model_arena; // Holds the model's file.
-  bool is_bytecode;
+  bool borrows_model, is_executable;
   array_list inputs, expected;
-  cairn_compiler *compiler;
+  CN_LIST(cairn_compiler *) compilers; // Only `cairn compile` has more than one.
   cairn_session *session;
   cairn_program *program;
   double compile_seconds;
   stage_time stages[64];
   size_t stage_count;
-  cairn_status *listing_status;
   const cairn_entry *entry;
   cairn_call_frame frame;
   bool has_failed; // An error has been printed already.
@@ -34,9 +33,16 @@ void finish_job(cli_job *job);
 // Prints and frees `status`, if it is an error.
 void report(cli_job *job, cairn_status *status);
 
+cairn_status *open_inputs(cli_job *job);
+// For compiling `source`, which was read from `path`.
+cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text source,
+                                   cairn_compile_options *out_options);
+// If the file is an executable, loads it in place of the job's last program and sets job->is_executable.
+// Otherwise gives its source, read into `arena`.
+cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_text *out_source);
 // Compiles the module in `chunk`, a part of the file's `source`, in place of the job's last program.
 cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk);
-// Opens the inputs, compiles the model, and finds its entry point.
+// Opens the inputs, compiles or loads the model, and finds its entry point.
 cairn_status *load_model(cli_job *job);
 // Makes the frame for a call of job->entry. The inputs fill the first arguments; the rest are uninitialised.
 cairn_status *prepare_call(cli_job *job);
@@ -48,5 +54,5 @@ void poison_results(const cli_job *job);
 cairn_status *run_model(cli_job *job);
 cairn_status *bench_model(cli_job *job);
 cairn_status *check_files(cli_job *job);
-cairn_status *list_model(cli_job *job);
+cairn_status *compile_model(cli_job *job);
 #endif

@@ -23,14 +23,15 @@ static cairn_status *run_command(cn_arena *arena, void *data) {
   case COMMAND_RUN: CN_TRY(start_job(job)); return run_model(job);
   case COMMAND_BENCH: CN_TRY(start_job(job)); return bench_model(job);
   case COMMAND_CHECK: CN_TRY(start_job(job)); return check_files(job);
-  case COMMAND_COMPILE: CN_TRY(start_job(job)); return list_model(job);
+  case COMMAND_COMPILE: return compile_model(job);
   }
   return NULL;
 }
 
 int main(int argc, char **argv) {
   cn_arena arena = cn_arena_make(cairn_system_allocator());
-  cli_invocation invocation = {argc, argv, .job.arena = &arena};
+  cli_invocation invocation = {argc, argv,
+                               .job = {.arena = &arena, .inputs.arena = &arena, .expected.arena = &arena}};
   cli_job *job = &invocation.job;
   report(job, cn_arena_guard(&arena, run_command, &invocation));
   if (fflush(stdout) || ferror(stdout)) report(job, cn_file_error("write", "standard output"));

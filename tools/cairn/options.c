@@ -9,12 +9,12 @@ const char usage[] =
     "usage: cairn run MODEL [--input X]... [--output FILE.npz] [--expect FILE.npz]\n"
     "       cairn bench MODEL [--input X]... [--json] [--timing]\n"
     "       cairn check FILE...\n"
-    "       cairn compile MODEL --emit=asm [-o FILE]\n"
+    "       cairn compile MODEL -o FILE [--emit=exe|asm] [--target T,...] [--input X]...\n"
     "\n"
     "run compiles MODEL, calls it and prints its results. bench prints compile_ms, run_ms and\n"
     "peak_mb, on random inputs where none are given. check runs StableHLO files that check\n"
-    "themselves, split at `// -----`. compile lists the machine code. MODEL is MLIR; - is\n"
-    "standard input.\n"
+    "themselves, split at `// -----`. compile saves an executable, which the other commands and\n"
+    "libcairn_runtime can load. MODEL is MLIR or such an executable; - is standard input.\n"
     "\n"
     "  --input X          a .npy file, an .npz or .safetensors file whose arrays fill the next\n"
     "                     arguments, or a literal such as 2x2xf32=1,2,3,4\n"
@@ -22,7 +22,8 @@ const char usage[] =
     "  --expect FILE.npz  compare the results with these arrays\n"
     "  --json             print the figures as JSON\n"
     "  --timing           also print the time of each stage of the compiler\n"
-    "  -o FILE            where the listing goes (default: standard output)\n"
+    "  --emit FORM        exe (the default), or asm for a listing of the machine code\n"
+    "  -o FILE            where it goes; a listing goes to standard output otherwise\n"
     "  --entry NAME       the function to call (default: main, or the only public one)\n"
     "  --threads N        (default: CAIRN_NUM_THREADS, or the CPUs that the process may use)\n"
     "  --target T         x86-64-v3 (AVX2) or x86-64-v4 (AVX-512) (default: the best available)\n"
@@ -79,14 +80,21 @@ static cairn_status *parse_threads(const char *text, int *out_threads) {
   return NULL;
 }
 
+static cairn_status *parse_emit(const char *text, emit_form *out_form) {
+  static const char *const names[] = {[EMIT_EXECUTABLE] = "exe", [EMIT_ASSEMBLY] = "asm"};
+  for (size_t i = 0; i < CN_COUNT(names); i++) {
+    *out_form = (emit_form)i;
+    if (strcmp(text, names[i]) == 0) return NULL;
+  }
+  return USAGE_ERROR("--emit takes exe or asm, not '%s'", text);
+}
+
 static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli_options *options) {
   switch (key) {
   case POSITIONAL: CN_PUSH(arena, &options->files, optarg); return NULL;
   case INPUT: CN_PUSH(arena, &options->inputs, optarg); return NULL;
   case OUTPUT: options->output = optarg; return NULL;
-  case EMIT:
-    options->emit = optarg;
-    return strcmp(optarg, "asm") ? USAGE_ERROR("--emit takes asm, not '%s'", optarg) : NULL;
+  case EMIT: options->has_emit = true; return parse_emit(optarg, &options->emit);
   case EXPECT: options->expect = optarg; return NULL;
   case JSON: options->json = true; return NULL;
   case TIMING: options->timing = true; return NULL;
@@ -118,12 +126,12 @@ static cairn_status *take_command(cli_options *options) {
 
 static const char *misplaced_option(const cli_options *options) {
   bool compiles = options->command == COMMAND_COMPILE;
-  if (!compiles && options->emit) return "--emit";
+  if (!compiles && options->has_emit) return "--emit";
   if (!compiles && options->command != COMMAND_RUN && options->output) return "--output";
   if (options->command != COMMAND_RUN && options->expect) return "--expect";
   if (options->command != COMMAND_BENCH && options->json) return "--json";
   if (options->command != COMMAND_BENCH && options->timing) return "--timing";
-  if ((compiles || options->command == COMMAND_CHECK) && options->inputs.count) return "--input";
+  if (options->command == COMMAND_CHECK && options->inputs.count) return "--input";
   return NULL;
 }
 
@@ -138,8 +146,8 @@ cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options 
   CN_TRY(take_command(out_options));
   const char *name = command_names[out_options->command], *misplaced = misplaced_option(out_options);
   if (misplaced) return USAGE_ERROR("'cairn %s' does not take %s", name, misplaced);
-  if (out_options->command == COMMAND_COMPILE && !out_options->emit)
-    return USAGE_ERROR("'cairn compile' needs --emit=asm");
+  if (out_options->command == COMMAND_COMPILE && out_options->emit == EMIT_EXECUTABLE && !out_options->output)
+    return USAGE_ERROR("'cairn compile' needs -o FILE");
   if (!out_options->files.count) return USAGE_ERROR("'cairn %s' needs a file", name);
   if (out_options->files.count > 1 && out_options->command != COMMAND_CHECK)
     return USAGE_ERROR("'cairn %s' takes one model; if '%s' is an input, put --input before it", name,

@@ -12,14 +12,17 @@ typedef enum command {
   COMMAND_VERSION
 } command;
 
+typedef enum emit_form { EMIT_EXECUTABLE, EMIT_ASSEMBLY } emit_form;
+
 typedef CN_LIST(const char *) string_list;
 
 typedef struct cli_options {
   command command;
   string_list files, inputs;
-  const char *entry, *output, *expect, *target, *emit;
+  const char *entry, *output, *expect, *target;
+  emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
-  bool unoptimized, json, timing, perf_map;
+  bool has_emit, unoptimized, json, timing, perf_map;
 } cli_options;
 
 extern const char usage[];

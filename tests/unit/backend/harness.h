@@ -146,10 +146,8 @@ static void on_each_target(void (*test)(harness *self), int runs) {
   for (int i = 0; i < MAX_ARGUMENTS; i++)
     assert_int_equal(mprotect(self.pages + 2 * i * PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
   for (size_t i = 0; i < CN_COUNT(names); i++) {
-    cairn_status *status = cn_target_find(names[i], &self.target);
-    assert_true(i || !status);
-    if (!status) test(&self);
-    cairn_status_free(status);
+    assert_null(cn_target_find(names[i], &self.target));
+    if (!i || !cn_instruction_set_lack(self.target.instruction_set)) test(&self);
   }
   munmap(self.pages, 2 * MAX_ARGUMENTS * PAGE);
   cn_arena_free(&self.arena);

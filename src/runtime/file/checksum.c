@@ -1,0 +1,21 @@
+// xxHash is compiled in, so that a deployed program needs no library for it.
+#include "runtime/file/checksum.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t cn_checksum(cairn_text bytes) { return XXH3_64bits(bytes.data, bytes.size); }
+
+void cn_checksum_blocks(const cairn_text *pieces, size_t count, size_t block_bytes, uint64_t *out_checksums) {
+  XXH3_state_t state;
+  size_t filled = 0;
+  for (size_t i = 0; i < count; i++) {
+    for (size_t done = 0, size; done < pieces[i].size; done += size) {
+      if (!filled) XXH3_64bits_reset(&state);
+      size = pieces[i].size - done < block_bytes - filled ? pieces[i].size - done : block_bytes - filled;
+      XXH3_64bits_update(&state, pieces[i].data + done, size);
+      filled = (filled + size) % block_bytes;
+      if (!filled) *out_checksums++ = XXH3_64bits_digest(&state);
+    }
+  }
+  if (filled) *out_checksums = XXH3_64bits_digest(&state);
+}
