@@ -10,14 +10,11 @@
   { number, CN_WIRE_##kind, CN_WIRE_ONE, offsetof(THIS, member), MEMBER_SIZE(member), __VA_ARGS__ }
 #define COUNTED(number, kind, member, count, ...)                                                            \
   {                                                                                                          \
-    number, CN_WIRE_##kind, CN_WIRE_COUNTED, offsetof(THIS, member), ITEM_SIZE(member),                 \
+    number, CN_WIRE_##kind, CN_WIRE_COUNTED, offsetof(THIS, member), ITEM_SIZE(member),                      \
         offsetof(THIS, count), __VA_ARGS__                                                                   \
   }
 #define IMPLIED(number, kind, member, count_of)                                                              \
-  {                                                                                                          \
-    number, CN_WIRE_##kind, CN_WIRE_IMPLIED, offsetof(THIS, member), ITEM_SIZE(member),                 \
-        .length = (count_of)                                                                                 \
-  }
+  { number, CN_WIRE_##kind, CN_WIRE_IMPLIED, offsetof(THIS, member), ITEM_SIZE(member), .length = (count_of) }
 #define FIELDS(...) ((const cn_wire_field[]){__VA_ARGS__, {0}})
 
 static bool is_sound_type(const void *record) {
