@@ -64,7 +64,7 @@ def examples(cairn_opt):
     sections = cairn_opt("", "--show-ops").stdout.split("\n### `")
 
     def collect(dialect):
-        own = [text for text in sections if text.startswith(dialect + ".")]
+        own = [text for text in sections if text.startswith(dialect + ".") and "```mlir" in text]
         texts = [re.search(r"```mlir\n(.*?)\n```", section, re.S)[1] for section in own]
         programs = as_stablehlo_programs(cairn_opt, texts) if dialect in STABLEHLO else map(as_program, texts)
         return [section.split("`")[0] for section in own], "".join(f"module {{\n{text}\n}}\n" for text in programs)

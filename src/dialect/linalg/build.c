@@ -25,6 +25,28 @@ cn_structured_body cn_elementwise_begin(cn_builder *builder, cn_values inputs, c
       builder, &(cn_structured){.extents = shape, .inputs = inputs, .outputs = outputs, .maps = maps});
 }
 
+cn_op *cn_build_generalized(cn_builder *builder, const cn_op *op) {
+  cn_arena *arena = builder->context->arena;
+  cn_structured structured = cn_structured_read(arena, op);
+  cn_structured_body generic = cn_structured_build(builder, &structured);
+  cn_values results = generic.inputs;
+  if (op->region_count)
+    results =
+        cn_clone_body(&generic.builder, cn_op_body(op, 0),
+                      cn_values_join(arena, generic.inputs, generic.outputs), &(cn_mapping){.arena = arena});
+  cn_linalg_yield_build(&generic.builder, results);
+  return generic.op;
+}
+
+cn_op *cn_generalize(cn_op *op) {
+  if (!cn_is_named(op) && op->id != CN_LINALG_FILL) return op;
+  cn_builder builder = cn_builder_before(op);
+  cn_op *generic = cn_build_generalized(&builder, op);
+  for (size_t i = 0; i < op->results.count; i++) cn_replace_uses(cn_result(op, i), cn_result(generic, i));
+  cn_op_erase(op);
+  return generic;
+}
+
 cn_op *cn_generalize_fill(cn_op *fill) {
   cn_builder builder = cn_builder_before(fill);
   cn_structured_body generic = cn_elementwise_begin(&builder, CN_NO_VALUES, CN_VALUES(cn_operand(fill, 1)));

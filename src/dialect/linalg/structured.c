@@ -1,15 +1,13 @@
 #include "dialect/linalg/structured.h"
-#include "dialect/linalg/ops.h"
+#include "dialect/linalg/named.h"
 #include "dialect/linalg_ext/ops.h"
 #include "dialect/memref/ops.h"
 #include "dialect/tensor/build.h"
 #include "support/limits.h"
 #include <assert.h>
 
-// The two ops have the same fields, so the accessors of linalg.generic serve for both.
-
 bool cn_is_structured(const cn_op *op) {
-  return op->id == CN_LINALG_GENERIC || op->id == CN_LINALG_EXT_SWEEP;
+  return op->id == CN_LINALG_GENERIC || op->id == CN_LINALG_EXT_SWEEP || cn_is_named(op);
 }
 
 // Lowers each loop's extent to the least static size among the dimensions that it indexes alone.
@@ -32,17 +30,25 @@ static void find_extents(int64_t *extents, size_t loop_count, const cn_structure
     limit_extents(extents, structured->outputs, structured->maps + structured->inputs.count);
 }
 
-cn_structured cn_structured_read(cn_arena *arena, const cn_op *op) {
+// A sweep has the fields of a generic.
+static cn_loops read_loops(const cn_op *op) {
   cn_attrs iterators = cn_linalg_generic_iterator_types(op)->children;
-  int64_t *extents = CN_NEW(arena, int64_t, iterators.count);
-  cn_structured structured = {.is_sweep = op->id == CN_LINALG_EXT_SWEEP,
-                              .extents = {extents, iterators.count},
-                              .inputs = cn_linalg_generic_inputs(op),
-                              .outputs = cn_linalg_generic_outputs(op),
-                              .maps = cn_linalg_generic_indexing_maps(op)->children.items};
+  cn_loops loops = {.count = iterators.count, .maps = cn_linalg_generic_indexing_maps(op)->children};
   for (size_t i = 0; i < iterators.count; i++)
-    if (iterators.items[i]->integer != CN_LINALG_ITERATOR_TYPE_PARALLEL) structured.sequential |= 1ULL << i;
-  find_extents(extents, iterators.count, &structured);
+    if (iterators.items[i]->integer != CN_LINALG_ITERATOR_TYPE_PARALLEL) loops.sequential |= 1ULL << i;
+  return loops;
+}
+
+cn_structured cn_structured_read(cn_arena *arena, const cn_op *op) {
+  cn_loops loops = cn_is_named(op) || op->id == CN_LINALG_FILL ? cn_named_loops(arena, op) : read_loops(op);
+  int64_t *extents = CN_NEW(arena, int64_t, loops.count);
+  cn_structured structured = {.is_sweep = op->id == CN_LINALG_EXT_SWEEP,
+                              .extents = {extents, loops.count},
+                              .sequential = loops.sequential,
+                              .inputs = cn_operand_group(op, 0),
+                              .outputs = cn_operand_group(op, 1),
+                              .maps = loops.maps.items};
+  find_extents(extents, loops.count, &structured);
   return structured;
 }
 

@@ -1,4 +1,5 @@
-// One view of the two structured ops, linalg.generic and linalg_ext.sweep, and one way to build them.
+// One view of the structured ops, and one way to build the two general ones, linalg.generic and
+// linalg_ext.sweep. A named op (named.h) is a generic whose maps are implied; it has its body like any other.
 //
 // Both run a scalar body at each point of a box of loops, and hand it one element of each input, chosen by
 // that input's indexing map. They differ in their outputs:
@@ -25,6 +26,7 @@ typedef struct cn_structured {
   const cn_attr *maps; // For the inputs, then for a generic's outputs.
 } cn_structured;
 
+// A generic, a sweep or a named op. Not linalg.fill, which has no body, though cn_structured_read takes it.
 bool cn_is_structured(const cn_op *op);
 // What the body gets of an input: an element of a tensor or a memref, and anything else whole.
 static inline cn_type cn_structured_element(cn_type input) {

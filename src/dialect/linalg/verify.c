@@ -1,6 +1,7 @@
 // The rules of linalg, and of linalg_ext.sweep, which has the same fields as linalg.generic.
 #include "dialect/checks.h"
 #include "dialect/linalg/build.h"
+#include "dialect/linalg_ext/ops.h"
 #include "support/limits.h"
 
 static cairn_status *check_destinations(cn_arena *arena, const cn_op *op) {
@@ -12,13 +13,15 @@ static cairn_status *check_destinations(cn_arena *arena, const cn_op *op) {
     has_memref = has_memref || type->kind == CN_TYPE_MEMREF;
   }
   if (has_tensor && has_memref) return cn_op_error(op, "mixes tensors and memrefs");
-  cn_types outputs = has_tensor ? cn_types_of(arena, cn_linalg_generic_outputs(op)) : CN_NO_TYPES;
+  cn_types outputs = has_tensor ? cn_types_of(arena, cn_operand_group(op, 1)) : CN_NO_TYPES;
   return cn_check_types(op, "result", op->results, "tensor output", outputs);
 }
 
 cairn_status *cn_linalg_verify_fill(cn_arena *arena, const cn_op *op) {
   if (cn_linalg_fill_inputs(op).count != 1 || cn_linalg_fill_outputs(op).count != 1)
     return cn_op_error(op, "needs one input and one output");
+  if (cn_operand(op, 1)->type->shape.count > CN_MAX_LOOPS)
+    return cn_op_unsupported(op, "has more than %d loops", CN_MAX_LOOPS);
   CN_TRY(cn_check_element(op, cn_operand(op, 1)->type, cn_operand(op, 0)->type));
   return check_destinations(arena, op);
 }
@@ -32,7 +35,7 @@ static cairn_status *check_iterators(const cn_op *op, cn_attrs iterators) {
 }
 
 static cairn_status *check_maps(const cn_op *op, cn_attrs maps, size_t loop_count) {
-  size_t wanted = op->id == CN_LINALG_GENERIC ? op->operands.count : cn_linalg_generic_inputs(op).count;
+  size_t wanted = op->id == CN_LINALG_EXT_SWEEP ? cn_operand_group(op, 0).count : op->operands.count;
   if (maps.count != wanted)
     return cn_op_error(op, "needs %zu indexing maps, but has %zu", wanted, maps.count);
   uint64_t sized_loops = 0;
@@ -81,16 +84,23 @@ static cairn_status *check_ranges(cn_arena *arena, const cn_op *op, cn_attrs map
   return NULL;
 }
 
-cairn_status *cn_linalg_verify_structured(cn_arena *arena, const cn_op *op) {
-  cn_attrs iterators = cn_linalg_generic_iterator_types(op)->children;
-  cn_attrs maps = cn_linalg_generic_indexing_maps(op)->children;
-  size_t input_count = cn_linalg_generic_inputs(op).count, output_count = op->operands.count - input_count;
-  CN_TRY(check_destinations(arena, op));
-  if (op->id != CN_LINALG_GENERIC && output_count != op->results.count)
-    return cn_op_error(op, "on memrefs has no outputs");
-  CN_TRY(check_iterators(op, iterators));
-  CN_TRY(check_maps(op, maps, iterators.count));
+static cairn_status *check_indices(const cn_op *parent, size_t loop_count) {
+  for (size_t i = 0; i < parent->region_count; i++)
+    CN_EACH_BLOCK(block, &parent->regions[i]) {
+      CN_EACH_OP(op, block) {
+        if (op->id == CN_LINALG_INDEX && (uint64_t)cn_linalg_index_dim(op) >= loop_count)
+          return cn_op_error(op, "must name one of the %zu loops around it", loop_count);
+        if (!cn_is_structured(op)) CN_TRY(check_indices(op, loop_count));
+      }
+    }
+  return NULL;
+}
+
+static cairn_status *check_nest(cn_arena *arena, const cn_op *op, cn_attrs maps, size_t loop_count) {
+  size_t input_count = cn_operand_group(op, 0).count, output_count = op->operands.count - input_count;
+  CN_TRY(check_maps(op, maps, loop_count));
   CN_TRY(check_ranges(arena, op, maps));
+  CN_TRY(check_indices(op, loop_count));
 
   cn_type *arguments = CN_NEW(arena, cn_type, op->operands.count);
   for (size_t i = 0; i < op->operands.count; i++) {
@@ -101,6 +111,32 @@ cairn_status *cn_linalg_verify_structured(cn_arena *arena, const cn_op *op) {
   const cn_op *yield = cn_op_body(op, 0)->last;
   return cn_check_types(yield, "operand", yield->operands, "output",
                         (cn_types){arguments + input_count, output_count});
+}
+
+cairn_status *cn_linalg_verify_structured(cn_arena *arena, const cn_op *op) {
+  cn_attrs iterators = cn_linalg_generic_iterator_types(op)->children;
+  CN_TRY(check_destinations(arena, op));
+  if (op->id != CN_LINALG_GENERIC && cn_linalg_generic_outputs(op).count != op->results.count)
+    return cn_op_error(op, "on memrefs has no outputs");
+  CN_TRY(check_iterators(op, iterators));
+  return check_nest(arena, op, cn_linalg_generic_indexing_maps(op)->children, iterators.count);
+}
+
+cairn_status *cn_linalg_verify_named(cn_arena *arena, const cn_op *op) {
+  CN_TRY(check_destinations(arena, op));
+  CN_TRY(cn_check_named(arena, op));
+  cn_loops loops = cn_named_loops(arena, op);
+  return check_nest(arena, op, loops.maps, loops.count);
+}
+
+cairn_status *cn_linalg_verify_softmax(cn_arena *arena, const cn_op *op) {
+  if (op->operands.count != 2) return cn_op_error(op, "needs one input and one output");
+  CN_TRY(check_destinations(arena, op));
+  cn_type input = cn_operand(op, 0)->type, output = cn_operand(op, 1)->type;
+  if (input->kind != output->kind || !cn_shapes_compatible(input, output))
+    return cn_op_error(op, "needs an input and an output of one shape");
+  if ((uint64_t)cn_linalg_softmax_dimension(op) < input->shape.count) return NULL;
+  return cn_op_error(op, "must name one of the input's %zu dimensions", input->shape.count);
 }
 
 cairn_status *cn_linalg_verify_yield(cn_arena *arena, const cn_op *op) {
@@ -114,8 +150,5 @@ cairn_status *cn_linalg_verify_index(cn_arena *arena, const cn_op *op) {
   (void)arena;
   const cn_op *owner = cn_op_parent(op);
   while (owner && !cn_is_structured(owner)) owner = cn_op_parent(owner);
-  if (!owner) return cn_op_error(op, "must stand inside a structured op");
-  size_t loop_count = cn_linalg_generic_iterator_types(owner)->children.count;
-  if ((uint64_t)cn_linalg_index_dim(op) < loop_count) return NULL;
-  return cn_op_error(op, "must name one of the %zu loops around it", loop_count);
+  return owner ? NULL : cn_op_error(op, "must stand inside a structured op");
 }
