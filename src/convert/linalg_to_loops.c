@@ -1,22 +1,58 @@
-// The plain lowering of structured ops on memrefs: one scalar loop for each of their loops, in order. It is
-// always right, so -O0 uses it for everything and the optimised path for whatever it has not vectorized.
+// The plain lowering of structured ops: one scalar loop for each of their loops, in order. It is always
+// right, so -O0 uses it for everything and the optimised path for whatever it has not vectorized. On tensors,
+// the loops carry the results.
 #include "dialect/arith/build.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/linalg/structured.h"
 #include "dialect/memref/ops.h"
 #include "dialect/scf/build.h"
+#include "dialect/tensor/ops.h"
 #include "ir/pass.h"
 #include "transform/memory/index_sum.h"
 
 typedef struct loop_nest {
   cn_values counters;
-  cn_op *end; // The body goes ahead of this op.
+  cn_op *end;        // The body goes ahead of this op.
+  cn_values carried; // The tensors that the op writes, as the body sees them.
 } loop_nest;
+
+// Makes `tensors` the outcome of the nest's innermost body, which is op's own place if it has no loop.
+static void hand_on(cn_op *op, loop_nest nest, cn_values tensors) {
+  for (size_t i = 0; i < tensors.count; i++) {
+    if (nest.end == op)
+      cn_replace_uses(cn_result(op, i), tensors.items[i]);
+    else
+      cn_op_set_operand(nest.end, i, tensors.items[i]);
+  }
+}
+
+static cn_value *build_read(cn_builder *builder, cn_value *source, cn_values indices) {
+  if (source->type->kind == CN_TYPE_TENSOR) return cn_tensor_extract_build(builder, source, indices);
+  return source->type->kind == CN_TYPE_MEMREF ? cn_memref_load_build(builder, source, indices) : source;
+}
+
+// Writes one element of each of op's outputs, which are its last operands.
+static void build_writes(cn_arena *arena, cn_op *op, loop_nest nest, cn_values elements,
+                         const cn_values *indices) {
+  cn_builder builder = cn_builder_before(nest.end);
+  cn_value_list tensors = {0};
+  for (size_t i = 0; i < elements.count; i++) {
+    cn_value *output = cn_operand(op, op->operands.count - elements.count + i);
+    if (op->results.count)
+      CN_PUSH(arena, &tensors,
+              cn_tensor_insert_build(&builder, elements.items[i], nest.carried.items[i], indices[i]));
+    else
+      cn_memref_store_build(&builder, elements.items[i], output, indices[i]);
+  }
+  hand_on(op, nest, CN_SPAN(cn_values, tensors));
+}
 
 // Builds loops from zero to `bounds` ahead of `op`. A loop of one turn is left out.
 static loop_nest build_nest(cn_arena *arena, cn_op *op, cn_values bounds) {
   cn_value **counters = CN_NEW(arena, cn_value *, bounds.count);
-  loop_nest nest = {{counters, bounds.count}, op};
+  size_t first_output = op->operands.count - op->results.count;
+  loop_nest nest = {
+      {counters, bounds.count}, op, cn_values_slice(op->operands, first_output, op->results.count)};
   if (!bounds.count) return nest;
   cn_builder builder = cn_builder_before(op);
   cn_value *zero = cn_build_index(&builder, 0), *one = cn_build_index(&builder, 1);
@@ -24,9 +60,11 @@ static loop_nest build_nest(cn_arena *arena, cn_op *op, cn_values bounds) {
     int64_t extent;
     counters[i] = zero;
     if (cn_constant_integer(bounds.items[i], &extent) && extent == 1) continue;
-    cn_for loop = cn_for_begin(&builder, zero, bounds.items[i], one, CN_NO_VALUES);
+    cn_for loop = cn_for_begin(&builder, zero, bounds.items[i], one, nest.carried);
+    hand_on(op, nest, loop.op->results);
     counters[i] = loop.counter;
-    nest.end = cn_scf_yield_build(&loop.body, CN_NO_VALUES);
+    nest.carried = loop.carried;
+    nest.end = cn_scf_yield_build(&loop.body, loop.carried);
     builder = cn_builder_before(nest.end);
   }
   return nest;
@@ -48,8 +86,7 @@ static loop_nest build_nest_over(cn_arena *arena, cn_op *op, cn_value *memref) {
 
 static void convert_fill(cn_arena *arena, cn_op *op) {
   loop_nest nest = build_nest_over(arena, op, cn_operand(op, 1));
-  cn_builder builder = cn_builder_before(nest.end);
-  cn_memref_store_build(&builder, cn_operand(op, 0), cn_operand(op, 1), nest.counters);
+  build_writes(arena, op, nest, CN_VALUES(cn_operand(op, 0)), &nest.counters);
 }
 
 static void convert_copy(cn_arena *arena, cn_op *op) {
@@ -122,29 +159,34 @@ static void replace_loop_indices(cn_arena *arena, const cn_op *op, cn_values cou
   }
 }
 
-static void inline_body(cn_arena *arena, const cn_op *op, const cn_structured *structured, loop_nest nest) {
+static void inline_body(cn_arena *arena, cn_op *op, const cn_structured *structured, loop_nest nest) {
   cn_block *body = cn_op_body(op, 0);
   cn_builder builder = cn_builder_before(nest.end);
   builder.location = op->location;
   cn_values *indices = CN_NEW(arena, cn_values, op->operands.count);
   for (size_t i = 0; i < op->operands.count; i++) {
     cn_value *operand = cn_operand(op, i), *element = cn_argument(body, i);
-    if (element->uses || i >= structured->inputs.count)
+    bool is_output = i >= structured->inputs.count, is_whole = is_output && structured->is_sweep;
+    if (is_output && op->results.count) operand = nest.carried.items[i - structured->inputs.count];
+    if (!is_whole && (element->uses || is_output))
       indices[i] = build_indices(arena, nest, structured->maps[i]);
-    if (!element->uses) continue;
-    bool is_scalar = operand->type->kind != CN_TYPE_MEMREF;
-    cn_replace_uses(element, is_scalar ? operand : cn_memref_load_build(&builder, operand, indices[i]));
+    if (element->uses)
+      cn_replace_uses(element, is_whole ? operand : build_read(&builder, operand, indices[i]));
   }
   replace_loop_indices(arena, op, nest.counters);
   while (body->first != body->last) cn_op_insert(body->first, nest.end->block, nest.end);
-  for (size_t i = 0; i < structured->outputs.count; i++)
-    cn_memref_store_build(&builder, cn_operand(body->last, i), structured->outputs.items[i],
-                          indices[structured->inputs.count + i]);
+  if (structured->is_sweep)
+    hand_on(op, nest, body->last->operands);
+  else
+    build_writes(arena, op, nest, body->last->operands, indices + structured->inputs.count);
 }
 
 static cairn_status *convert_structured(cn_arena *arena, cn_op *op) {
   cn_structured structured = cn_structured_read(arena, op);
-  if (cn_i64s_contains(structured.extents, 0)) return NULL;
+  if (cn_i64s_contains(structured.extents, 0)) {
+    hand_on(op, (loop_nest){.end = op}, cn_values_slice(structured.outputs, 0, op->results.count));
+    return NULL;
+  }
   cn_builder builder = cn_builder_before(op);
   cn_value **bounds = CN_NEW(arena, cn_value *, structured.extents.count);
   for (size_t i = 0; i < structured.extents.count; i++) {
@@ -176,12 +218,16 @@ static bool is_converted(const cn_op *op) {
   return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && !has_tensor_operand(op);
 }
 
-static cairn_status *convert_linalg_to_loops(const cn_pass_run *run, cn_op *root) {
+static bool is_converted_on_tensors(const cn_op *op) {
+  return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && op->results.count;
+}
+
+static cairn_status *convert_ops(const cn_pass_run *run, cn_op *root, bool (*is_chosen)(const cn_op *op)) {
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
   for (size_t i = 0; i < ops.count; i++) {
     cn_op *op = ops.items[i];
-    if (!is_converted(op)) continue;
+    if (!is_chosen(op)) continue;
     cn_arena_mark mark = cn_arena_here(run->scratch);
     if (op->id == CN_LINALG_FILL)
       convert_fill(run->scratch, op);
@@ -194,6 +240,19 @@ static cairn_status *convert_linalg_to_loops(const cn_pass_run *run, cn_op *root
   }
   return NULL;
 }
+
+static cairn_status *convert_linalg_to_loops(const cn_pass_run *run, cn_op *root) {
+  return convert_ops(run, root, is_converted);
+}
+
+static cairn_status *convert_to_loops(const cn_pass_run *run, cn_op *root) {
+  return convert_ops(run, root, is_converted_on_tensors);
+}
+
+const cn_pass cn_convert_to_loops_pass = {
+    .name = "convert-to-loops",
+    .doc = "Turns structured ops on tensors into scalar loops that carry the results.",
+    .run = convert_to_loops};
 
 const cn_pass cn_convert_linalg_to_loops_pass = {.name = "convert-linalg-to-loops",
                                                  .doc = "Turns structured ops on memrefs into scalar loops.",

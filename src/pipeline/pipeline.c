@@ -62,3 +62,17 @@ cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize) {
     if (optimize || stages[i].condition == ALWAYS) CN_PUSH(arena, &steps, stages[i].step);
   return CN_SPAN(cn_pipeline, steps);
 }
+
+// The passes of the graph level that -O0 runs, without their options: shapes may stay dynamic.
+static cairn_status *run_input_pipeline(const cn_pass_run *run, cn_op *root) {
+  cn_pass_manager manager = {.target = run->target};
+  for (size_t i = 0; stages[i].step.pass != &cn_convert_stablehlo_to_scf_pass; i++)
+    if (stages[i].condition == ALWAYS)
+      CN_TRY(cn_run_passes(&manager, &(cn_pass_step){stages[i].step.pass}, 1, root));
+  return NULL;
+}
+
+const cn_pass cn_stablehlo_input_pipeline_pass = {
+    .name = "stablehlo-input-pipeline",
+    .doc = "Leaves core StableHLO: no composites, calls, tuples, quantized types or shorthand ops.",
+    .run = run_input_pipeline};

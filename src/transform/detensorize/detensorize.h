@@ -42,6 +42,8 @@ int64_t cn_constant_trip_count(const cn_op *loop);
 // Has an scf op carry scalars in place of small tensors, and drops what a loop carries to no purpose. Returns
 // the op that stands for it.
 cn_op *cn_scalarize_state(cn_arena *arena, cn_op *op);
+// For an scf.while, and only for the one-element tensors that a region extracts from.
+void cn_scalarize_extracted_state(cn_arena *arena, cn_op *loop);
 
 // hoist.c
 

@@ -76,3 +76,21 @@ func.func @last_branch_is_the_default(%index: tensor<i32>, %x: tensor<2xf32>) ->
   }) : (tensor<i32>) -> tensor<2xf32>
   return %r : tensor<2xf32>
 }
+
+// CHECK-LABEL: func.func @loop_of_one_turn
+// CHECK: scf.for
+// CHECK: stablehlo.negate
+func.func @loop_of_one_turn(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %zero = stablehlo.constant dense<0> : tensor<i64>
+  %one = stablehlo.constant dense<1> : tensor<i64>
+  %r:2 = stablehlo.while(%i = %zero, %y = %x) : tensor<i64>, tensor<2xf32>
+  cond {
+    %c = stablehlo.compare LT, %i, %one : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %c : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %one : tensor<i64>
+    %negated = stablehlo.negate %y : tensor<2xf32>
+    stablehlo.return %next, %negated : tensor<i64>, tensor<2xf32>
+  }
+  return %r#1 : tensor<2xf32>
+}
