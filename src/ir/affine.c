@@ -1,51 +1,16 @@
 #include "ir/affine.h"
 
-cn_attr cn_affine_leaf(cn_context *context, cn_attr_kind kind, int64_t value) {
-  return cn_attr_get(context, &(struct cn_attr_storage){.kind = kind, .integer = value});
-}
-
-static bool fold_constants(cn_attr_kind kind, int64_t left, int64_t right, int64_t *out_value) {
-  if (kind == CN_AFFINE_ADD) return !__builtin_add_overflow(left, right, out_value);
-  if (kind == CN_AFFINE_MULTIPLY) return !__builtin_mul_overflow(left, right, out_value);
-  if (right <= 0) return false;
-  int64_t remainder = left % right;
-  if (kind == CN_AFFINE_MODULO)
-    *out_value = remainder < 0 ? remainder + right : remainder;
-  else
-    *out_value = left / right + (kind == CN_AFFINE_CEIL_DIVIDE ? remainder > 0 : -(remainder < 0));
-  return true;
-}
-
-// Simplifies `left kind constant`, or returns null.
-static cn_attr fold_with_constant(cn_attr_kind kind, cn_attr left, int64_t constant) {
-  int64_t value;
-  if (left->kind == CN_AFFINE_CONSTANT && fold_constants(kind, left->integer, constant, &value))
-    return cn_affine_leaf(left->context, CN_AFFINE_CONSTANT, value);
-  if ((kind == CN_AFFINE_MULTIPLY && constant == 0) || (kind == CN_AFFINE_MODULO && constant == 1))
-    return cn_affine_leaf(left->context, CN_AFFINE_CONSTANT, 0);
-  if (constant == (kind == CN_AFFINE_ADD ? 0 : 1)) return left;
-  bool regroups = left->kind == kind && (kind == CN_AFFINE_ADD || kind == CN_AFFINE_MULTIPLY) &&
-                  left->children.items[1]->kind == CN_AFFINE_CONSTANT;
-  if (regroups && fold_constants(kind, left->children.items[1]->integer, constant, &value))
-    return cn_affine_binary(kind, left->children.items[0],
-                            cn_affine_leaf(left->context, CN_AFFINE_CONSTANT, value));
-  return NULL;
-}
-
-cn_attr cn_affine_binary(cn_attr_kind kind, cn_attr left, cn_attr right) {
-  bool commutes = kind == CN_AFFINE_ADD || kind == CN_AFFINE_MULTIPLY;
-  if (commutes && left->kind == CN_AFFINE_CONSTANT && right->kind != CN_AFFINE_CONSTANT)
-    return cn_affine_binary(kind, right, left);
-  cn_attr folded = right->kind == CN_AFFINE_CONSTANT ? fold_with_constant(kind, left, right->integer) : NULL;
-  if (folded) return folded;
-  return cn_attr_get(left->context,
-                     &(struct cn_attr_storage){.kind = kind, .children = CN_ATTRS(left, right)});
-}
-
 cn_attr cn_affine_map(cn_context *context, size_t dimension_count, size_t symbol_count, cn_attrs results) {
   int64_t counts = (int64_t)(dimension_count | (uint64_t)symbol_count << 32);
   return cn_attr_get(
       context, &(struct cn_attr_storage){.kind = CN_ATTR_AFFINE_MAP, .integer = counts, .children = results});
+}
+
+cn_attr cn_affine_with_results(cn_attr old, size_t dimension_count, size_t symbol_count, cn_attrs results) {
+  struct cn_attr_storage affine = *cn_affine_map(old->context, dimension_count, symbol_count, results);
+  affine.kind = old->kind;
+  affine.data = old->data;
+  return cn_attr_get(old->context, &affine);
 }
 
 cn_attr cn_projection_map(cn_context *context, size_t dimension_count, cn_i64s dimensions) {
@@ -74,16 +39,12 @@ cn_linear_map cn_linear_map_make(cn_arena *arena, size_t dimension_count, size_t
                          CN_NEW(arena, int64_t, (dimension_count + 1) * result_count)};
 }
 
-static bool add_product(int64_t *sum, int64_t a, int64_t b) {
-  return !__builtin_mul_overflow(a, b, &a) && !__builtin_add_overflow(*sum, a, sum);
-}
-
 // Adds scale * expression to a row.
 static bool add_expression(int64_t *row, size_t dimension_count, cn_attr expression, int64_t scale) {
   const cn_attr *operands = expression->children.items;
   switch (expression->kind) {
-  case CN_AFFINE_DIMENSION: return add_product(&row[expression->integer], scale, 1);
-  case CN_AFFINE_CONSTANT: return add_product(&row[dimension_count], scale, expression->integer);
+  case CN_AFFINE_DIMENSION: return cn_add_product(&row[expression->integer], scale, 1);
+  case CN_AFFINE_CONSTANT: return cn_add_product(&row[dimension_count], scale, expression->integer);
   case CN_AFFINE_ADD:
     return add_expression(row, dimension_count, operands[0], scale) &&
            add_expression(row, dimension_count, operands[1], scale);

@@ -76,3 +76,13 @@ cn_i64s cn_row_major_strides(cn_arena *arena, cn_i64s shape) {
   }
   return (cn_i64s){strides, shape.count};
 }
+
+int64_t cn_gcd(int64_t a, int64_t b) {
+  uint64_t larger = a < 0 ? -(uint64_t)a : (uint64_t)a, smaller = b < 0 ? -(uint64_t)b : (uint64_t)b;
+  while (smaller) {
+    uint64_t remainder = larger % smaller;
+    larger = smaller;
+    smaller = remainder;
+  }
+  return (int64_t)(larger > INT64_MAX ? larger / 2 : larger);
+}

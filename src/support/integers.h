@@ -37,6 +37,12 @@ static inline int64_t cn_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t cn_wrapping_multiply_add(int64_t a, int64_t b, int64_t c) {
   return (int64_t)((uint64_t)a * (uint64_t)b + (uint64_t)c);
 }
+// Adds a * b to the sum, or returns false on overflow.
+static inline bool cn_add_product(int64_t *sum, int64_t a, int64_t b) {
+  return !__builtin_mul_overflow(a, b, &a) && !__builtin_add_overflow(*sum, a, sum);
+}
+// Never negative: where the answer would be 2^63, it is 2^62.
+int64_t cn_gcd(int64_t a, int64_t b);
 // A word whose lowest `count` bits are set.
 static inline uint64_t cn_low_bits(int64_t count) { return count < 64 ? (1ULL << count) - 1 : UINT64_MAX; }
 // These three take a non-negative value and a positive step.

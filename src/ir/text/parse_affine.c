@@ -20,11 +20,6 @@ static size_t parse_declarations(affine_scope *scope, cn_attr_kind kind, const c
   return count;
 }
 
-static bool has_dimension(cn_attr expression) {
-  if (!expression->children.count) return expression->kind == CN_AFFINE_DIMENSION;
-  return has_dimension(expression->children.items[0]) || has_dimension(expression->children.items[1]);
-}
-
 static cn_attr negate(cn_attr expression) {
   return cn_affine_binary(CN_AFFINE_MULTIPLY, expression,
                           cn_affine_leaf(expression->context, CN_AFFINE_CONSTANT, -1));
@@ -77,7 +72,7 @@ static cn_attr parse_product(affine_scope *scope) {
     cn_parse_enter(parser, 1);
     const char *position = parser->cursor;
     cn_attr right = parse_factor(scope);
-    if (has_dimension(right) && (kind != CN_AFFINE_MULTIPLY || has_dimension(left)))
+    if (cn_affine_has_dimension(right) && (kind != CN_AFFINE_MULTIPLY || cn_affine_has_dimension(left)))
       cn_parse_fail_at(parser, position, "this is not affine: the operand must be a constant or a symbol");
     left = cn_affine_binary(kind, left, right);
   }

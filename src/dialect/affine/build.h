@@ -1,0 +1,20 @@
+// Building index arithmetic as MLIR's transformations do: composed with the affine.apply ops that define the
+// operands, and not built at all if it comes to a constant or to one of the operands.
+#ifndef CN_AFFINE_BUILD_H
+#define CN_AFFINE_BUILD_H
+#include "dialect/affine/compose.h"
+#include "dialect/memref/build.h"
+
+// `operands` has an item for each dimension of `map`, then for each symbol. The first takes one result.
+cn_mixed_index cn_build_affine_apply(cn_builder *builder, cn_attr map, const cn_mixed_index *operands);
+cn_mixed_index cn_build_affine_min(cn_builder *builder, cn_attr map, const cn_mixed_index *operands);
+cn_mixed_index cn_build_affine_max(cn_builder *builder, cn_attr map, const cn_mixed_index *operands);
+// Composes too, but always builds the op, which is CN_AFFINE_APPLY, CN_AFFINE_MIN or CN_AFFINE_MAX.
+cn_value *cn_build_composed(cn_builder *builder, cn_op_id id, cn_attr map, const cn_mixed_index *operands);
+// Builds that op as it is given.
+cn_value *cn_build_applied(cn_builder *builder, cn_op_id id, cn_applied_map applied);
+// What such an op would come to, if that is a constant or an operand.
+bool cn_affine_fold(cn_arena *arena, cn_op_id id, cn_applied_map applied, cn_mixed_index *out_index);
+// Puts the operands that are constants into the map, which keeps its dimensions and symbols.
+cn_attr cn_affine_inline_constants(cn_arena *arena, cn_applied_map applied);
+#endif
