@@ -7,7 +7,20 @@ import subprocess
 
 import pytest
 
-UPSTREAM = ["builtin", "func", "arith", "math", "complex", "cf", "scf", "affine", "tensor", "memref", "linalg", "vector"]
+UPSTREAM = [
+    "builtin",
+    "func",
+    "arith",
+    "math",
+    "complex",
+    "cf",
+    "scf",
+    "affine",
+    "tensor",
+    "memref",
+    "linalg",
+    "vector",
+]
 UPSTREAM += ["bufferization"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
 DIALECTS = [*UPSTREAM, *STABLEHLO, "linalg_ext", "plan", "rt", "sdy"]
