@@ -10,7 +10,7 @@ typedef enum cairn_attr_kind {
   CAIRN_ATTR_FLOAT,
   CAIRN_ATTR_STRING,
   CAIRN_ATTR_TENSOR, // Dense arrays too.
-  CAIRN_ATTR_LIST,   // An array, or a dictionary, whose items have names and are sorted by them.
+  CAIRN_ATTR_LIST,   // An array; or a dictionary or a structure, whose items have names.
   CAIRN_ATTR_OTHER,
 } cairn_attr_kind;
 
@@ -25,16 +25,22 @@ typedef struct cairn_attr {
   size_t count;
 } cairn_attr;
 
+// The item of this name, or null. `list` may be null.
+const cairn_attr *cairn_attr_find(const cairn_attr *list, const char *name);
+
 // All that it points to lives as long as the program.
 typedef struct cairn_call_site {
   cairn_text target;
   cairn_signature signature;
+  cairn_attr attrs;  // The call's dictionary, which may have operand_layouts, result_layouts and
+                     // output_operand_aliases.
   cairn_attr config; // The dictionary in the call's backend_config, or an empty one.
 } cairn_call_site;
 
 typedef struct cairn_handler {
   void *self;
-  // Fills the results. It runs on the thread that called the program, so on several at once if they do.
+  // Fills the results. All tensors are row-major, whatever the call's layouts say. It runs on the thread that
+  // called the program, so on several at once if they do.
   cairn_status *(*run)(void *self, const cairn_tensor *arguments, const cairn_tensor *results);
   void (*release)(void *self); // Optional. Called when the program is freed.
 } cairn_handler;

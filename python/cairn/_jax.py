@@ -2,8 +2,11 @@
 
 import collections
 import dataclasses
+import functools
 import itertools
+import os
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -21,16 +24,41 @@ GENERIC_PRIMITIVES = ("conv_general_dilated", "dot_general", "select_and_scatter
 # The Python callbacks of lowered programs, by the number that a custom call names.
 _callbacks: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 _callback_numbers = itertools.count()
+# The handlers that were registered for Cairn. Each is a capsule for each stage, or one capsule if it is untyped.
+_ffi_targets: dict[str, Any] = {}
 
 
 def _find_handler(site: _native.CallSite) -> _native.Handler | None:
+    from jax._src.lib import xla_client
+
     target = str(site.target)
     if target in ("xla_ffi_python_cpu_callback", "xla_ffi_partitioned_python_cpu_callback"):
         return _linker.python_handler(site, _callbacks[int(_linker.value_of(site.config)["index"])])
-    return None
+    stages = _ffi_targets.get(target) or xla_client.custom_call_targets("cpu").get(target)
+    if not stages:
+        return None
+    if not isinstance(stages, dict) or [stage for stage in stages if stages[stage]] != ["execute"]:
+        raise NotImplementedError("Cairn runs only typed FFI handlers (api_version=1) that have just an execute stage")
+    handler = _native.Handler()
+    _native.bind_ffi(_native.address_in(stages["execute"]), site, handler)
+    return handler
+
+
+def _register_ffi_target(name: str, function: Any, platform: str, api_version: int, traits: Any) -> None:
+    _ffi_targets[name] = {"execute": function} if api_version == 1 and not isinstance(function, dict) else function
 
 
 _LINKER = _linker.make_linker(_find_handler)
+
+
+def _wrap(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Replaces a function of JAX with the decorated one, which gets the original as its first argument."""
+
+    def replace(wrapper: Callable[..., Any]) -> None:
+        original = getattr(owner, name)
+        setattr(owner, name, functools.wraps(original)(lambda *rest, **options: wrapper(original, *rest, **options)))
+
+    return replace
 
 
 class _ModuleForCpu:
@@ -59,14 +87,13 @@ def _enable_callbacks() -> None:
     import jax.interpreters.mlir
     from jax._src import callback
 
-    emit = callback.emit_python_callback
-
-    def emit_python_callback(ctx: Any, *arguments: Any, **options: Any) -> Any:
+    @_wrap(callback, "emit_python_callback")
+    def _(emit: Any, ctx: Any, *arguments: Any, **options: Any) -> Any:
         if tuple(ctx.module_context.platforms) == (PLATFORM,):
             ctx = dataclasses.replace(ctx, module_context=_ModuleForCpu(ctx.module_context))
         return emit(ctx, *arguments, **options)
 
-    callback.emit_python_callback = jax.interpreters.mlir.emit_python_callback = emit_python_callback
+    jax.interpreters.mlir.emit_python_callback = callback.emit_python_callback
 
 
 def _adopt_cpu_lowerings() -> None:
@@ -79,15 +106,93 @@ def _adopt_cpu_lowerings() -> None:
     mlir._platforms_with_donation.append(PLATFORM)
 
 
+def _branches_for_cairn(branches: Any) -> Any:
+    """Each branch is a tuple of platforms, or None for the default one."""
+    if any(PLATFORM in (platforms or ()) for platforms in branches):
+        return branches
+    return tuple((*platforms, PLATFORM) if "cpu" in (platforms or ()) else platforms for platforms in branches)
+
+
+def _export_for_cairn(exported: Any) -> Any:
+    if PLATFORM in exported.platforms:
+        return exported
+    return dataclasses.replace(exported, platforms=tuple(PLATFORM if p == "cpu" else p for p in exported.platforms))
+
+
+def _adopt_cpu_programs() -> None:
+    """What was exported for the CPU, or written for it in `platform_dependent`, runs on Cairn too."""
+    from jax._src.export import _export
+    from jax._src.interpreters import mlir
+    from jax._src.lax.control_flow import conditionals
+
+    def amend(primitive: Any, parameter: str, change: Callable[[Any], Any]) -> None:
+        entry = mlir._lowerings[primitive]
+
+        def rule(ctx: Any, *operands: Any, **parameters: Any) -> Any:
+            if parameters.get(parameter) and PLATFORM in ctx.module_context.platforms:
+                parameters[parameter] = change(parameters[parameter])
+            return entry.rule(ctx, *operands, **parameters)
+
+        mlir._lowerings[primitive] = dataclasses.replace(entry, rule=rule)
+
+    amend(conditionals.platform_index_p, "platforms", _branches_for_cairn)
+    amend(conditionals.cond_p, "branches_platforms", _branches_for_cairn)
+    amend(_export.call_exported_p, "exported", _export_for_cairn)
+
+
 def _enable_persistent_cache() -> None:
     from jax._src import compilation_cache
 
-    is_used = compilation_cache.is_cache_used
-
-    def is_cache_used(backend: Any) -> bool:
+    @_wrap(compilation_cache, "is_cache_used")
+    def _(is_used: Any, backend: Any) -> Any:
         return is_used(jax.extend.backend.get_backend("cpu") if backend.platform == PLATFORM else backend)
 
-    compilation_cache.is_cache_used = is_cache_used
+
+def _enable_dlpack() -> None:
+    """jaxlib speaks DLPack only for its own platforms, so arrays pass through the CPU's, which shares their memory."""
+    from jax._src import array, dlpack
+
+    def on_cpu(x: Any) -> Any:
+        is_ours = len(x.devices()) == 1 and x.device.platform == PLATFORM
+        return jax.device_put(x, jax.local_devices(backend="cpu")[0]) if is_ours else x
+
+    for method in ("__dlpack__", "__dlpack_device__"):
+        _wrap(array.ArrayImpl, method)(lambda original, x, **options: original(on_cpu(x), **options))
+
+    @_wrap(dlpack, "_check_device")
+    def _(check: Any, device: Any, source: Any, copy: Any) -> None:
+        check(source if device and device.platform == PLATFORM else device, source, copy)
+
+    @_wrap(dlpack, "_place_array")
+    def _(place: Any, x: Any, device: Any, source: Any, *rest: Any) -> Any:
+        if not device and source.platform == "cpu" and jax.default_backend() == PLATFORM:
+            device = jax.local_devices()[0]
+        return place(x, device, source, *rest)
+
+
+def _enable_fork() -> None:
+    """A client of jaxlib compiles on threads of its own, which a forked child lacks; so that compiles with a new one.
+
+    To the plugin all clients are the same, so programs and arrays may be mixed between them.
+    """
+    from jax._src import compiler
+    from jax._src.lib import xla_client
+
+    parent = os.getpid()
+    client_of = functools.cache(lambda process: xla_client.make_c_api_client(PLATFORM))
+
+    @_wrap(compiler, "compile_or_get_cached")
+    def _(compile: Any, backend: Any, *arguments: Any, **options: Any) -> Any:
+        if backend.platform != PLATFORM or os.getpid() == parent:
+            return compile(backend, *arguments, **options)
+        client = client_of(os.getpid())
+
+        def move(value: Any) -> Any:
+            if not isinstance(value, xla_client.DeviceList):
+                return value
+            return xla_client.DeviceList(tuple(client.devices()[device.id] for device in value))
+
+        return compile(client, *map(move, arguments), **options)
 
 
 def _refuse_release() -> Any:
@@ -103,12 +208,17 @@ def initialize() -> None:
         jax.extend.backend.register_backend_factory(PLATFORM, _refuse_release, priority=BELOW_CPU, fail_quietly=True)
         return
     from jax._src import xla_bridge
+    from jax._src.lib import xla_client
 
     _native.set_jax_linker(_LINKER)
     xla_bridge._nonexperimental_plugins.add(PLATFORM)  # Or JAX would warn on every start, whatever the platform.
     xla_bridge.register_plugin(PLATFORM, priority=BELOW_CPU, library_path=str(_native.LIBRARY_PATH))
+    xla_client.register_custom_call_handler(PLATFORM, _register_ffi_target)
     _adopt_cpu_lowerings()
+    _adopt_cpu_programs()
     _enable_callbacks()
+    _enable_dlpack()
+    _enable_fork()
     _enable_persistent_cache()
 
     # Callbacks and DLPack hand over their arrays on the CPU platform.

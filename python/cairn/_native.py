@@ -59,7 +59,7 @@ Attr._fields_ = [
 
 
 class CallSite(Structure):
-    _fields_ = [("target", Text), ("signature", Signature), ("config", Attr)]
+    _fields_ = [("target", Text), ("signature", Signature), ("attrs", Attr), ("config", Attr)]
 
 
 Run = CFUNCTYPE(c_void_p, c_void_p, POINTER(Tensor), POINTER(Tensor))
@@ -127,6 +127,7 @@ allocate = _declare("process_allocate", c_void_p, c_size_t)
 release = _declare("process_release", None, c_void_p, c_size_t)
 compile_program = _declare_fallible("process_compile", Text, POINTER(CompileOptions), POINTER(c_void_p))
 call = _declare_fallible("process_call", c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
+bind_ffi = _declare_fallible("process_bind_ffi", c_void_p, POINTER(CallSite), POINTER(Handler))
 set_jax_linker = _declare("process_set_jax_linker", None, POINTER(Linker))
 
 

@@ -124,6 +124,20 @@ static cairn_attr describe_list(cn_attr list) {
   return (cairn_attr){.kind = CAIRN_ATTR_LIST, .items = items, .count = count};
 }
 
+static cairn_attr describe_structure(cn_attr structure) {
+  if (!structure->def) return (cairn_attr){.kind = CAIRN_ATTR_OTHER};
+  if (!structure->def->fields.count)
+    return (cairn_attr){.kind = CAIRN_ATTR_INTEGER, .integer = structure->integer};
+  cairn_attr *items = CN_NEW(&structure->context->constants, cairn_attr, structure->children.count);
+  size_t count = 0;
+  for (size_t i = 0; i < structure->children.count; i++) {
+    if (!structure->children.items[i]) continue;
+    items[count] = describe_attr(structure->children.items[i]);
+    items[count++].name = cn_text(structure->def->fields.items[i].name);
+  }
+  return (cairn_attr){.kind = CAIRN_ATTR_LIST, .items = items, .count = count};
+}
+
 static cairn_attr describe_elements(cn_attr attr) {
   cn_type type = attr->type;
   if (attr->kind == CN_ATTR_DENSE_ARRAY)
@@ -154,6 +168,7 @@ static cairn_attr describe_attr(cn_attr attr) {
                         .string = cn_text_copy(&attr->context->constants, attr->data)};
   case CN_ATTR_ARRAY:
   case CN_ATTR_DICTIONARY: return describe_list(attr);
+  case CN_ATTR_DIALECT: return describe_structure(attr);
   case CN_ATTR_DENSE:
   case CN_ATTR_DENSE_ARRAY:
   case CN_ATTR_RESOURCE: return describe_elements(attr);

@@ -20,6 +20,9 @@ typedef struct pjrt_header {
   void *extensions;
 } pjrt_header;
 
+// A version is a header and two numbers.
+enum { PJRT_VERSION_BYTES = sizeof(pjrt_header) + 2 * sizeof(int) };
+
 // XLA's foreign function interface numbers its errors in the same way.
 typedef enum pjrt_code {
   PJRT_CANCELLED = 1,

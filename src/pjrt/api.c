@@ -6,15 +6,15 @@ static pjrt_error *refuse_missing(void *call) {
   return cn_pjrt_refuse(CAIRN_UNSUPPORTED, "Cairn does not offer this part of PJRT");
 }
 
-static const char slots[] = {
+typedef __typeof__((char[]){
 #define PJRT_FUNCTION(name, args) 0,
 #define PJRT_AGAIN(name) 0,
 #define PJRT_MISSING(label) 0,
 #include "pjrt/functions.def"
-};
+}) byte_per_slot;
 
-static const pjrt_api api = {.header = {sizeof(pjrt_api) + sizeof slots * sizeof(pjrt_function)},
-                             .version_header = {sizeof(pjrt_header) + 2 * sizeof(int)},
+static const pjrt_api api = {.header = {sizeof(pjrt_api) + sizeof(byte_per_slot) * sizeof(pjrt_function)},
+                             .version_header = {PJRT_VERSION_BYTES},
                              .major_version = PJRT_MAJOR_VERSION,
                              .minor_version = PJRT_MINOR_VERSION,
                              .functions = {

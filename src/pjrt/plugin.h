@@ -6,6 +6,7 @@
 #include "pjrt/abi.h"
 #include "pjrt/process.h"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define PJRT_FUNCTION(name, args) pjrt_error *cn_pjrt_##name(args *call);
 #define PJRT_AGAIN(name)
 #define PJRT_MISSING(label)

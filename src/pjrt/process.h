@@ -24,6 +24,9 @@ cairn_status *cairn_process_call(const cairn_entry *entry, const cairn_tensor *a
 void cairn_process_heed_interrupts(pthread_t thread, bool (*is_wanted)(void));
 // Serves the custom calls of JAX's programs. Call this before JAX compiles one.
 void cairn_process_set_jax_linker(const cairn_linker *linker);
+// Makes a handler of `ffi_function`, which is written for XLA's foreign function interface.
+cairn_status *cairn_process_bind_ffi(void *ffi_function, const cairn_call_site *site,
+                                     cairn_handler *out_handler);
 
 CAIRN_END_API
 

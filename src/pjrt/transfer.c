@@ -1,7 +1,7 @@
 // Making buffers from the host's arrays, and copying out of them.
 #include "pjrt/buffer.h"
-#include "support/integers.h"
 #include "support/limits.h"
+#include "support/strided.h"
 #include <string.h>
 
 enum { PJRT_TOKEN = 23, CACHE_LINE = 64 };
@@ -52,49 +52,17 @@ static cairn_status *create_buffer(int pjrt_element, const int64_t *shape, size_
   return *out_buffer ? NULL : cn_out_of_memory();
 }
 
-// An array of the host, as `rank` outer dimensions around pieces that are row-major.
-typedef struct strided {
-  const int64_t *shape, *byte_strides;
-  size_t rank, piece_bytes;
-} strided;
-
-static strided find_pieces(cairn_type type, const int64_t *byte_strides, size_t stride_count) {
-  if (!stride_count || !cairn_type_bytes(type)) return (strided){.piece_bytes = cairn_type_bytes(type)};
-  strided array = {type.shape, byte_strides, type.rank, cairn_element_bytes(type.element)};
-  for (; array.rank; array.rank--) {
-    int64_t extent = type.shape[array.rank - 1];
-    if (extent != 1 && byte_strides[array.rank - 1] != (int64_t)array.piece_bytes) break;
-    array.piece_bytes *= (size_t)extent;
-  }
-  return array;
+static cn_strided layout_of(const pjrt_buffer *buffer, const int64_t *byte_strides) {
+  cairn_type type = buffer->tensor.type;
+  return cn_strided_make((cn_i64s){type.shape, type.rank}, byte_strides, cairn_element_bytes(type.element));
 }
 
-static inline char *gather_row(char *to, const char *from, int64_t count, int64_t stride,
-                               size_t piece_bytes) {
-  for (int64_t i = 0; i < count; i++, to += piece_bytes) memcpy(to, from + i * stride, piece_bytes);
-  return to;
-}
-
-// Returns where the copy ends. The common sizes are spelled out so that a piece is one move.
-static char *gather(char *to, const char *from, const strided *array, size_t axis) {
-  int64_t count = array->shape[axis], stride = array->byte_strides[axis];
-  if (axis + 1 < array->rank) {
-    for (int64_t i = 0; i < count; i++) to = gather(to, from + i * stride, array, axis + 1);
-    return to;
-  }
-  if (array->piece_bytes == 4) return gather_row(to, from, count, stride, 4);
-  if (array->piece_bytes == 8) return gather_row(to, from, count, stride, 8);
-  return gather_row(to, from, count, stride, array->piece_bytes);
-}
-
-static pjrt_error *fill_with_copy(pjrt_buffer *buffer, const void *data, strided array) {
+static pjrt_error *fill_with_copy(pjrt_buffer *buffer, const void *data, cn_strided layout) {
   cairn_status *status = cn_buffer_allocate(buffer);
   if (status)
     cn_buffer_destroy(buffer);
-  else if (array.rank)
-    gather(buffer->tensor.data, data, &array, 0);
-  else if (buffer->bytes)
-    memcpy(buffer->tensor.data, data, buffer->bytes);
+  else
+    cn_strided_gather(buffer->tensor.data, data, &layout);
   return cn_pjrt_error(status);
 }
 
@@ -103,10 +71,11 @@ pjrt_error *cn_pjrt_from_host(pjrt_from_host_args *call) {
   cairn_status *status = create_buffer(call->element, call->shape, call->rank, &call->out_buffer);
   if (status) return cn_pjrt_error(status);
   pjrt_buffer *buffer = call->out_buffer;
-  strided array = find_pieces(buffer->tensor.type, call->byte_strides, call->stride_count);
-  if (call->promise < PJRT_ZERO_COPY || array.rank || !buffer->bytes || (uintptr_t)call->data % CACHE_LINE) {
+  cn_strided layout = layout_of(buffer, call->stride_count ? call->byte_strides : NULL);
+  if (call->promise < PJRT_ZERO_COPY || layout.shape.count || !buffer->bytes ||
+      (uintptr_t)call->data % CACHE_LINE) {
     call->out_done_with_data = cn_pjrt_finished(false);
-    return fill_with_copy(buffer, call->data, array);
+    return fill_with_copy(buffer, call->data, layout);
   }
   buffer->tensor.data = (void *)call->data;
   buffer->released.borrower = buffer;
@@ -162,8 +131,9 @@ pjrt_error *cn_pjrt_copy_buffer(pjrt_copy_args *call) {
   pjrt_error *error = cn_buffer_hold(call->buffer);
   if (error) return error;
   call->out_copy = cn_buffer_create(call->buffer->tensor.type);
-  error = call->out_copy ? fill_with_copy(call->out_copy, call->buffer->tensor.data, (strided){0})
-                         : cn_pjrt_error(cn_out_of_memory());
+  error = call->out_copy
+              ? fill_with_copy(call->out_copy, call->buffer->tensor.data, layout_of(call->buffer, NULL))
+              : cn_pjrt_error(cn_out_of_memory());
   cn_buffer_let_go(call->buffer);
   return error;
 }

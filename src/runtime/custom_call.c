@@ -27,10 +27,15 @@ cairn_tensor cn_invocation_result(const cn_invocation *invocation, size_t positi
                         invocation->site->is_scalar_result[position]);
 }
 
-static const cairn_attr *find_item(const cairn_attr *list, const char *name, cairn_attr_kind kind) {
+const cairn_attr *cairn_attr_find(const cairn_attr *list, const char *name) {
   for (size_t i = 0; list && i < list->count; i++)
-    if (list->items[i].kind == kind && cn_text_is(list->items[i].name, name)) return &list->items[i];
+    if (cn_text_is(list->items[i].name, name)) return &list->items[i];
   return NULL;
+}
+
+static const cairn_attr *find_item(const cairn_attr *list, const char *name, cairn_attr_kind kind) {
+  const cairn_attr *item = cairn_attr_find(list, name);
+  return item && item->kind == kind ? item : NULL;
 }
 
 const cairn_attr *cn_site_attr(const cn_image_custom_call *site, const char *name, cairn_attr_kind kind) {

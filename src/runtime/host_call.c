@@ -35,7 +35,7 @@ cairn_status *cn_bind_host_call(const cairn_linker *linker, const cn_image_custo
                                 cn_custom_call_handler *out_handler) {
   const cairn_attr *config = cn_site_attr(site, "backend_config", CAIRN_ATTR_LIST);
   if (!config) config = cn_site_attr(site, "mhlo.backend_config", CAIRN_ATTR_LIST);
-  cairn_call_site described = {site->target, site->signature.types,
+  cairn_call_site described = {site->target, site->signature.types, site->attrs,
                                config ? *config : (cairn_attr){.kind = CAIRN_ATTR_LIST}};
   if (linker->bind) CN_TRY(locate(site, linker->bind(linker->self, &described, &out_handler->host)));
   if (!out_handler->host.run)

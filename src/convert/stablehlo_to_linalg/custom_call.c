@@ -36,7 +36,8 @@ cn_values cn_lower_custom_call(cn_lowering *lowering, const cn_op *op) {
                                 cn_written_signature(lowering, op), op->operands,
                                 cn_types_of(lowering->arena, op->results));
   call->discardable = op->discardable;
-  static const char *const kept[] = {"backend_config", "operand_layouts", "result_layouts"};
+  static const char *const kept[] = {"backend_config", "operand_layouts", "result_layouts",
+                                     "output_operand_aliases"};
   for (size_t i = 0; i < CN_COUNT(kept); i++) cn_op_set_attr(call, kept[i], cn_op_attr(op, kept[i]));
   return call->results;
 }

@@ -1,0 +1,135 @@
+"""How Cairn behaves in a Python process. Each test has one of its own."""
+
+import os
+import pathlib
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+cairn = pytest.importorskip("cairn")
+
+PREAMBLE = """
+import os, signal, sys, threading, time
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
+os.register_at_fork(after_in_child=lambda: signal.alarm(100))  # The time limit below reaches only the parent.
+
+def interrupt_soon():
+    # Counting CPU time, the signal arrives inside the next call however busy the machine is.
+    clock = time.pthread_getcpuclockid(threading.get_ident())
+    due = time.clock_gettime(clock) + 0.03
+
+    def wait():
+        while time.clock_gettime(clock) < due:
+            time.sleep(0.001)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    thread = threading.Thread(target=wait, daemon=True)
+    thread.start()
+    return thread
+"""
+SPIN = """
+func.func @main(%n: tensor<i64>) -> tensor<f64> {
+  %0 = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.constant dense<1> : tensor<i64>
+  %x = stablehlo.constant dense<0.0> : tensor<f64>
+  %r:2 = stablehlo.while(%i = %0, %y = %x) : tensor<i64>, tensor<f64> cond {
+    %c = stablehlo.compare LT, %i, %n : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %c : tensor<i1>
+  } do {
+    %j = stablehlo.add %i, %1 : tensor<i64>
+    %z = stablehlo.cosine %y : tensor<f64>
+    stablehlo.return %j, %z : tensor<i64>, tensor<f64>
+  }
+  return %r#1 : tensor<f64>
+}"""
+
+
+def python(script, status=0, **variables):
+    environment = os.environ | {"PYTHONPATH": str(pathlib.Path(cairn.__file__).parents[1])} | variables
+    command = [sys.executable, "-c", PREAMBLE + textwrap.dedent(script), SPIN]
+    process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=100)
+    assert process.returncode == status, process.stderr
+    return process
+
+
+def test_jax_with_interrupts_forks_and_a_cache(tmp_path):
+    script = """
+        import jax, jax.numpy as jnp
+        assert jax.default_backend() == jnp.from_dlpack(jnp.ones(3)).device.platform == "cairn"
+        forever = jax.jit(lambda x: jax.lax.while_loop(lambda y: y < 2, jnp.cos, x)).lower(0.0).compile()
+        try:
+            interrupt_soon()
+            forever(0.0)
+            print("finished")
+        except KeyboardInterrupt as error:
+            print("interrupted", error.__context__, forever(3.0))
+
+        x = jnp.ones((256, 256))
+        print(int((x @ x).sum()), flush=True)
+        if not os.fork():
+            print(int((x @ x).sum()), int((x[1:] @ x).sum()), flush=True)
+            os._exit(0)
+        os.wait()
+
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        jax.monitoring.register_event_listener(lambda event: event.endswith("cache_hits") and print("hit"))
+        for _ in range(2):
+            jax.clear_caches()
+            print(jax.jit(lambda x: x * 3)(2))
+    """
+    output = python(script, JAX_PLATFORMS="cairn", JAX_COMPILATION_CACHE_DIR=str(tmp_path)).stdout
+    assert output == "interrupted None 3.0\n16777216\n16777216 16711680\n6\nhit\n6\n"
+
+
+def test_an_unknown_jax_fails_only_those_who_ask_for_cairn():
+    script = """
+        import jax
+        jax.__version__ = "0.99.0"
+        print(jax.default_backend())
+        jax.devices("cairn")
+    """
+    process = python(script, status=1, JAX_PLATFORMS="")
+    assert process.stdout == "cpu\n" and "not with JAX 0.99.0" in process.stderr
+
+
+def test_ctrl_c_is_left_to_a_program_that_handles_it():
+    # The timer's thread can run only because the call releases the GIL.
+    script = """
+        import cairn
+        assert "jax" not in sys.modules
+        spin = cairn.compile(sys.argv[1])
+
+        def interrupt(turns):
+            try:
+                timer = interrupt_soon()
+                result = spin(turns)[0]
+                timer.join()
+                print(f"{result:.3f}")
+            except KeyboardInterrupt:
+                print("interrupted")
+
+        interrupt(1 << 60)
+        signal.signal(signal.SIGINT, lambda *_: print("noted"))
+        interrupt(10_000_000)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        interrupt(1 << 60)
+    """
+    assert python(script).stdout == "interrupted\nnoted\n0.739\ninterrupted\n"
+
+
+def test_threads_start_on_demand_and_then_sleep():
+    script = """
+        import cairn
+        count = lambda: len(os.listdir("/proc/self/task"))
+        spin, before = cairn.compile(sys.argv[1]), count()
+        spin(1)
+        time.sleep(0.1)
+        start = time.process_time()
+        time.sleep(0.2)
+        print(count() - before, time.process_time() - start < 0.02)
+    """
+    assert python(script, CAIRN_NUM_THREADS="3", OPENBLAS_NUM_THREADS="1").stdout == "2 True\n"
+    assert "CAIRN_NUM_THREADS is 'many'" in python(script, status=1, CAIRN_NUM_THREADS="many").stderr
