@@ -122,6 +122,7 @@ cn_attr cn_strided_attr(cn_context *context, int64_t offset, cn_i64s strides) {
 
 cn_attr cn_enum_attr(cn_context *context, const cn_attr_def *def, int64_t value) {
   if (def->style == CN_STYLE_INTEGER_ENUM) return cn_integer_attr(context->i64, value);
+  if (def->style == CN_STYLE_I32_ENUM) return cn_integer_attr(context->i32, value);
   return cn_attr_get(context, &(storage){.kind = CN_ATTR_DIALECT, .def = def, .integer = value});
 }
 

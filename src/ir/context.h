@@ -15,6 +15,12 @@ typedef struct cn_source {
   cairn_text name, text;
 } cn_source;
 
+// Hears what passes have to say to the user.
+typedef struct cn_context_observer {
+  void (*remark)(struct cn_context_observer *self, cairn_status *remark); // Frees it.
+  void (*print)(struct cn_context_observer *self, cairn_text text);
+} cn_context_observer;
+
 typedef struct cn_context {
   cn_arena *arena;    // Owns the IR. All work on a context runs under this arena's guard.
   cn_arena scratch;   // For a pass's own tables. Rewound between passes.
@@ -26,6 +32,9 @@ typedef struct cn_context {
   CN_LIST(cn_source) sources;
   cn_type index, i1, i8, i16, i32, i64, f32, f64;
   cn_attr unknown_location;
+  cn_context_observer *observer;    // May be null.
+  struct cn_op_tracker *op_tracker; // Likewise; see op.h.
+  struct cn_op *transform_library;  // The module of preloaded transform scripts, or null.
 } cn_context;
 
 // `context` must be all zeros beforehand, so that cn_context_free is safe even if this runs out of memory.

@@ -132,6 +132,17 @@ void cn_op_erase(cn_op *op) {
   drop_uses(op);
 }
 
+void cn_track_replacement(cn_op *op, cn_values values) {
+  cn_op_tracker *tracker = cn_op_context(op)->op_tracker;
+  if (tracker) tracker->replaced(tracker, op, values);
+}
+
+void cn_op_replace(cn_op *op, cn_values values) {
+  cn_track_replacement(op, values);
+  for (size_t i = 0; i < op->results.count; i++) cn_replace_uses(cn_result(op, i), values.items[i]);
+  cn_op_erase(op);
+}
+
 void cn_op_set_operand(cn_op *op, size_t position, cn_value *value) {
   unlink_use(&op->uses[position]);
   ((cn_value **)op->operands.items)[position] = value;

@@ -103,6 +103,14 @@ void cn_op_set_operand(cn_op *op, size_t position, cn_value *value);
 void cn_op_set_operands(cn_op *op, cn_values operands);
 void cn_replace_uses(cn_value *old_value, cn_value *new_value);
 
+// Hears of each op that is about to give way to other values, so that a script's handles can follow it.
+typedef struct cn_op_tracker {
+  void (*replaced)(struct cn_op_tracker *self, cn_op *op, cn_values values);
+} cn_op_tracker;
+void cn_track_replacement(cn_op *op, cn_values values);
+// Tells the context's tracker, redirects the uses of the results, and erases the op.
+void cn_op_replace(cn_op *op, cn_values values);
+
 static inline cn_context *cn_op_context(const cn_op *op) { return op->location->context; }
 static inline cn_value *cn_operand(const cn_op *op, size_t position) { return op->operands.items[position]; }
 static inline cn_value *cn_result(const cn_op *op, size_t position) { return op->results.items[position]; }

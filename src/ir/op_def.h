@@ -180,6 +180,7 @@ struct cn_op_def {
 typedef enum cn_attr_style {
   CN_STYLE_FIELDS,       // #dialect.name<field = value, ...>, or no brackets if it has no fields
   CN_STYLE_INTEGER_ENUM, // stored as a plain i64
+  CN_STYLE_I32_ENUM,     // stored as a plain i32
   CN_STYLE_DOTTED_ENUM,  // #dialect.name<case>
   CN_STYLE_SPACED_ENUM,  // #dialect<name case>
   CN_STYLE_FLAGS,        // #dialect.name<case,case>: case i is bit i, and no bit is `none`
@@ -197,6 +198,10 @@ struct cn_attr_def {
   CN_HOOK_FIELD(cn_print_attr_hook) print;
   CN_HOOK_FIELD(cn_encoding_hook) check_encoding;
 };
+
+static inline bool cn_enum_is_integer(const cn_attr_def *def) {
+  return def->style == CN_STYLE_INTEGER_ENUM || def->style == CN_STYLE_I32_ENUM;
+}
 
 struct cn_dialect {
   const char *name, *doc;

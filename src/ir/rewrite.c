@@ -96,6 +96,7 @@ void cn_replace_value(cn_rewriter *rewriter, cn_value *old_value, cn_value *new_
 
 void cn_replace_op_with(cn_rewriter *rewriter, cn_op *op, cn_values values) {
   assert(values.count == op->results.count);
+  cn_track_replacement(op, values);
   for (size_t i = 0; i < values.count; i++) cn_replace_value(rewriter, cn_result(op, i), values.items[i]);
   cn_erase_op(rewriter, op);
 }

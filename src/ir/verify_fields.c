@@ -128,8 +128,9 @@ static bool is_integer(cn_attr attr, cn_type type) {
 
 static bool is_detail(const cn_dialect *dialect, const cn_field *field, cn_attr attr) {
   const cn_attr_def *def = cn_field_attr_def(attr->context, dialect, field);
-  if (def->style != CN_STYLE_INTEGER_ENUM) return attr->kind == CN_ATTR_DIALECT && attr->def == def;
-  return is_integer(attr, attr->context->i64) && (uint64_t)attr->integer < def->cases.count;
+  if (!cn_enum_is_integer(def)) return attr->kind == CN_ATTR_DIALECT && attr->def == def;
+  return (uint64_t)attr->integer < def->cases.count && def->cases.items[attr->integer] &&
+         attr == cn_enum_attr(attr->context, def, attr->integer);
 }
 
 const char *cn_wanted_instead(const cn_dialect *dialect, const cn_field *field, cn_attr attr) {

@@ -35,7 +35,8 @@ static void quote_source(FILE *stream, cairn_text line, size_t column) {
 static void write_message(FILE *stream, cn_source_place place, const char *cause) {
   if (place.file.size) fprintf(stream, "%.*s:", (int)place.file.size, place.file.data);
   if (place.line) fprintf(stream, "%u:%u:", place.line, place.column);
-  fprintf(stream, "%serror: %s", place.file.size || place.line ? " " : "", cause);
+  fprintf(stream, "%s%s: %s", place.file.size || place.line ? " " : "", place.is_remark ? "remark" : "error",
+          cause);
   if (place.source_line.size) quote_source(stream, place.source_line, place.column);
   if (place.origin_line)
     fprintf(stream, "\nnote: this op comes from %.*s:%u:%u", (int)place.origin_file.size,
@@ -48,7 +49,8 @@ static cairn_status *make_status(cairn_code code, cn_source_place place, const c
   size_t size = 0;
   FILE *stream = open_memstream(&block, &size);
   if (!stream) return cn_out_of_memory();
-  cairn_status header = {.code = code, .line = place.line, .column = place.column};
+  cairn_status header = {
+      .code = code, .line = place.line, .column = place.column, .is_remark = place.is_remark};
   fwrite(&header, sizeof header, 1, stream);
   fwrite(cause, strlen(cause) + 1, 1, stream);
   write_message(stream, place, cause);

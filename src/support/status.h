@@ -3,6 +3,7 @@
 #define CN_STATUS_H
 #include "cairn/base.h"
 #include <stdarg.h>
+#include <stdbool.h>
 
 #define CN_PRINTF(format_position, first_argument)                                                           \
   __attribute__((format(printf, format_position, first_argument)))
@@ -22,11 +23,13 @@ typedef struct cn_source_place {
   // Where the exporter says that the op came from, such as a line of Python. Line zero means nowhere.
   cairn_text origin_file;
   uint32_t origin_line, origin_column;
+  bool is_remark; // The message is no error, and goes to an observer.
 } cn_source_place;
 
 struct cairn_status {
   cairn_code code;
   uint32_t line, column;
+  bool is_remark;
   const char *cause;   // The bare reason.
   const char *message; // The reason with its place.
 };

@@ -92,7 +92,8 @@ static bool matches_pattern(cn_arena *arena, cairn_text words, const char *messa
 bool expectations_meet(cn_arena *arena, expectations *expected, const cairn_status *error) {
   for (size_t i = 0; i < expected->count; i++) {
     expectation *item = &expected->items[i];
-    if (item->is_met || !cn_text_is(item->kind, "error") || (item->line && item->line != error->line))
+    if (item->is_met || !cn_text_is(item->kind, error->is_remark ? "remark" : "error") ||
+        (item->line && item->line != error->line))
       continue;
     item->is_met = item->is_pattern ? matches_pattern(arena, item->words, error->cause)
                                     : memmem(error->cause, strlen(error->cause), item->words.data,

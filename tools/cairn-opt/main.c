@@ -18,6 +18,8 @@ typedef struct stage {
 } stage;
 
 typedef struct job {
+  cn_context_observer observer; // First, so that its address is the job's.
+  expectations expected;
   char **arguments;
   options options;
   cn_context context;
@@ -32,6 +34,23 @@ static void report(job *self, const char *prefix, cairn_status *error) {
   (void)fprintf(stderr, "%s%s\n", prefix, cairn_status_message(error));
   cairn_status_free(error);
   if (!self->exit_status) self->exit_status = EXIT_REFUSED;
+}
+
+static void hear_remark(cn_context_observer *observer, cairn_status *remark) {
+  job *self = (job *)observer;
+  if (!self->options.verify_diagnostics)
+    (void)fprintf(stderr, "%s\n", cairn_status_message(remark));
+  else if (!self->options.ignore_wording &&
+           !expectations_meet(self->context.arena, &self->expected, remark)) {
+    report(self, "unexpected: ", remark);
+    return;
+  }
+  cairn_status_free(remark);
+}
+
+static void hear_text(cn_context_observer *observer, cairn_text text) {
+  (void)observer;
+  (void)fwrite(text.data, 1, text.size, stdout);
 }
 
 // ---- Timing and dumps
@@ -123,9 +142,9 @@ static cairn_status *process_chunk(job *self, cairn_text chunk) {
 }
 
 // Compares the chunk's error, which may be null, with its `expected-` comments.
-static void judge_chunk(job *self, cairn_text chunk, uint32_t first_line, cairn_status *error) {
+static void judge_chunk(job *self, cairn_status *error) {
   cn_arena *arena = self->context.arena;
-  expectations expected = expectations_read(arena, self->source.name, chunk, first_line);
+  expectations expected = self->expected;
   bool ignores_wording = self->options.ignore_wording;
   bool is_expected = error && !ignores_wording && expectations_meet(arena, &expected, error);
   for (size_t i = 0; i < expected.count; i++) {
@@ -157,14 +176,17 @@ static void process_input(job *self) {
   do {
     if (self->options.split_input) cn_next_chunk(&rest, &chunk);
     if (chunk.data != self->source.text.data) cn_buffer_format(&self->output, "// -----\n");
-    cairn_status *error = process_chunk(self, chunk);
     if (self->options.verify_diagnostics) {
       line += count_lines(counted_to, chunk.data);
       counted_to = chunk.data;
-      judge_chunk(self, chunk, line, error);
-    } else if (error) {
-      report(self, "", error);
+      self->expected = expectations_read(self->context.arena, self->source.name, chunk, line);
     }
+    self->context.transform_library = NULL;
+    cairn_status *error = process_chunk(self, chunk);
+    if (self->options.verify_diagnostics)
+      judge_chunk(self, error);
+    else if (error)
+      report(self, "", error);
   } while (self->options.split_input && rest.data);
 }
 
@@ -196,13 +218,14 @@ static cairn_status *run_job(cn_arena *arena, void *data) {
   cn_context_init(&self->context, arena, cn_all_dialects);
   self->context.allow_unregistered = given->allow_unregistered;
   self->context.keeps_sources = true;
+  self->context.observer = &self->observer;
   process_input(self);
   if (given->timing) print_timing(self);
   return write_output(self);
 }
 
 int main(int count, char **arguments) {
-  job self = {.arguments = arguments + (count > 0)};
+  job self = {.observer = {hear_remark, hear_text}, .arguments = arguments + (count > 0)};
   cn_arena arena = cn_arena_make(cairn_system_allocator());
   cairn_status *error = cn_arena_guard(&arena, run_job, &self);
   if (error) report(&self, "cairn-opt: ", error);

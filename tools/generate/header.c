@@ -18,10 +18,11 @@ static void write_attr(FILE *out, const char *dialect, const record *item) {
   const cn_attr_def *attr = &item->attr;
   char prefix[256], slot[64];
   fprintf(out, "\nextern const cn_attr_def cn_%s_%s_def;\n", dialect, item->name);
-  for (size_t i = 0; i < attr->cases.count; i++)
-    fprintf(out, "%s  CN_%s_%s_%s = %s%zu,\n%s", i ? "" : "enum {\n", upper_case(dialect).text,
-            upper_case(item->name).text, upper_case(attr->cases.items[i]).text,
-            attr->style == CN_STYLE_FLAGS ? "1 << " : "", i, i + 1 < attr->cases.count ? "" : "};\n");
+  for (size_t i = 0, written = 0; i < attr->cases.count; i++)
+    if (attr->cases.items[i])
+      fprintf(out, "%s  CN_%s_%s_%s = %s%zu,\n%s", written++ ? "" : "enum {\n", upper_case(dialect).text,
+              upper_case(item->name).text, upper_case(attr->cases.items[i]).text,
+              attr->style == CN_STYLE_FLAGS ? "1 << " : "", i, i + 1 < attr->cases.count ? "" : "};\n");
   snprintf(prefix, sizeof prefix, "cn_%s_%s_get", dialect, item->name);
   for (size_t i = 0; i < attr->fields.count; i++) {
     snprintf(slot, sizeof slot, "attr->children.items[%zu]", i);

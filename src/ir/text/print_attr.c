@@ -52,7 +52,7 @@ static void print_bool_list(cn_printer *printer, cn_attr array) {
 
 void cn_print_field(cn_printer *printer, const cn_field *field, const cn_attr_def *def, cn_attr attr) {
   uint32_t class = field->constraint;
-  if (def && def->style == CN_STYLE_INTEGER_ENUM)
+  if (def && cn_enum_is_integer(def))
     cn_print_enum(printer, def, attr->integer);
   else if (def)
     cn_print_attr_body(printer, attr);

@@ -36,8 +36,7 @@ static void merge_or_record(eliminator *state, cn_op *op, const cn_op *scope) {
     cn_set_add(state->arena, &state->entries, hash,
                cn_arena_copy(state->arena, &search.wanted, 1, sizeof(entry)));
   } else if (known->op->block && cn_op_ancestor_in(op, known->op->block)) {
-    for (size_t i = 0; i < op->results.count; i++) cn_replace_uses(cn_result(op, i), cn_result(known->op, i));
-    cn_op_erase(op);
+    cn_op_replace(op, known->op->results);
   } else {
     known->op = op;
   }
