@@ -19,17 +19,19 @@ include(cmake/dialects.cmake)
 include(cmake/layers.cmake)
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/support/*.c src/runtime/*.c)
+# Only the compiler asks about caches, and the runtime is to need no library for that.
+list(FILTER runtime_sources EXCLUDE REGEX "/support/target\\.c$")
 add_library(cairn_runtime STATIC ${runtime_sources})
 target_include_directories(cairn_runtime INTERFACE include)
-target_include_directories(cairn_runtime SYSTEM PRIVATE ${xxhash_INCLUDE})
+target_include_directories(cairn_runtime SYSTEM PRIVATE ${xxhash_INCLUDE} ${dlpack_INCLUDE})
 set_source_files_properties(src/runtime/file/write.c PROPERTIES COMPILE_DEFINITIONS CAIRN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cairn_runtime PUBLIC Threads::Threads ${cpuinfo_LIBRARY} ${CMAKE_DL_LIBS} m)
+target_link_libraries(cairn_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS
      src/ir/*.c src/dialect/*.c src/analysis/*.c src/transform/*.c src/convert/*.c src/target/*.c src/pipeline/*.c)
-add_library(cairn_compiler STATIC ${compiler_sources} ${dialect_sources})
+add_library(cairn_compiler STATIC ${compiler_sources} src/support/target.c ${dialect_sources})
 add_dependencies(cairn_compiler dialect_tables)
-target_link_libraries(cairn_compiler PUBLIC cairn_runtime ${Zydis_LIBRARY})
+target_link_libraries(cairn_compiler PUBLIC cairn_runtime ${Zydis_LIBRARY} ${cpuinfo_LIBRARY})
 
 foreach(tool cairn cairn-opt)
   file(GLOB sources CONFIGURE_DEPENDS tools/${tool}/*.c)
@@ -40,6 +42,9 @@ target_compile_definitions(cairn PRIVATE CAIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cairn PRIVATE ${zip_LIBRARY} ${jansson_LIBRARY})
 
 include(cmake/python.cmake)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 add_executable(embed EXCLUDE_FROM_ALL examples/embed.c)
 set_target_properties(embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

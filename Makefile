@@ -3,7 +3,8 @@ PRESET ?= release
 VENV ?= .venv
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 
-BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libcpuinfo-dev libzydis-dev libzip-dev libjansson-dev libxxhash-dev
+BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libcpuinfo-dev libzydis-dev libzip-dev libjansson-dev libxxhash-dev \
+  libdlpack-dev
 TEST_PACKAGES := libcmocka-dev llvm liblapack3 qemu-user
 C_FILES = $(shell find include src tools tests bench examples -name '*.[ch]')
 export CAIRN_BUILD := $(abspath $(BUILD))

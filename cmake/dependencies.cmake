@@ -58,3 +58,4 @@ function(cairn_header_dependency name)
 endfunction()
 
 cairn_header_dependency(xxhash HEADER xxhash.h GITHUB Cyan4973/xxHash TAG v0.8.2)
+cairn_header_dependency(dlpack HEADER dlpack/dlpack.h GITHUB dmlc/dlpack TAG v1.1 FOLDER include)

@@ -32,9 +32,12 @@ const cairn_attr *cairn_attr_find(const cairn_attr *list, const char *name);
 typedef struct cairn_call_site {
   cairn_text target;
   cairn_signature signature;
-  cairn_attr attrs;  // The call's dictionary, which may have operand_layouts, result_layouts and
-                     // output_operand_aliases.
-  cairn_attr config; // The dictionary in the call's backend_config, or an empty one.
+  cairn_attr attrs; // The call's dictionary, which may have operand_layouts, result_layouts and
+                    // output_operand_aliases.
+  // What the program tells the handler: the dictionary in the backend_config of a stablehlo.custom_call, or
+  // an empty one. For a function that is declared with rt.custom_call or rt.direct_custom_call, it is
+  // `attrs`.
+  cairn_attr config;
 } cairn_call_site;
 
 typedef struct cairn_handler {
@@ -45,13 +48,26 @@ typedef struct cairn_handler {
   void (*release)(void *self); // Optional. Called when the program is freed.
 } cairn_handler;
 
-// All zeros serves nothing. The functions are called only while a program is being loaded.
+// A function that serves a target, as a handler does. A table of these ends with a null target.
+//
+// A direct call (rt.direct_custom_call) keeps what it was bound to when the program was loaded. Any other is
+// indirect: it first looks for its target in the `custom_calls` of the cairn_call_frame.
+typedef struct cairn_custom_call {
+  const char *target;
+  // Null, in a linker's table, leaves the target for each frame to serve.
+  cairn_status *(*run)(void *self, const cairn_call_site *site, const cairn_tensor *arguments,
+                       const cairn_tensor *results);
+  void *self;
+} cairn_custom_call;
+
+// All zeros serves nothing. It is used only while a program is being loaded.
 typedef struct cairn_linker {
   void *self;
   // Asked about each target that Cairn does not serve itself. Leaves `out_handler` alone if it is unknown.
   cairn_status *(*bind)(void *self, const cairn_call_site *site, cairn_handler *out_handler);
   // The address of a LAPACK routine such as "sgetrf", with 32-bit integers. Null leaves it to the system.
   void *(*find_lapack)(void *self, const char *routine);
+  const cairn_custom_call *custom_calls; // Searched before `bind` is asked.
 } cairn_linker;
 
 CAIRN_END_API

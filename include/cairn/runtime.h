@@ -99,6 +99,25 @@ typedef struct cairn_symbol {
 size_t cairn_program_symbol_count(const cairn_program *program);
 cairn_symbol cairn_program_symbol(const cairn_program *program, size_t position);
 
+// A set of the runtime's modules. A session loads only those that it is given.
+typedef unsigned cairn_features;
+enum {
+  CAIRN_FEATURE_CORE = 1 << 0, // Programs for the CPU. It touches no GPU library.
+  CAIRN_FEATURE_CUDA = 1 << 1,
+  CAIRN_FEATURE_TENSORRT = 1 << 2,
+  CAIRN_FEATURE_NCCL = 1 << 3,
+  CAIRN_FEATURE_CUBLAS = 1 << 4,
+};
+
+// Such as "core". Null if `feature` is not one of the above.
+const char *cairn_feature_name(cairn_features feature);
+// Reads names with commas between them.
+cairn_status *cairn_features_parse(const char *names, cairn_features *out_features);
+// What a session that asks for `features` loads: those, what they need, and the core.
+cairn_features cairn_features_with_needs(cairn_features features);
+// What this runtime can load on this machine. Asking a session for more is CAIRN_INVALID_ARGUMENT.
+cairn_features cairn_available_features(void);
+
 // The threads and working memory that calls use. Any number of threads may call through one session.
 typedef struct cairn_session cairn_session;
 
@@ -110,6 +129,7 @@ typedef struct cairn_session_options {
   cairn_allocator allocator;
   // Fills working memory with 0xFF before each call, which exposes code that reads what it never wrote.
   bool poison_memory;
+  cairn_features features; // The default is the core alone.
 } cairn_session_options;
 
 // `options` may be null.
@@ -132,7 +152,8 @@ typedef struct cairn_call_frame {
   // They overlap neither each other nor an argument, except that one may have the memory of its donor.
   const cairn_tensor *results;
   size_t result_count;
-  const cairn_cancellation *cancellation; // Optional.
+  const cairn_cancellation *cancellation;       // Optional.
+  const struct cairn_custom_call *custom_calls; // Optional: see cairn/linker.h.
 } cairn_call_frame;
 
 // Checks the tensors' types against the signature and runs the entry point. After a failure the results hold

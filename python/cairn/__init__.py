@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import os
 import weakref
 from collections.abc import Mapping
 from typing import Any
@@ -12,8 +13,18 @@ from . import _arrays, _linker, _native
 from ._arrays import Array, TensorType
 from ._linker import CustomCall
 from ._native import Error
+from ._session import RuntimeSession, RuntimeSessionOptions
 
-__all__ = ["CustomCall", "Error", "Function", "TensorType", "compile"]
+__all__ = [
+    "CustomCall",
+    "Error",
+    "Function",
+    "RuntimeSession",
+    "RuntimeSessionOptions",
+    "TensorType",
+    "compile",
+    "load",
+]
 
 
 def _as_array(value: Any, wanted: TensorType, position: int) -> Array:
@@ -30,13 +41,14 @@ def _as_array(value: Any, wanted: TensorType, position: int) -> Array:
 
 
 class Function:
-    """A compiled function; `compile` makes one. Any number of threads may call it at once."""
+    """A compiled function; `compile` and `load` make one. Any number of threads may call it at once."""
 
     arguments: tuple[TensorType, ...]
     results: tuple[TensorType, ...]
 
-    def __init__(self, program: ctypes.c_void_p, name: bytes | None) -> None:
+    def __init__(self, program: ctypes.c_void_p, name: bytes | None, session: RuntimeSession | None) -> None:
         weakref.finalize(self, _native.program_free, program).atexit = False
+        self._session = session
         self._entry = ctypes.c_void_p()
         _native.program_find_entry(program, name, self._entry)
         signature = _native.entry_signature(self._entry)
@@ -61,8 +73,16 @@ class Function:
         for i, result_type in enumerate(self.results):
             array, outputs[i].data = _arrays.allocate(result_type)
             results.append(array)
-        _native.call(self._entry, inputs, len(inputs), outputs, len(outputs))
+        _native.call(self._session, self._entry, inputs, len(inputs), outputs, len(outputs))
         return tuple(results)
+
+
+def _make_linker(custom_calls: Mapping[str, CustomCall] | None) -> _native.Linker:
+    def find_handler(site: _native.CallSite) -> _native.Handler | None:
+        function = (custom_calls or {}).get(str(site.target))
+        return function and _linker.python_handler(site, functools.partial(function, **_linker.value_of(site.config)))
+
+    return _linker.make_linker(find_handler)
 
 
 def compile(
@@ -72,24 +92,37 @@ def compile(
     custom_calls: Mapping[str, CustomCall] | None = None,
     file_name: str = "<source>",
     optimize: bool = True,
+    session: RuntimeSession | None = None,
 ) -> Function:
     """Compiles one function of a module, given as MLIR text or bytecode.
 
     `entry` names the function; the default is "main", or else the only public one. `custom_calls` serves the
     program's custom calls, by target: each function takes the operands, then the items of the call's
-    backend_config by keyword, and returns a sequence of results. `file_name` appears in error messages.
+    backend_config (or the attributes of an `rt.custom_call`) by keyword, and returns a sequence of results.
+    `file_name` appears in error messages.
     """
-
-    def find_handler(site: _native.CallSite) -> _native.Handler | None:
-        function = (custom_calls or {}).get(str(site.target))
-        return function and _linker.python_handler(site, functools.partial(function, **_linker.value_of(site.config)))
-
     data = source.encode() if isinstance(source, str) else source
     name = None if entry is None else entry.encode()
     options = _native.CompileOptions(
-        file_name.encode(), not optimize, entry=name or b"main", linker=_linker.make_linker(find_handler)
+        file_name.encode(), not optimize, entry=name or b"main", linker=_make_linker(custom_calls)
     )
     text = _native.Text(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data))
     program = ctypes.c_void_p()
     _native.compile_program(text, options, program)
-    return Function(program, name)
+    return Function(program, name, session)
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    entry: str | None = None,
+    custom_calls: Mapping[str, CustomCall] | None = None,
+    session: RuntimeSession | None = None,
+) -> Function:
+    """Loads one function of an executable that `cairn compile` saved. The other arguments are as for `compile`.
+
+    The file holds native code: load only what you would trust as a shared library.
+    """
+    program = ctypes.c_void_p()
+    _native.program_load(os.fsencode(path), _native.LoadOptions(linker=_make_linker(custom_calls)), program)
+    return Function(program, None if entry is None else entry.encode(), session)

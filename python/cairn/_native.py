@@ -75,7 +75,7 @@ FindLapack = CFUNCTYPE(c_void_p, c_void_p, c_char_p)
 
 
 class Linker(Structure):
-    _fields_ = [("self", c_void_p), ("bind", Bind), ("find_lapack", FindLapack)]
+    _fields_ = [("self", c_void_p), ("bind", Bind), ("find_lapack", FindLapack), ("custom_calls", c_void_p)]
 
 
 class CompileOptions(Structure):
@@ -91,6 +91,18 @@ class CompileOptions(Structure):
         ("on_listing", c_void_p),
         ("observer", c_void_p),
     ]
+
+
+class Allocator(Structure):
+    _fields_ = [("self", c_void_p), ("allocate", c_void_p), ("release", c_void_p)]
+
+
+class LoadOptions(Structure):
+    _fields_ = [("target", c_char_p), ("weight_check", c_int), ("linker", Linker), ("allocator", Allocator)]
+
+
+class SessionOptions(Structure):
+    _fields_ = [("threads", c_int), ("allocator", Allocator), ("poison_memory", c_bool), ("features", ctypes.c_uint)]
 
 
 def _declare(name: str, result: Any, *arguments: Any) -> Any:
@@ -120,13 +132,20 @@ def _declare_fallible(name: str, *arguments: Any) -> Any:
 
 
 element_name = _declare("element_name", c_char_p, c_int)
+feature_name = _declare("feature_name", c_char_p, ctypes.c_uint)
+features_parse = _declare_fallible("features_parse", c_char_p, POINTER(ctypes.c_uint))
+features_with_needs = _declare("features_with_needs", ctypes.c_uint, ctypes.c_uint)
+available_features = _declare("available_features", ctypes.c_uint)
+session_create = _declare_fallible("session_create", POINTER(SessionOptions), POINTER(c_void_p))
+session_free = _declare("session_free", None, c_void_p)
+program_load = _declare_fallible("program_load", c_char_p, POINTER(LoadOptions), POINTER(c_void_p))
 program_free = _declare("program_free", None, c_void_p)
 program_find_entry = _declare_fallible("program_find_entry", c_void_p, c_char_p, POINTER(c_void_p))
 entry_signature = _declare("entry_signature", Signature, c_void_p)
 allocate = _declare("process_allocate", c_void_p, c_size_t)
 release = _declare("process_release", None, c_void_p, c_size_t)
 compile_program = _declare_fallible("process_compile", Text, POINTER(CompileOptions), POINTER(c_void_p))
-call = _declare_fallible("process_call", c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
+call = _declare_fallible("process_call", c_void_p, c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
 bind_ffi = _declare_fallible("process_bind_ffi", c_void_p, POINTER(CallSite), POINTER(Handler))
 set_jax_linker = _declare("process_set_jax_linker", None, POINTER(Linker))
 

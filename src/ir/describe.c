@@ -55,7 +55,9 @@ static cairn_status *add_leaves(const cn_op *op, cn_types types, leaves *list) {
     if (!describe_type(type, &described))
       return cn_op_unsupported(op, "cannot exchange a value of type %s with the runtime", cn_type_text(type));
     CN_PUSH(arena, &list->types, described);
-    CN_PUSH(arena, &list->is_scalar, !cn_type_is_shaped(type) && !is_token(type));
+    // A complex number does not fit a slot.
+    CN_PUSH(arena, &list->is_scalar,
+            !cn_type_is_shaped(type) && !is_token(type) && type->kind != CN_TYPE_COMPLEX);
   }
   return NULL;
 }
@@ -198,10 +200,14 @@ static cn_type own_signature(const cn_op *call) {
 }
 
 cairn_status *cn_describe_custom_call(const cn_op *call, cairn_text target, cn_image_custom_call *out_call) {
+  cn_attr attrs = call->discardable
+                      ? cn_dictionary_with(cn_op_context(call), call->discardable, "rt.signature", NULL)
+                      : NULL;
   *out_call = (cn_image_custom_call){
       .target = cn_text_copy(&cn_op_context(call)->constants, target),
-      .attrs = call->discardable ? describe_list(call->discardable) : (cairn_attr){.kind = CAIRN_ATTR_LIST},
+      .attrs = attrs ? describe_list(attrs) : (cairn_attr){.kind = CAIRN_ATTR_LIST},
       .place = describe_place(call->location),
+      .is_direct = cn_op_attr(call, "direct") != NULL,
   };
   cn_type signature = written_signature(call);
   CN_TRY(describe_signature(call, signature ? signature : own_signature(call), &out_call->signature,

@@ -36,8 +36,8 @@ static cairn_status *run(pjrt_execute_args *call, cairn_tensor *tensors) {
   cairn_tensor *results = tensors + call->argument_count;
   cairn_status *status = make_results(call, results);
   if (!status)
-    status =
-        cairn_process_call(call->executable->entry, tensors, call->argument_count, results, result_count);
+    status = cairn_process_call(NULL, call->executable->entry, tensors, call->argument_count, results,
+                                result_count);
   bool was_interrupted = cairn_status_code(status) == CAIRN_CANCELLED;
   if (status && !was_interrupted) {
     for (size_t i = 0; i < result_count; i++) cn_buffer_destroy(call->out_results[0][i]);

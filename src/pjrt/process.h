@@ -16,8 +16,10 @@ void cairn_process_release(void *memory, size_t size);
 
 cairn_status *cairn_process_compile(cairn_text source, const cairn_compile_options *options,
                                     cairn_program **out_program);
-cairn_status *cairn_process_call(const cairn_entry *entry, const cairn_tensor *arguments,
-                                 size_t argument_count, const cairn_tensor *results, size_t result_count);
+// A null `session` is the process's own.
+cairn_status *cairn_process_call(cairn_session *session, const cairn_entry *entry,
+                                 const cairn_tensor *arguments, size_t argument_count,
+                                 const cairn_tensor *results, size_t result_count);
 
 // Lets SIGINT cancel the calls that `thread` makes. `is_wanted` is asked, on that thread, whenever the host
 // has set a handler for the signal. Call this before any program.

@@ -11,6 +11,7 @@ typedef struct cn_call {
   const cairn_program *program;
   cn_execution_context *contexts; // One for each thread.
   _Atomic(cairn_status *) error;
+  const cairn_custom_call *custom_calls;
 } cn_call;
 
 static void fail(cn_call *call, cairn_status *status) {
@@ -33,7 +34,7 @@ static bool import_custom_call(cn_execution_context *context, int64_t site, uint
   const cairn_program *program = context->call->program;
   const cn_custom_call_handler *handler = &program->handlers[site];
   cn_invocation invocation = {&program->image.custom_calls[site], handler->data, slots,
-                              context->call->session->options.allocator};
+                              cn_session_temporaries(context->call->session), context->call->custom_calls};
   cairn_status *status = handler->run(&invocation);
   if (status) fail(context->call, status);
   return !status;
@@ -115,7 +116,8 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   void **outputs = (void **)(memory + layout->outputs);
   for (size_t i = 0; i < frame->result_count; i++) outputs[i] = frame->results[i].data;
 
-  cn_call call = {session, entry->program, (cn_execution_context *)(memory + layout->contexts)};
+  cn_call call = {session, entry->program, (cn_execution_context *)(memory + layout->contexts),
+                  .custom_calls = frame->custom_calls};
   for (int thread = 0; thread < session->options.threads; thread++)
     call.contexts[thread] = (cn_execution_context){
         .imports = &imports,

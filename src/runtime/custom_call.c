@@ -23,8 +23,11 @@ cairn_tensor cn_invocation_argument(const cn_invocation *invocation, size_t posi
 
 cairn_tensor cn_invocation_result(const cn_invocation *invocation, size_t position) {
   const cairn_signature *types = &invocation->site->signature.types;
-  return tensor_in_slot(types->results[position], &invocation->slots[types->argument_count + position],
-                        invocation->site->is_scalar_result[position]);
+  const bool *is_scalar = invocation->site->is_scalar_result;
+  size_t slot = types->argument_count;
+  for (size_t i = 0; i < types->result_count; i++)
+    slot += is_scalar[i] == is_scalar[position] ? i < position : is_scalar[position];
+  return tensor_in_slot(types->results[position], &invocation->slots[slot], is_scalar[position]);
 }
 
 const cairn_attr *cairn_attr_find(const cairn_attr *list, const char *name) {

@@ -8,13 +8,17 @@ typedef struct cn_invocation {
   const cn_image_custom_call *site;
   const void *data; // The handler's.
   uint64_t *slots;
-  cairn_allocator allocator; // For temporaries.
+  cairn_allocator allocator; // For temporaries. It recycles them, so a repeated call takes no new memory.
+  const cairn_custom_call *frame_calls;
 } cn_invocation;
 
 typedef struct cn_custom_call_handler {
   cairn_status *(*run)(const cn_invocation *invocation);
   const void *data;
-  cairn_handler host; // Set if the host serves the call.
+  // If the host serves the call: what it is told, and what its linker gave, in one form or the other.
+  cairn_call_site described;
+  cairn_handler host;
+  cairn_custom_call registered;
 } cn_custom_call_handler;
 
 // Each family of targets has one of these. If the site's target is among them, it checks the site's types and

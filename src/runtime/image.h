@@ -31,14 +31,15 @@ typedef struct cn_image_entry {
 // Whether each donor is an argument in memory, of its result's size.
 bool cn_donors_fit(const cn_image_entry *entry);
 
-// One rt.custom_call. Its slots hold the arguments, then the address of a buffer for each result. A scalar
-// result is stored in the low bytes of its slot instead.
+// One rt.custom_call. Its slots hold the arguments, then the address of a buffer for each result that is no
+// scalar. The scalar results are stored in the low bytes of the slots after those.
 typedef struct cn_image_custom_call {
   cairn_text target;
   cn_image_signature signature;
   const bool *is_scalar_result;
   cairn_attr attrs; // A dictionary.
   cn_source_place place;
+  bool is_direct;
 } cn_image_custom_call;
 
 typedef struct cn_image {

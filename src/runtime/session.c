@@ -28,6 +28,8 @@ cairn_status *cairn_session_create(const cairn_session_options *options, cairn_s
   cairn_session_options chosen = options ? *options : (cairn_session_options){0};
   if (!chosen.allocator.allocate) chosen.allocator = cairn_system_allocator();
   CN_TRY(choose_threads(chosen.threads, &chosen.threads));
+  chosen.features = cairn_features_with_needs(chosen.features);
+  CN_TRY(cn_check_features(chosen.features));
 
   cairn_session *session = chosen.allocator.allocate(chosen.allocator.self, sizeof *session);
   if (!session) return cn_out_of_memory();
@@ -44,10 +46,10 @@ static void free_workspace(cairn_allocator allocator, cn_workspace *workspace) {
   if (workspace) allocator.release(allocator.self, workspace, sizeof *workspace + workspace->size);
 }
 
-static cn_workspace *take_idle(cairn_session *session) {
+static cn_workspace *take_idle(cairn_session *session, cn_workspace **idle) {
   pthread_mutex_lock(&session->lock);
-  cn_workspace *workspace = session->idle;
-  if (workspace) session->idle = workspace->next_idle;
+  cn_workspace *workspace = *idle;
+  if (workspace) *idle = workspace->next_idle;
   pthread_mutex_unlock(&session->lock);
   return workspace;
 }
@@ -56,16 +58,18 @@ void cairn_session_free(cairn_session *session) {
   if (!session) return;
   cairn_allocator allocator = session->options.allocator;
   cn_pool_free(session->pool);
-  while (session->idle) free_workspace(allocator, take_idle(session));
+  while (session->idle) free_workspace(allocator, take_idle(session, &session->idle));
+  while (session->idle_temporaries) free_workspace(allocator, take_idle(session, &session->idle_temporaries));
   pthread_mutex_destroy(&session->lock);
   allocator.release(allocator.self, session, sizeof *session);
 }
 
 int cairn_session_threads(const cairn_session *session) { return session->options.threads; }
 
-cn_workspace *cn_session_borrow(cairn_session *session, size_t size) {
+static cn_workspace *borrow(cairn_session *session, cn_workspace **idle, size_t size) {
+  if (size > SIZE_MAX - sizeof(cn_workspace)) return NULL;
   cairn_allocator allocator = session->options.allocator;
-  cn_workspace *workspace = take_idle(session);
+  cn_workspace *workspace = take_idle(session, idle);
   if (!workspace || workspace->size < size) {
     free_workspace(allocator, workspace);
     workspace = allocator.allocate(allocator.self, sizeof *workspace + size);
@@ -76,9 +80,33 @@ cn_workspace *cn_session_borrow(cairn_session *session, size_t size) {
   return workspace;
 }
 
-void cn_session_give_back(cairn_session *session, cn_workspace *workspace) {
+static void give_back(cairn_session *session, cn_workspace **idle, cn_workspace *workspace) {
   pthread_mutex_lock(&session->lock);
-  workspace->next_idle = session->idle;
-  session->idle = workspace;
+  workspace->next_idle = *idle;
+  *idle = workspace;
   pthread_mutex_unlock(&session->lock);
+}
+
+cn_workspace *cn_session_borrow(cairn_session *session, size_t size) {
+  return borrow(session, &session->idle, size);
+}
+
+void cn_session_give_back(cairn_session *session, cn_workspace *workspace) {
+  give_back(session, &session->idle, workspace);
+}
+
+static void *borrow_temporary(void *self, size_t size) {
+  cairn_session *session = self;
+  cn_workspace *workspace = borrow(session, &session->idle_temporaries, size);
+  return workspace ? workspace->memory : NULL;
+}
+
+static void give_back_temporary(void *self, void *memory, size_t size) {
+  (void)size;
+  cairn_session *session = self;
+  if (memory) give_back(session, &session->idle_temporaries, (cn_workspace *)memory - 1);
+}
+
+cairn_allocator cn_session_temporaries(cairn_session *session) {
+  return (cairn_allocator){session, borrow_temporary, give_back_temporary};
 }

@@ -15,11 +15,16 @@ typedef struct cn_workspace {
 struct cairn_session {
   cairn_session_options options; // With the defaults filled in.
   cn_pool *pool;
-  pthread_mutex_t lock; // Guards `idle`.
-  cn_workspace *idle;
+  pthread_mutex_t lock; // Guards the lists below.
+  cn_workspace *idle, *idle_temporaries;
 };
+
+// Fails, naming them, if the runtime lacks some of these.
+cairn_status *cn_check_features(cairn_features features);
 
 // Returns a workspace of at least `size` bytes, or null if memory is short.
 cn_workspace *cn_session_borrow(cairn_session *session, size_t size);
 void cn_session_give_back(cairn_session *session, cn_workspace *workspace);
+// Lends memory in the same way, from a list of its own, so that no small need holds a call's large block.
+cairn_allocator cn_session_temporaries(cairn_session *session);
 #endif

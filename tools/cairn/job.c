@@ -20,6 +20,7 @@ cairn_status *start_job(cli_job *job) {
       .threads = job->options.threads,
       .poison_memory = job->options.expect || job->options.command == COMMAND_CHECK,
   };
+  if (job->options.features) CN_TRY(cairn_features_parse(job->options.features, &session.features));
   return cairn_session_create(&session, &job->session);
 }
 

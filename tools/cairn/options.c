@@ -26,6 +26,7 @@ const char usage[] =
     "  -o FILE            where it goes; a listing goes to standard output otherwise\n"
     "  --entry NAME       the function to call (default: main, or the only public one)\n"
     "  --threads N        (default: CAIRN_NUM_THREADS, or the CPUs that the process may use)\n"
+    "  --features A,B     the runtime's modules to load (default: core)\n"
     "  --target T         x86-64-v3 (AVX2) or x86-64-v4 (AVX-512) (default: the best available)\n"
     "  -O0                lower every op to plain scalar loops\n"
     "  --perf-map         write /tmp/perf-PID.map, so that perf can name generated functions\n"
@@ -48,6 +49,7 @@ typedef enum option_key {
   TIMING,
   ENTRY,
   THREADS,
+  FEATURES,
   TARGET,
   PERF_MAP,
   VERSION,
@@ -61,6 +63,7 @@ static const struct option long_options[] = {
     {"timing", no_argument, NULL, TIMING},
     {"entry", required_argument, NULL, ENTRY},
     {"threads", required_argument, NULL, THREADS},
+    {"features", required_argument, NULL, FEATURES},
     {"target", required_argument, NULL, TARGET},
     {"perf-map", no_argument, NULL, PERF_MAP},
     {"help", no_argument, NULL, HELP},
@@ -100,6 +103,7 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
   case TIMING: options->timing = true; return NULL;
   case ENTRY: options->entry = optarg; return NULL;
   case THREADS: return parse_threads(optarg, &options->threads);
+  case FEATURES: options->features = optarg; return NULL;
   case TARGET: options->target = optarg; return NULL;
   case PERF_MAP: options->perf_map = true; return NULL;
   case HELP: options->command = COMMAND_HELP; return NULL;
@@ -126,6 +130,7 @@ static cairn_status *take_command(cli_options *options) {
 
 static const char *misplaced_option(const cli_options *options) {
   bool compiles = options->command == COMMAND_COMPILE;
+  if (compiles && options->features) return "--features";
   if (!compiles && options->has_emit) return "--emit";
   if (!compiles && options->command != COMMAND_RUN && options->output) return "--output";
   if (options->command != COMMAND_RUN && options->expect) return "--expect";

@@ -19,7 +19,7 @@ typedef CN_LIST(const char *) string_list;
 typedef struct cli_options {
   command command;
   string_list files, inputs;
-  const char *entry, *output, *expect, *target;
+  const char *entry, *output, *expect, *target, *features;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
   bool has_emit, unoptimized, json, timing, perf_map;

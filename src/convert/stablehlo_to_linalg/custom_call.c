@@ -39,6 +39,9 @@ cn_values cn_lower_custom_call(cn_lowering *lowering, const cn_op *op) {
   static const char *const kept[] = {"backend_config", "operand_layouts", "result_layouts",
                                      "output_operand_aliases"};
   for (size_t i = 0; i < CN_COUNT(kept); i++) cn_op_set_attr(call, kept[i], cn_op_attr(op, kept[i]));
+  // Its default, which tells the runtime that the call's other attributes are not the handler's.
+  if (!cn_op_attr(call, "backend_config"))
+    cn_op_set_attr(call, "backend_config", cn_string_attr(lowering->context, cn_text("")));
   return call->results;
 }
 

@@ -39,7 +39,9 @@ static cn_type without_token(cn_type type) { return cn_is_token(type) ? lowered_
 
 static void retype_function(cn_arena *arena, cn_op *function) {
   cn_type written = cn_func_func_function_type(function);
-  if (cn_symbol_is_public(function) && !cn_op_attr(function, "rt.signature"))
+  bool meets_runtime = cn_symbol_is_public(function) || cn_op_attr(function, "rt.custom_call") ||
+                       cn_op_attr(function, "rt.direct_custom_call");
+  if (meets_runtime && !cn_op_attr(function, "rt.signature"))
     cn_op_set_attr(function, "rt.signature", cn_type_attr(convert_signature(arena, written, without_token)));
   cn_func_func_set_function_type(function, cn_type_attr(convert_signature(arena, written, lowered_type)));
 }

@@ -118,7 +118,8 @@ static const cn_wire_record call_record = {
     "CustomCall",
     FIELDS(ONE(1, TEXT, target), ONE(3, RECORD, signature, .record = &signature_record),
            IMPLIED(5, UNSIGNED, is_scalar_result, call_results),
-           ONE(7, RECORD, attrs, .record = &attr_record), ONE(2, RECORD, place, .record = &place_record)),
+           ONE(7, RECORD, attrs, .record = &attr_record), ONE(2, RECORD, place, .record = &place_record),
+           ONE(4, UNSIGNED, is_direct)),
     is_sound_call};
 #undef THIS
 

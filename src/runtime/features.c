@@ -1,0 +1,68 @@
+// The optional modules of the runtime: their names, what each needs, and which are built in.
+#include "runtime/session.h"
+#include "support/text.h"
+#include <stdio.h>
+
+static const struct {
+  cairn_features feature;
+  const char *name;
+  cairn_features needs;
+} modules[] = {
+    {CAIRN_FEATURE_CORE, "core"},
+    {CAIRN_FEATURE_CUDA, "cuda"},
+    {CAIRN_FEATURE_TENSORRT, "tensorrt", CAIRN_FEATURE_CUDA},
+    {CAIRN_FEATURE_NCCL, "nccl", CAIRN_FEATURE_CUDA},
+    {CAIRN_FEATURE_CUBLAS, "cublas", CAIRN_FEATURE_CUDA},
+};
+
+typedef struct name_list {
+  char text[128];
+} name_list;
+
+static name_list names_of(cairn_features features) {
+  name_list list = {""};
+  for (size_t i = 0, used = 0; i < CN_COUNT(modules); i++)
+    if (features & modules[i].feature)
+      used +=
+          snprintf(list.text + used, sizeof list.text - used, "%s'%s'", used ? ", " : "", modules[i].name);
+  return list;
+}
+
+const char *cairn_feature_name(cairn_features feature) {
+  for (size_t i = 0; i < CN_COUNT(modules); i++)
+    if (modules[i].feature == feature) return modules[i].name;
+  return NULL;
+}
+
+cairn_status *cairn_features_parse(const char *names, cairn_features *out_features) {
+  *out_features = 0;
+  for (cairn_text name = {names}; *name.data; name.data += name.size) {
+    name.data += strspn(name.data, ", ");
+    name.size = strcspn(name.data, ", ");
+    size_t i = 0;
+    while (i < CN_COUNT(modules) && !cn_text_is(name, modules[i].name)) i++;
+    if (i < CN_COUNT(modules))
+      *out_features |= modules[i].feature;
+    else if (name.size)
+      return cn_error(CAIRN_INVALID_ARGUMENT, "unknown feature '%.*s'; the features are %s", CN_SHOW(name),
+                      names_of(~0U).text);
+  }
+  return NULL;
+}
+
+cairn_features cairn_features_with_needs(cairn_features features) {
+  for (size_t i = CN_COUNT(modules); i--;)
+    if (features & modules[i].feature) features |= modules[i].needs;
+  return features | CAIRN_FEATURE_CORE;
+}
+
+cairn_features cairn_available_features(void) { return CAIRN_FEATURE_CORE; }
+
+cairn_status *cn_check_features(cairn_features features) {
+  cairn_features lacking = features & ~cairn_available_features();
+  if (!lacking) return NULL;
+  name_list names = names_of(lacking);
+  if (!*names.text) return cn_error(CAIRN_INVALID_ARGUMENT, "no feature has the flag %#x", lacking);
+  return cn_error(CAIRN_INVALID_ARGUMENT, "this runtime lacks the feature%s %s; it has %s",
+                  lacking & (lacking - 1) ? "s" : "", names.text, names_of(cairn_available_features()).text);
+}
