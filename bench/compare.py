@@ -1,7 +1,8 @@
-"""Times Cairn beside XLA:CPU, and prints a Markdown table.
+"""Times Cairn beside its peers, with the same threads, and prints Markdown tables.
 
-Each workload runs in a fresh process on each side, so compile time is cold and peak memory is its own. Cairn
-is timed only after its results have been found to match. A ratio is XLA's figure over Cairn's.
+XLA:CPU always runs, because the others' results are checked against its own before they count. Each workload
+has a fresh process on each system, so compile time is cold and peak memory is its own. Only the sweep's cases
+share one.
 """
 
 import argparse
@@ -9,66 +10,68 @@ import importlib
 import json
 import os
 import pathlib
-import re
-import statistics
+import pickle
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 
-from workloads import WORKLOADS
+import chart
+import limits
+import tables
+from runners import Figures, Job
+from runners.networks import NETWORKS
+from systems import CAIRNS, SYSTEMS, Row
+from workloads import SUITES, WORKLOADS
 
 HERE = pathlib.Path(__file__).resolve().parent
-BUILD = pathlib.Path(os.environ.get("CAIRN_BUILD", HERE.parent / "build"))
-SUITES = ("models", "science", "reported")
-KEYS = {"run_ms": "run, ms", "compile_ms": "compile, ms", "peak_mb": "peak, MB"}
-
-Row = dict[str, dict[str, float]]  # The figures of "cairn" and of "xla".
+BUILD = pathlib.Path(os.environ.get("CAIRN_BUILD", HERE.parent / "build")).resolve()
+SECONDS_FOR_A_WORKLOAD, SECONDS_FOR_A_SINGLE_OP = 1.0, 0.02
 
 
-def output_of(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
+def run_jobs(system: str, jobs: list[Job]) -> Iterator[Figures]:
+    """One process takes them all. If it dies, that counts against the job at hand, and another takes the rest."""
+    # PyTorch is several times faster on some networks if malloc keeps the memory that it has been given back.
+    tuning = {"MALLOC_TRIM_THRESHOLD_": "4000000000", "MALLOC_MMAP_MAX_": "0"} if system == "pytorch" else {}
+    environment = {**os.environ, **tuning, "CAIRN_NUM_THREADS": str(jobs[0].threads)}
+    environment.pop("JAX_PLATFORMS", None)
+    while jobs:
+        request = pickle.dumps((SYSTEMS[system].runner, jobs))
+        child = subprocess.run([sys.executable, "-m", "runners"], input=request, capture_output=True, cwd=HERE, env=environment)
+        outcomes = [json.loads(line) for line in child.stdout.splitlines() if line.startswith(b"{")]
+        if len(outcomes) < len(jobs):
+            last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            outcomes.append({"error": f"ended with status {child.returncode}: {last_words}"})
+        yield from outcomes
+        jobs = jobs[len(outcomes) :]
 
 
-def measure(suite: str, name: str, flags: list[str]) -> Row:
-    cairn = BUILD / "bin" / "cairn"
+def applies(system: str, suite: str, name: str) -> bool:
+    if suite == "sweep":
+        return system in ("xla", "cairn-jax")  # Both then pay for JAX's dispatch, which is most of a tiny op.
+    return name in NETWORKS or system not in ("onnxruntime", "pytorch")
+
+
+def measure(suite: str, names: list[str], options: argparse.Namespace) -> dict[str, Row]:
+    """Runs `names` in one process for each system."""
+    rows: dict[str, Row] = {name: {} for name in names}
+    seconds = SECONDS_FOR_A_SINGLE_OP if suite == "sweep" else SECONDS_FOR_A_WORKLOAD
     with tempfile.TemporaryDirectory() as folder:
-        xla = output_of(sys.executable, HERE / "reference.py", suite, name, folder)
-        model = [f"{folder}/{name}.mlir", "--input", f"{folder}/{name}.inputs.npz", *flags]
-        output_of(cairn, "run", *model, "--expect", f"{folder}/{name}.expected.npz")
-        return {"cairn": json.loads(output_of(cairn, "bench", *model, "--json")), "xla": json.loads(xla)}
+        places = pathlib.Path(folder), BUILD, options.cache.resolve()
+        jobs = [Job(suite, name, *places, options.threads, seconds, suite != "sweep", options.target) for name in names]
+        for system in options.systems:
+            if applies(system, suite, names[0]):
+                for job, figures in zip(jobs, run_jobs(system, jobs), strict=True):
+                    rows[job.name][system] = figures
+    return rows
 
 
-def ratio(row: Row, key: str) -> float:
-    return row["xla"][key] / row["cairn"][key]
-
-
-def print_cells(*cells: str) -> None:
-    print(f"| {cells[0]:28} |", " | ".join(f"{cell:>11}" for cell in cells[1:]), "|", flush=True)
-
-
-def figure(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
-
-
-def print_row(name: str, row: Row) -> None:
-    columns = [(figure(row["cairn"][key]), figure(row["xla"][key]), figure(ratio(row, key)) + "x") for key in KEYS]
-    print_cells(name, *(cell for column in columns for cell in column))
-
-
-def print_means(title: str, rows: list[Row]) -> None:
-    if rows:
-        means = [statistics.geometric_mean(ratio(row, key) for row in rows) for key in KEYS]
-        print_cells(
-            f"**{title}, mean of {len(rows)}**", *(cell for x in means for cell in ("", "", f"**{figure(x)}x**"))
-        )
-
-
-def print_share_of_peak(row: Row) -> None:
-    gigaflops = 2 * 1024**3 / row["cairn"]["run_ms"] / 1e6
-    limits = output_of(BUILD / "limits", row["cairn"]["threads"])
-    print(f"\nmatmul_1024: {gigaflops:.0f} GFLOP/s")
-    for vectors, peak in re.findall(r"^(.*): (\d+) GFLOP/s", limits, re.MULTILINE):
-        print(f"- {gigaflops / int(peak):.0%} of the {vectors} peak, {peak} GFLOP/s")
+def measure_suite(suite: str, names: list[str], options: argparse.Namespace) -> dict[str, Row]:
+    rows: dict[str, Row] = {}
+    for batch in [names] if suite == "sweep" else [[name] for name in names]:
+        print(f"timing {batch[0] if len(batch) == 1 else suite}", file=sys.stderr)
+        rows |= measure(suite, batch, options)
+    return rows
 
 
 def choose(parser: argparse.ArgumentParser, wanted: list[str]) -> dict[str, list[str]]:
@@ -80,39 +83,49 @@ def choose(parser: argparse.ArgumentParser, wanted: list[str]) -> dict[str, list
         chosen[suite] = [name for name in names if suite in wanted or name in wanted]
     if unknown := set(wanted) - {*SUITES, *WORKLOADS}:
         parser.error(f"no suite or workload is called {', '.join(sorted(unknown))}")
-    return chosen
+    return {suite: names for suite, names in chosen.items() if names}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", default=SUITES[:3], help=f"workloads, or the suites {', '.join(SUITES)}")
+    parser.add_argument("--peers", default=",".join(SYSTEMS), help="the systems to time (default: %(default)s)")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="(default: all CPUs)")
+    parser.add_argument("--target", help="as for the cairn command")
+    parser.add_argument("--cache", type=pathlib.Path, default=BUILD / "bench-cache", help="for IREE's modules")
+    parser.add_argument("--json", type=pathlib.Path, help="save the figures here")
+    parser.add_argument("--chart", type=pathlib.Path, help="draw the geometric means in this SVG file")
+    parser.add_argument("--load", type=pathlib.Path, action="append", default=[], help="report saved figures instead")
+    options = parser.parse_args()
+    peers = {"xla", *options.peers.split(",")}
+    if unknown := peers - set(SYSTEMS):
+        parser.error(f"no system is called {', '.join(sorted(unknown))}; there are {', '.join(SYSTEMS)}")
+    if not 1 <= options.threads <= len(os.sched_getaffinity(0)):
+        parser.error(f"--threads takes a number from 1 to {len(os.sched_getaffinity(0))}")
+    options.systems = [system for system in SYSTEMS if system in peers]
+    options.suites = {} if options.load else choose(parser, options.names)
+    return options
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", default=SUITES, help=f"workloads, or the suites {', '.join(SUITES)}")
-    parser.add_argument("--target", help="as for cairn")
-    parser.add_argument("--json", type=pathlib.Path, help="also save the figures here")
-    options = parser.parse_args()
-    chosen = choose(parser, options.names)
-
-    print_cells("Workload", *(cell for title in KEYS.values() for cell in (title, "XLA", "ratio")))
-    print_cells("-" * 28, *["-" * 10 + ":"] * 3 * len(KEYS))
-    rows: dict[str, Row] = {}
-    failures = []
-    for suite, names in chosen.items():
-        for name in names:
-            try:
-                rows[name] = measure(suite, name, [f"--target={options.target}"] if options.target else [])
-                print_row(name, rows[name])
-            except subprocess.CalledProcessError as error:
-                failures.append(f"{name} failed with status {error.returncode}: {error.stderr.strip()}")
-                print_cells(name, *["failed"] * 3 * len(KEYS))
-        print_means(suite, [rows[name] for name in names if name in rows])
-    if sum(map(bool, chosen.values())) > 1:
-        print_means("all", list(rows.values()))
-    if "matmul_1024" in rows:
-        print_share_of_peak(rows["matmul_1024"])
+    options = parse_options()
+    # XLA has no setting for its threads, but it counts the CPUs that it may use.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
+    suites = {suite: measure_suite(suite, names, options) for suite, names in options.suites.items()}
+    machine = limits.measure(BUILD, options.threads) if any(map(limits.bounded, suites.values())) else {}
+    for path in options.load:
+        saved = json.loads(path.read_text())
+        machine |= saved["machine"]
+        for suite, rows in saved["suites"].items():
+            for name, row in rows.items():
+                suites.setdefault(suite, {}).setdefault(name, {}).update(row)
     if options.json:
-        options.json.write_text(json.dumps(rows, indent=1))
-    for failure in failures:
-        print(failure, file=sys.stderr)
-    return 1 if failures else 0
+        options.json.write_text(json.dumps({"machine": machine, "suites": suites}, indent=1))
+    tables.print_report(suites, machine)
+    if options.chart:
+        options.chart.write_text(chart.draw(suites))
+    every_row = [row for rows in suites.values() for row in rows.values()]
+    return any("error" in row.get(system, {}) for row in every_row for system in ("xla", *CAIRNS))
 
 
 if __name__ == "__main__":

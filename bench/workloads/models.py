@@ -11,6 +11,12 @@ from workloads import Tree, Workload, workload
 
 rng = np.random.default_rng(0)
 
+RESNET_DEPTHS = (3, 4, 6, 3)
+RESNET_STRIDES = [2 if stage and i == 0 else 1 for stage, count in enumerate(RESNET_DEPTHS) for i in range(count)]
+# Expansion, channels, blocks and the first block's stride.
+MOBILENET_STAGES = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)]
+MOBILENET_STRIDES = [stride if i == 0 else 1 for _, _, count, stride in MOBILENET_STAGES for i in range(count)]
+
 
 def normal(*shape: int, scale: float = 1.0) -> np.ndarray:
     return rng.standard_normal(shape, np.float32) * np.float32(scale)
@@ -168,19 +174,18 @@ def long_attention() -> Workload:
 @workload
 def resnet50() -> Workload:
     """ResNet-50 on one 224x224 image."""
-    blocks, strides, width = [], [], 64
-    for stage, count in enumerate((3, 4, 6, 3)):
+    blocks, width = [], 64
+    for stage, count in enumerate(RESNET_DEPTHS):
         inner = 64 << stage
         for i in range(count):
             block = [conv_params(1, width, inner), conv_params(3, inner, inner), conv_params(1, inner, 4 * inner)]
             blocks.append(block + ([conv_params(1, width, 4 * inner)] if i == 0 else []))
-            strides.append(2 if stage and i == 0 else 1)
             width = 4 * inner
 
     def run(stem: Tree, blocks: Tree, head: Tree, x: Array) -> Array:
         x = jax.nn.relu(conv_norm(x, stem, 2))
         x = lax.reduce_window(x, -jnp.inf, lax.max, (1, 3, 3, 1), (1, 2, 2, 1), "SAME")
-        for block, stride in zip(blocks, strides, strict=True):
+        for block, stride in zip(blocks, RESNET_STRIDES, strict=True):
             y = jax.nn.relu(conv_norm(jax.nn.relu(conv_norm(x, block[0])), block[1], stride))
             x = jax.nn.relu(conv_norm(y, block[2]) + (conv_norm(x, block[3], stride) if block[3:] else x))
         return linear(x.mean((1, 2)), head)
@@ -191,18 +196,16 @@ def resnet50() -> Workload:
 @workload
 def mobilenet_v2() -> Workload:
     """MobileNetV2 on one 224x224 image."""
-    stages = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)]
-    blocks, strides, width = [], [], 32
-    for expand, out, count, stride in stages:
-        for i in range(count):
+    blocks, width = [], 32
+    for expand, out, count, _ in MOBILENET_STAGES:
+        for _ in range(count):
             inner = width * expand
             blocks.append((conv_params(1, width, inner), conv_params(3, 1, inner), conv_params(1, inner, out)))
-            strides.append(stride if i == 0 else 1)
             width = out
 
     def run(stem: Tree, blocks: Tree, last: Tree, head: Tree, x: Array) -> Array:
         x = jax.nn.relu6(conv_norm(x, stem, 2))
-        for (up, depthwise, down), stride in zip(blocks, strides, strict=True):
+        for (up, depthwise, down), stride in zip(blocks, MOBILENET_STRIDES, strict=True):
             y = jax.nn.relu6(conv_norm(x, up))
             y = conv_norm(jax.nn.relu6(conv_norm(y, depthwise, stride, y.shape[-1])), down)
             x = x + y if x.shape == y.shape else y
