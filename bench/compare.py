@@ -37,7 +37,9 @@ def run_jobs(system: str, jobs: list[Job]) -> Iterator[Figures]:
     environment.pop("JAX_PLATFORMS", None)
     while jobs:
         request = pickle.dumps((SYSTEMS[system].runner, jobs))
-        child = subprocess.run([sys.executable, "-m", "runners"], input=request, capture_output=True, cwd=HERE, env=environment)
+        child = subprocess.run(
+            [sys.executable, "-m", "runners"], input=request, capture_output=True, cwd=HERE, env=environment
+        )
         outcomes = [json.loads(line) for line in child.stdout.splitlines() if line.startswith(b"{")]
         if len(outcomes) < len(jobs):
             last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]

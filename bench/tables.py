@@ -71,7 +71,9 @@ def print_shares(rows: dict[str, Row], machine: dict[str, float]) -> None:
     for name in limits.bounded(rows):
         if ratio(rows[name], "xla", cairn, "run_ms"):
             rate, unit = limits.rate(name, rows[name], cairn)
-            lines.append([name, f"{figure(rate)} {unit}", f"{figure(machine[unit])} {unit}", f"{rate / machine[unit]:.0%}"])
+            lines.append(
+                [name, f"{figure(rate)} {unit}", f"{figure(machine[unit])} {unit}", f"{rate / machine[unit]:.0%}"]
+            )
     if lines:
         print_table("Share of the machine's limit", ["Workload", SYSTEMS[cairn].title, "Limit", "Share"], lines)
 
@@ -80,7 +82,11 @@ def print_sweep(rows: dict[str, Row]) -> None:
     """Only the cases that Cairn loses, the worst first. The JSON file has the rest."""
     found = {name: x for name, row in rows.items() if (x := ratio(row, "xla", "cairn-jax", "run_ms"))}
     lines = [
-        [name, *(figure_cell(rows[name], system, "run_ms") for system in ("xla", "cairn-jax")), f"{figure(found[name])}x"]
+        [
+            name,
+            *(figure_cell(rows[name], system, "run_ms") for system in ("xla", "cairn-jax")),
+            f"{figure(found[name])}x",
+        ]
         for name in sorted(found, key=lambda name: found[name])
         if found[name] < 1
     ]

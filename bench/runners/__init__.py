@@ -13,7 +13,14 @@ import numpy as np
 Figures = dict[str, Any]  # run_ms and whatever else a system can tell, or else "error".
 
 # As for `cairn run --expect`. Other types must match exactly.
-TOLERANCES = {"float64": 1e-8, "complex128": 1e-8, "float32": 1e-3, "complex64": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
+TOLERANCES = {
+    "float64": 1e-8,
+    "complex128": 1e-8,
+    "float32": 1e-3,
+    "complex64": 1e-3,
+    "float16": 1e-2,
+    "bfloat16": 5e-2,
+}
 FEWEST_RUNS, MOST_RUNS = 5, 500
 PATIENCE_SECONDS = 3
 

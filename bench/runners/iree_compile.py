@@ -27,7 +27,11 @@ def variants(text: str, cache: pathlib.Path) -> dict[str, list[str]]:
     if "error" in compile_module(text, found["O3"], cache)[1]:
         found["default"] = FLAGS
     if "stablehlo.dot_general" in text or "stablehlo.convolution" in text:
-        found["data tiling"] = [*list(found.values())[-1], "--iree-opt-data-tiling", "--iree-llvmcpu-enable-ukernels=all"]
+        found["data tiling"] = [
+            *list(found.values())[-1],
+            "--iree-opt-data-tiling",
+            "--iree-llvmcpu-enable-ukernels=all",
+        ]
     return found
 
 

@@ -13,7 +13,9 @@ from runners.iree_compile import STACK_BYTES, compile_module, variants
 
 def to_device(device: Any, array: np.ndarray) -> Any:
     if array.dtype == ml_dtypes.bfloat16:
-        return iree.runtime.asdevicearray(device, array.view(np.uint16), element_type=iree.runtime.HalElementType.BFLOAT_16)
+        return iree.runtime.asdevicearray(
+            device, array.view(np.uint16), element_type=iree.runtime.HalElementType.BFLOAT_16
+        )
     return iree.runtime.asdevicearray(device, array)
 
 
@@ -32,6 +34,12 @@ def measure_module(job: Job, text: str, flags: list[str]) -> Figures:
 
 
 def measure(job: Job) -> Figures:
-    iree.runtime.flags.parse_flags(f"--task_topology_group_count={job.threads}", f"--task_worker_stack_size={STACK_BYTES}", "--task_worker_spin_us=100")
+    iree.runtime.flags.parse_flags(
+        f"--task_topology_group_count={job.threads}",
+        f"--task_worker_stack_size={STACK_BYTES}",
+        "--task_worker_spin_us=100",
+    )
     text = job.file("mlir").read_text()
-    return fastest({name: functools.partial(measure_module, job, text, flags) for name, flags in variants(text, job.cache).items()})
+    return fastest(
+        {name: functools.partial(measure_module, job, text, flags) for name, flags in variants(text, job.cache).items()}
+    )

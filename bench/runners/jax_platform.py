@@ -25,7 +25,7 @@ def peak_megabytes() -> float:
 
 
 def run_on(platform: str, job: Job) -> Trial:
-    if jax.config.jax_platforms is None:
+    if jax.config.values["jax_platforms"] is None:
         jax.config.update("jax_platforms", platform)
         jax.jit(lambda x: x + 1)(1.0).block_until_ready()  # Start-up is not compile time.
     function, arguments = make_workload(job.suite, job.name)

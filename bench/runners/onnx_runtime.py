@@ -68,7 +68,7 @@ class Graph:
             return self.add(self.attention, q, k, v, num_heads=heads, unidirectional=int(is_causal), domain=MICROSOFT)
         if self.attention == "Attention":
             return self.add(self.attention, q, k, v, q_num_heads=heads, kv_num_heads=heads, is_causal=int(is_causal))
-        lengths = np.int32([self.length - 1]), np.int32(self.length)
+        lengths = np.array([self.length - 1], np.int32), np.int32(self.length)
         operands = (q, k, v, "", "", *lengths)
         return self.add_many(3, self.attention, *operands, num_heads=heads, kv_num_heads=heads, domain=MICROSOFT)[0]
 
@@ -83,7 +83,7 @@ class Graph:
     def mean(self, x: str, axes: tuple[int, ...]) -> str:
         if axes == (2, 3):
             return self.add("Flatten", self.add("GlobalAveragePool", x))
-        return self.add("ReduceMean", x, np.int64(axes), keepdims=0)
+        return self.add("ReduceMean", x, np.array(axes, np.int64), keepdims=0)
 
     def last_position(self, x: str) -> str:
         return self.add("Gather", x, np.int64(-1), axis=1)

@@ -63,7 +63,9 @@ class Eager:
 
     def convolve(self, x: Tensor, layer: Convolution, activation: str, residual: Any = None) -> Tensor:
         weights = self.constant(layer.weights, lambda w: w.contiguous(memory_format=torch.channels_last))
-        x = torch.conv2d(self.pad(x, layer), weights, self.constant(layer.bias), layer.stride, layer.before, 1, layer.groups)
+        x = torch.conv2d(
+            self.pad(x, layer), weights, self.constant(layer.bias), layer.stride, layer.before, 1, layer.groups
+        )
         return self.finish(x, activation, residual)
 
     def max_pool(self, x: Tensor) -> Tensor:

@@ -38,4 +38,7 @@ def measure(job: Job) -> Figures:
     traced = jax.jit(trial.function, keep_unused=True).trace(*trial.arguments)
     job.file("mlir").write_text(traced.lower().as_text())
     np.savez(job.file("inputs.npz"), *inputs)
-    return trial.figures | {"flops": product_flops(traced.jaxpr.jaxpr), "bytes": sum(x.nbytes for x in inputs + results)}
+    return trial.figures | {
+        "flops": product_flops(traced.jaxpr.jaxpr),
+        "bytes": sum(x.nbytes for x in inputs + results),
+    }

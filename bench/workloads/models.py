@@ -14,7 +14,15 @@ rng = np.random.default_rng(0)
 RESNET_DEPTHS = (3, 4, 6, 3)
 RESNET_STRIDES = [2 if stage and i == 0 else 1 for stage, count in enumerate(RESNET_DEPTHS) for i in range(count)]
 # Expansion, channels, blocks and the first block's stride.
-MOBILENET_STAGES = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)]
+MOBILENET_STAGES = [
+    (1, 16, 1, 1),
+    (6, 24, 2, 2),
+    (6, 32, 3, 2),
+    (6, 64, 4, 2),
+    (6, 96, 3, 1),
+    (6, 160, 3, 2),
+    (6, 320, 1, 1),
+]
 MOBILENET_STRIDES = [stride if i == 0 else 1 for _, _, count, stride in MOBILENET_STAGES for i in range(count)]
 
 

@@ -152,7 +152,11 @@ def add_product_cases() -> None:
     for batch, size in (50000, 3), (5000, 8), (64, 64):
         case(f"matmul_batch_of_{size}x{size}", jnp.matmul, *[normal(batch, size, size)] * 2)
     case("matmul_c64", jnp.matmul, *[normal(256, 256, dtype=np.complex64)] * 2)
-    case("matmul_i8", functools.partial(jnp.matmul, preferred_element_type=np.int32), *[normal(512, 512, dtype=np.int8)] * 2)
+    case(
+        "matmul_i8",
+        functools.partial(jnp.matmul, preferred_element_type=np.int32),
+        *[normal(512, 512, dtype=np.int8)] * 2,
+    )
 
 
 def convolution(layout: tuple[str, str, str], stride: int = 1, padding: Any = "SAME", **options: Any) -> Any:
@@ -190,7 +194,9 @@ def add_algorithm_cases() -> None:
     case("irfft2", jnp.fft.irfft2, normal(256, 129, dtype=np.complex64))
     for batch, size in (1000, 4), (20, 33), (1, 300):
         case(f"cholesky_{size}", jnp.linalg.cholesky, definite(batch, size))
-        case(f"triangular_solve_{size}", jax.scipy.linalg.solve_triangular, definite(batch, size), normal(batch, size, 8))
+        case(
+            f"triangular_solve_{size}", jax.scipy.linalg.solve_triangular, definite(batch, size), normal(batch, size, 8)
+        )
     case("random_uniform", lambda seed: jax.random.uniform(jax.random.key(seed), (10**6,), np.float32), indices(9))
     threefry = functools.partial(lax.rng_bit_generator, shape=(10**6,), algorithm=lax.RandomAlgorithm.RNG_THREE_FRY)
     case("random_bits", lambda key: threefry(key.astype(np.uint64))[1], indices(99, 2))

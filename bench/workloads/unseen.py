@@ -22,7 +22,11 @@ def viterbi_decode() -> Workload:
         _, path = lax.scan(lambda state, back: (back[state], state), scores.argmax(), pointers, reverse=True)
         return scores.max(), path
 
-    return jax.vmap(decode, (None, None, 0)), (normal(48, 48), normal(48, 200), rng.integers(0, 200, (16, 500), np.int32))
+    return jax.vmap(decode, (None, None, 0)), (
+        normal(48, 48),
+        normal(48, 200),
+        rng.integers(0, 200, (16, 500), np.int32),
+    )
 
 
 @workload

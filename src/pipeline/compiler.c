@@ -104,7 +104,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   if (job->options.argument_count) note_arguments(module, &job->options);
   end_stage(job, "verify");
 
-  cn_pipeline pipeline = cn_default_pipeline(arena, !job->options.unoptimized);
+  cn_pipeline pipeline = cn_default_pipeline(arena, !job->options.unoptimized, job->options.profile);
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   CN_TRY(cn_run_passes(&manager, pipeline.steps, pipeline.count, module));

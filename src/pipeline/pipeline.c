@@ -3,7 +3,7 @@
 #include "pipeline/passes.h"
 
 // A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING.
-typedef enum condition { ALWAYS, OPTIMIZING } condition;
+typedef enum condition { ALWAYS, OPTIMIZING, PROFILING } condition;
 
 static const struct {
   condition condition;
@@ -39,6 +39,7 @@ static const struct {
     // Buffers.
     {ALWAYS, {&cn_one_shot_bufferize_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
+    {PROFILING, {&cn_rt_profile_pass}},
 
     // Scalar bodies.
     {ALWAYS, {&cn_expand_math_pass}},
@@ -56,10 +57,11 @@ static const struct {
     {ALWAYS, {&cn_rt_convert_to_entrypoint_pass, "mark-public"}},
 };
 
-cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize) {
+cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize, bool profile) {
+  const bool is_met[] = {[ALWAYS] = true, [OPTIMIZING] = optimize, [PROFILING] = profile};
   CN_LIST(cn_pass_step) steps = {0};
   for (size_t i = 0; i != CN_COUNT(stages); i++)
-    if (optimize || stages[i].condition == ALWAYS) CN_PUSH(arena, &steps, stages[i].step);
+    if (is_met[stages[i].condition]) CN_PUSH(arena, &steps, stages[i].step);
   return CN_SPAN(cn_pipeline, steps);
 }
 

@@ -8,5 +8,5 @@ typedef struct cn_pipeline {
   size_t count;
 } cn_pipeline;
 
-cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize);
+cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize, bool profile);
 #endif

@@ -1,10 +1,13 @@
 // Compiling, and what JAX asks about the outcome.
 #include "pjrt/executable.h"
+#include "pjrt/profile.h"
 #include "support/text.h"
 #include <stdlib.h>
 
 static void release(pjrt_executable *executable) {
   if (atomic_fetch_sub(&executable->references, 1) != 1) return;
+  cn_save_profile(executable->program, executable->profile_stem);
+  free(executable->profile_stem);
   cairn_program_free(executable->program);
   cairn_process_release((void *)executable->source.data, executable->source.size);
   free(executable->elements);
@@ -46,8 +49,12 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
   char *copy = cairn_process_allocate(source.size);
   if (!copy) return cn_out_of_memory();
   executable->source = (cairn_text){memcpy(copy, source.data, source.size), source.size};
-  cairn_compile_options options = {
-      .file_name = "<jax>", .borrows_source = true, .entry = "main", .linker = cn_process_jax_linker()};
+  CN_TRY(cn_plan_profile(source, &executable->profile_stem));
+  cairn_compile_options options = {.profile = executable->profile_stem != NULL,
+                                   .file_name = "<jax>",
+                                   .borrows_source = true,
+                                   .entry = "main",
+                                   .linker = cn_process_jax_linker()};
   CN_TRY(cairn_process_compile(executable->source, &options, &executable->program));
   CN_TRY(cairn_program_find_entry(executable->program, "main", &executable->entry));
   executable->signature = cairn_entry_signature(executable->entry);

@@ -8,6 +8,7 @@ struct pjrt_executable {
   atomic_size_t references;
   cairn_text source; // The program reads its weights from here.
   cairn_program *program;
+  char *profile_stem; // Null unless it is profiled.
   const cairn_entry *entry;
   cairn_signature signature;
   // The results, in the arrays that PJRT asks for.

@@ -26,7 +26,7 @@ typedef struct cn_custom_call_handler {
 typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cairn_linker *linker,
                                             const cn_image_custom_call *site,
                                             cn_custom_call_handler *out_handler);
-cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_lapack;
+cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_lapack;
 
 // Tries all of those.
 cn_custom_call_binder cn_bind_custom_call;

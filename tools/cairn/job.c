@@ -1,6 +1,7 @@
 // Compiling or loading a model, and setting up its call.
 #include "job.h"
 #include "cairn/executable.h"
+#include "cairn/profile.h"
 #include "ir/bytecode/bytecode.h"
 #include "pipeline/compiler.h"
 #include "runtime/file/format.h"
@@ -46,19 +47,6 @@ static void record_stage(void *observer, const char *name, double seconds) {
   if (job->stage_count < CN_COUNT(job->stages)) job->stages[job->stage_count++] = (stage_time){name, seconds};
 }
 
-// perf looks for this very path, whatever TMPDIR says.
-static cairn_status *write_perf_map(const cli_job *job) {
-  const char *path = cn_text_format(job->arena, "/tmp/perf-%d.map", (int)getpid()).data;
-  int map = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
-  if (map < 0) return cn_file_error("write", path);
-  for (size_t i = 0; i < cairn_program_symbol_count(job->program); i++) {
-    cairn_symbol symbol = cairn_program_symbol(job->program, i);
-    dprintf(map, "%zx %zx %.*s\n", (size_t)symbol.address, symbol.size, CN_SHOW(symbol.name));
-  }
-  close(map);
-  return NULL;
-}
-
 // What the compiler needs to settle dynamic shapes: the inputs' own, and the values of integer scalars.
 static cairn_status *describe_inputs(const cli_job *job, cairn_compile_options *options) {
   cairn_tensor *arguments = CN_NEW(job->arena, cairn_tensor, job->inputs.count);
@@ -79,6 +67,7 @@ cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text so
   *out_options = (cairn_compile_options){
       .file_name = strcmp(path, "-") == 0 ? "<stdin>" : path,
       .unoptimized = job->options.unoptimized,
+      .profile = job->options.profile || job->options.trace,
       .borrows_source = cn_is_bytecode(source),
       .entry = job->options.entry ? job->options.entry : "main",
       .on_stage = job->options.timing ? record_stage : NULL,
@@ -94,7 +83,7 @@ static void drop_program(cli_job *job) {
 
 static cairn_status *note_program(cli_job *job, double start) {
   job->compile_seconds = cn_clock_seconds() - start;
-  return job->options.perf_map ? write_perf_map(job) : NULL;
+  return job->options.perf_map ? cairn_program_write_perf_map(job->program) : NULL;
 }
 
 cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk) {
@@ -123,8 +112,12 @@ cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_
   if (!is_mapped) CN_TRY(cn_read_file(arena, path, out_source));
   job->is_executable = is_mapped || cn_is_executable(*out_source);
   if (!job->is_executable) return NULL;
-  if (job->options.unoptimized)
-    return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled already, so -O0 cannot apply", path);
+  const char *flag = job->options.unoptimized ? "-O0"
+                     : job->options.profile   ? "--profile"
+                     : job->options.trace     ? "--trace"
+                                              : NULL;
+  if (flag)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled already, so %s cannot apply", path, flag);
 
   drop_program(job);
   cairn_load_options options = {.target = job->options.target};
@@ -216,4 +209,19 @@ cairn_status *call_entry(const cli_job *job) { return cairn_call(job->session, j
 void poison_results(const cli_job *job) {
   for (size_t i = 0; i < job->frame.result_count; i++)
     memset(job->frame.results[i].data, 0xFF, cairn_type_bytes(job->frame.results[i].type));
+}
+
+static cairn_status *print_profile(void *stream, cairn_text table) {
+  fflush(stdout);
+  fwrite(table.data, 1, table.size, stream);
+  return NULL;
+}
+
+static cairn_status *save_trace(void *path, cairn_text trace) { return cn_write_file(path, trace); }
+
+cairn_status *write_profile(const cli_job *job) {
+  if (job->options.profile)
+    CN_TRY(cairn_program_report(job->program, CAIRN_PROFILE_TABLE, print_profile, stderr));
+  if (!job->options.trace) return NULL;
+  return cairn_program_report(job->program, CAIRN_PROFILE_TRACE, save_trace, (void *)job->options.trace);
 }

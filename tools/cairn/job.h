@@ -50,6 +50,9 @@ cairn_status *call_entry(const cli_job *job);
 // Fills the results with 0xFF, so that one that the program does not write cannot pass for right.
 void poison_results(const cli_job *job);
 
+// Does what --profile and --trace ask for.
+cairn_status *write_profile(const cli_job *job);
+
 // The commands.
 cairn_status *run_model(cli_job *job);
 cairn_status *bench_model(cli_job *job);

@@ -20,8 +20,14 @@ static cairn_status *run_command(cn_arena *arena, void *data) {
   switch (job->options.command) {
   case COMMAND_HELP: fputs(usage, stdout); break;
   case COMMAND_VERSION: puts("cairn " CAIRN_VERSION); break;
-  case COMMAND_RUN: CN_TRY(start_job(job)); return run_model(job);
-  case COMMAND_BENCH: CN_TRY(start_job(job)); return bench_model(job);
+  case COMMAND_RUN:
+    CN_TRY(start_job(job));
+    CN_TRY(run_model(job));
+    return write_profile(job);
+  case COMMAND_BENCH:
+    CN_TRY(start_job(job));
+    CN_TRY(bench_model(job));
+    return write_profile(job);
   case COMMAND_CHECK: CN_TRY(start_job(job)); return check_files(job);
   case COMMAND_COMPILE: return compile_model(job);
   }

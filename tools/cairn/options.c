@@ -29,6 +29,8 @@ const char usage[] =
     "  --features A,B     the runtime's modules to load (default: core)\n"
     "  --target T         x86-64-v3 (AVX2) or x86-64-v4 (AVX-512) (default: the best available)\n"
     "  -O0                lower every op to plain scalar loops\n"
+    "  --profile          print each kernel's time, rates and source line to standard error\n"
+    "  --trace FILE.json  save the kernels' runs as a trace for Perfetto\n"
     "  --perf-map         write /tmp/perf-PID.map, so that perf can name generated functions\n"
     "  --help, --version\n";
 
@@ -52,6 +54,8 @@ typedef enum option_key {
   FEATURES,
   TARGET,
   PERF_MAP,
+  PROFILE,
+  TRACE,
   VERSION,
 } option_key;
 
@@ -66,6 +70,8 @@ static const struct option long_options[] = {
     {"features", required_argument, NULL, FEATURES},
     {"target", required_argument, NULL, TARGET},
     {"perf-map", no_argument, NULL, PERF_MAP},
+    {"profile", no_argument, NULL, PROFILE},
+    {"trace", required_argument, NULL, TRACE},
     {"help", no_argument, NULL, HELP},
     {"version", no_argument, NULL, VERSION},
     {"emit", required_argument, NULL, EMIT},
@@ -105,6 +111,8 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
   case THREADS: return parse_threads(optarg, &options->threads);
   case FEATURES: options->features = optarg; return NULL;
   case TARGET: options->target = optarg; return NULL;
+  case PROFILE: options->profile = true; return NULL;
+  case TRACE: options->trace = optarg; return NULL;
   case PERF_MAP: options->perf_map = true; return NULL;
   case HELP: options->command = COMMAND_HELP; return NULL;
   case VERSION: options->command = COMMAND_VERSION; return NULL;
@@ -136,6 +144,9 @@ static const char *misplaced_option(const cli_options *options) {
   if (options->command != COMMAND_RUN && options->expect) return "--expect";
   if (options->command != COMMAND_BENCH && options->json) return "--json";
   if (options->command != COMMAND_BENCH && options->timing) return "--timing";
+  bool calls_model = options->command == COMMAND_RUN || options->command == COMMAND_BENCH;
+  if (!calls_model && options->profile) return "--profile";
+  if (!calls_model && options->trace) return "--trace";
   if (options->command == COMMAND_CHECK && options->inputs.count) return "--input";
   return NULL;
 }

@@ -22,7 +22,8 @@ typedef struct cli_options {
   const char *entry, *output, *expect, *target, *features;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
-  bool has_emit, unoptimized, json, timing, perf_map;
+  bool has_emit, unoptimized, json, timing, perf_map, profile;
+  const char *trace;
 } cli_options;
 
 extern const char usage[];

@@ -133,3 +133,14 @@ def test_threads_start_on_demand_and_then_sleep():
     """
     assert python(script, CAIRN_NUM_THREADS="3", OPENBLAS_NUM_THREADS="1").stdout == "2 True\n"
     assert "CAIRN_NUM_THREADS is 'many'" in python(script, status=1, CAIRN_NUM_THREADS="many").stderr
+
+
+def test_profile_names_the_line_of_python(tmp_path):
+    script = tmp_path / "model.py"
+    script.write_text("import jax\nf = jax.jit(lambda x: x @ x)\nf(jax.numpy.ones((40, 40))).block_until_ready()\n")
+    settings = {"JAX_PLATFORMS": "cairn", "CAIRN_PROFILE": str(tmp_path / "profiles")}
+    package = str(pathlib.Path(cairn.__file__).parents[1])
+    process = subprocess.Popen([sys.executable, script], env={**os.environ, **settings, "PYTHONPATH": package})
+    assert process.wait(100) == 0
+    pathlib.Path(f"/tmp/perf-{process.pid}.map").unlink()
+    assert any(f"{script}:2\n" in table.read_text() for table in (tmp_path / "profiles").glob("*.txt"))
