@@ -1,21 +1,25 @@
 # The front door. CMake does the building; each target here first installs what it lacks.
 PRESET ?= release
+PREFIX ?= /usr/local
 VENV ?= .venv
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libcpuinfo-dev libzydis-dev libzip-dev libjansson-dev libxxhash-dev \
   libdlpack-dev
-TEST_PACKAGES := libcmocka-dev llvm liblapack3 qemu-user
+TEST_PACKAGES := libstb-dev pkgconf libcmocka-dev llvm liblapack3 qemu-user
 C_FILES = $(shell find include src tools tests bench examples -name '*.[ch]')
 export CAIRN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all demo gpt2 bench test lint format test-packages lint-packages clean
+.PHONY: all install classify demo gpt2 bench test lint format test-packages lint-packages clean
 .NOTPARALLEL:
 
 all:
 	@scripts/install-packages $(BUILD_PACKAGES)
 	cmake --preset $(PRESET) --log-level=WARNING >/dev/null
 	cmake --build $(BUILD)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
 
 demo: all
 	@echo; echo "A network learns the sine function. Its sines of 0, pi/6, pi/2 and -pi/4:"
@@ -25,6 +29,22 @@ demo: all
 
 gpt2: all $(VENV)/installed
 	$(VENV)/bin/python examples/gpt2/generate.py
+
+# Exports ResNet-18, saves it as an executable, and builds the C example against an installed Cairn.
+CLASSIFY := $(CAIRN_BUILD)/classifier
+PICTURE ?= $(CLASSIFY)/pictures/skimage/data/chelsea.png
+classify: all $(VENV)/installed $(PICTURE)
+	@scripts/install-packages libstb-dev pkgconf
+	$(VENV)/bin/python examples/classify/export.py $(CLASSIFY)
+	$(BUILD)/bin/cairn compile $(CLASSIFY)/resnet18.mlirbc -o $(CLASSIFY)/resnet18.cairn
+	cmake --install $(BUILD) --prefix $(CLASSIFY)/prefix >/dev/null
+	cmake -S examples/classify -B $(CLASSIFY) -G Ninja -D CMAKE_PREFIX_PATH=$(CLASSIFY)/prefix --log-level=WARNING >/dev/null
+	cmake --build $(CLASSIFY)
+	$(CLASSIFY)/classify $(CLASSIFY)/resnet18.cairn $(CLASSIFY)/labels.txt "$(PICTURE)"
+
+# scikit-image ships a picture of a cat.
+$(CLASSIFY)/pictures/skimage/data/chelsea.png: | $(VENV)/installed
+	$(VENV)/bin/pip install --quiet --no-deps --target $(CLASSIFY)/pictures scikit-image
 
 # WORKLOADS names suites or single workloads. All 35 run by default.
 bench: test-packages all $(VENV)/installed

@@ -1,10 +1,10 @@
 // The public API, used as a host program would use it.
 #include "cairn/compiler.h"
+#include "counted.h"
 #include <float.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,23 +37,6 @@ static const char source[] =
 
 static const cairn_type big = {CAIRN_F32, 1, (const int64_t[]){SIZE}}, scalar = {CAIRN_F32};
 
-// An allocator that counts, and fails once `allowance` is used up.
-typedef struct counter {
-  atomic_long allocations, live_bytes, allowance;
-} counter;
-
-static void *counted_allocate(void *self, size_t size) {
-  counter *count = self;
-  if (count->allocations++ >= count->allowance) return NULL;
-  count->live_bytes += (long)size;
-  return cairn_system_allocator().allocate(NULL, size);
-}
-
-static void counted_release(void *self, void *memory, size_t size) {
-  ((counter *)self)->live_bytes -= (long)size;
-  cairn_system_allocator().release(NULL, memory, size);
-}
-
 typedef struct host {
   counter count;
   cairn_program *program;
@@ -61,7 +44,7 @@ typedef struct host {
 } host;
 
 static cairn_status *start(host *self) {
-  cairn_allocator allocator = {&self->count, counted_allocate, counted_release};
+  cairn_allocator allocator = counted_allocator(&self->count);
   cairn_compiler *compiler;
   cairn_status *status = cairn_compiler_create(&(cairn_compiler_options){.allocator = allocator}, &compiler);
   if (!status) status = cairn_compile(compiler, (cairn_text){source, strlen(source)}, NULL, &self->program);

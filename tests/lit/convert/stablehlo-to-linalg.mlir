@@ -92,7 +92,7 @@ func.func @empty_results_need_no_loops(%x: tensor<3x0xf32>) -> tensor<3x0xf32> {
 }
 
 // CHECK-LABEL: func.func @custom_calls_share_a_declaration
-// CHECK: call @[[CALLEE:.+]](%{{[^,]+}}) {scale = 2 : i64}
+// CHECK: call @[[CALLEE:.+]](%{{[^,]+}}) {backend_config = "", scale = 2 : i64}
 // CHECK: call @[[CALLEE]](
 // CHECK: func.func private @[[CALLEE]]
 // CHECK-SAME: rt.custom_call = "blur", rt.signature = (tensor<2xui8>) -> tensor<2xui8>

@@ -1,12 +1,14 @@
 """`import cairn` as a runtime: saved executables, sessions with features, and the rt dialect's custom calls."""
 
 import os
+import pathlib
 
 import numpy as np
 import pytest
 
 package = pytest.importorskip("cairn")
 
+VERSION_1 = pathlib.Path(__file__).resolve().parents[1] / "saved" / "version1.cairn"
 CALLS = """
 func.func private @shift(tensor<3xui8>, f32) -> (f32, tensor<3xui8>, complex<f64>)
   attributes {rt.custom_call = "shift", by = 1 : ui8, why = "test"}
@@ -29,6 +31,29 @@ def test_saved_executable_with_direct_and_indirect_calls(cairn, tmp_path):
     assert (shifted.tolist(), number, notes) == ([6, 7, 205], 1 + 2j, [(2.0, [2, 3])])
     with pytest.raises(package.Error, match="<stdin>:7:3: error: unknown custom call target 'note'"):
         package.load(tmp_path / "calls.cairn", custom_calls={"shift": calls["shift"]})
+
+
+def test_a_file_of_version_1_still_runs():
+    seen = {}
+
+    def load(entry):
+        calls = {"describe": lambda x, **attributes: seen.update(attributes) or [np.int32(x.sum()), x[::-1]]}
+        return package.load(VERSION_1, entry=entry, custom_calls=calls)
+
+    assert load("weights")(np.float32([7, 6, 5, 4, 3, 2, 1, 0]))[0].tolist() == [34, 21, 13, 8, 5, 3, 2, 1]
+
+    x, kept = np.arange(262144, dtype=np.float32), np.arange(1024, dtype=np.int32)
+    squares, copy = load("threads")(x, kept)
+    np.testing.assert_array_equal(squares, x * x)
+    np.testing.assert_array_equal(copy, kept)
+
+    assert load("library")(7.5, 2.0, 3) == (12.0,)
+    with pytest.raises(package.Error, match="there must be a turn"):
+        load("library")(7.5, 2.0, 0)
+
+    total, mirrored = load("host")(np.uint8([200, 100]))
+    assert (total, mirrored.tolist(), seen.pop("sizes").tolist()) == (300, [100, 200], [4, 5])
+    assert seen == {"count": -3, "scale": 0.25, "name": "café", "nested": [{"flag": True}]}
 
 
 @pytest.mark.parametrize(
