@@ -30,6 +30,7 @@ static const struct {
 
     // Structured ops on tensors.
     {OPTIMIZING, {&cn_linalg_detensorize_pass}},
+    {OPTIMIZING, {&cn_linalg_winograd_pass}},
     {OPTIMIZING, {&cn_linalg_fuse_elementwise_ops_pass}},
     {OPTIMIZING, {&cn_linalg_split_reductions_pass}},
 

@@ -255,12 +255,13 @@ static void add_prefetches(tiler *self, const cn_tile_member *member, const cn_n
           sources->operands[input].strides[cn_nest_find_loop(sources, tile->loops[loop].dimension)];
     ahead.offset +=
         block_distances ? block_distances[input] : ahead.strides[lanes] * tile->loops[lanes].extent;
+    cn_panel_pace pace = {(size_t)lanes,
+                          block_distances ? cn_build_index(&self->task, 0) : self->step_in_task,
+                          block_distances ? 1 : self->steps_per_task, member->rows_together};
     if (member->streamed_rows)
       cn_prefetch_stream(tile, &ahead);
-    else if (block_distances)
-      cn_prefetch_panel(tile, &ahead, (size_t)lanes, cn_build_index(&self->task, 0), 1);
     else
-      cn_prefetch_panel(tile, &ahead, (size_t)lanes, self->step_in_task, self->steps_per_task);
+      cn_prefetch_panel(tile, &ahead, pace);
   }
 }
 

@@ -8,9 +8,6 @@
 #include "transform/tile/kernel.h"
 #include <stdlib.h>
 
-// Rows whose distance is a multiple of this share a few cache sets, so packing adds a line to them.
-enum { CONFLICTING_BYTES = 1024 };
-
 typedef struct view {
   cn_value *memref;
   cn_attr map;
@@ -145,7 +142,7 @@ static int64_t lay_out_densely(const cn_nest *nest, const int64_t *old_strides, 
     size *= nest->loops[next].extent;
     if ((int64_t)next == vector_loop && size * element_bytes > CN_CACHE_LINE)
       size = cn_round_up(size, CN_CACHE_LINE / element_bytes);
-    if (strides[next] == 1 && size * element_bytes % CONFLICTING_BYTES == 0)
+    if (strides[next] == 1 && size * element_bytes % CN_CONFLICTING_BYTES == 0)
       size += CN_CACHE_LINE / element_bytes;
     left &= ~cn_loop_bit(next);
   }

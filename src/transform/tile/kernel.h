@@ -7,6 +7,9 @@
 #define CN_TILE_KERNEL_H
 #include "transform/vectorize/register_tile.h"
 
+// Rows whose distance is a multiple of this share a few cache sets, so packing adds a line to them.
+enum { CN_CONFLICTING_BYTES = 512 };
+
 typedef struct cn_tile_axis {
   int64_t extent, size;
   bool is_row;
@@ -20,6 +23,7 @@ typedef struct cn_tile_member {
   uint64_t packed;          // The inputs that are first copied, and converted, into a dense buffer.
   uint64_t prefetched;      // The inputs whose next panel or block is fetched during this one.
   int64_t streamed_rows;    // If not zero, the reduction reads this many rows of memory side by side.
+  int64_t rows_together;    // In one register tile.
   bool packs_blocks;        // Packs for each block of its reduction, rather than once.
 } cn_tile_member;
 
@@ -58,11 +62,16 @@ void cn_build_nest_fills(cn_arena *arena, cn_builder *builder, const cn_nest *ne
 // Copies an input into a dense buffer in which `vector_loop` is innermost, and makes the nest read that.
 void cn_pack_input(cn_arena *arena, cn_builder *builder, cn_nest *nest, size_t input, int64_t vector_loop);
 
+// A task's rows run over `step_count` steps, of which this is `step`, and `rows_together` at a time.
+typedef struct cn_panel_pace {
+  size_t vector_loop;
+  cn_value *step;
+  int64_t step_count, rows_together;
+} cn_panel_pace;
+
 // These two add to the body of a nest that has just been built. `ahead` is an operand as it will be for the
 // next tile or block. The first fetches each element as its counterpart is read. The second has each row of
-// the nest fetch its share of the columns; the task's rows run over `step_count` steps, of which this is
-// `step`.
+// the nest fetch its share of the panel.
 void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead);
-void cn_prefetch_panel(const cn_nest *nest, const cn_nest_operand *ahead, size_t vector_loop, cn_value *step,
-                       int64_t step_count);
+void cn_prefetch_panel(const cn_nest *nest, const cn_nest_operand *ahead, cn_panel_pace pace);
 #endif

@@ -8,6 +8,8 @@
 
 // As memref.prefetch has them.
 enum { INTO_SECOND_CACHE = 2, INTO_FIRST_CACHE = 3 };
+// Progress through a panel is counted in fixed point.
+enum { FRACTION_BITS = 24 };
 
 static cn_value *add_scaled(cn_builder *builder, cn_value *sum, cn_value *value, int64_t scale) {
   return cn_arith_addi_build(builder, sum,
@@ -40,21 +42,34 @@ void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead) {
                  INTO_FIRST_CACHE);
 }
 
-void cn_prefetch_panel(const cn_nest *nest, const cn_nest_operand *ahead, size_t vector_loop, cn_value *step,
-                       int64_t step_count) {
+// The loop whose points lie in different cache lines: the lanes if they are strided, else the innermost that
+// is reduced.
+static size_t far_loop(const cn_nest *nest, const cn_nest_operand *ahead, size_t vector_loop) {
+  for (size_t loop = nest->loop_count; ahead->strides[vector_loop] == 1 && loop-- > 0;)
+    if (nest->loops[loop].is_sequential && ahead->strides[loop]) return loop;
+  return vector_loop;
+}
+
+// Each line is asked for during one stretch of the task. Asking for new lines at every turn is far slower
+// than no prefetching: rows a power of two apart evict each other, and are fetched over and over.
+void cn_prefetch_panel(const cn_nest *nest, const cn_nest_operand *ahead, cn_panel_pace pace) {
   cn_builder builder = cn_builder_before(cn_op_body(nest->op, 0)->first);
-  cn_value *row = step;
-  int64_t row_count = step_count;
+  cn_value *row = pace.step;
+  int64_t row_count = pace.step_count;
   for (size_t loop = 0; loop < nest->loop_count; loop++) {
     if (ahead->strides[loop]) continue;
     row = add_scaled(&builder, cn_linalg_index_build(&builder, (int64_t)loop), row, nest->loops[loop].extent);
     row_count *= nest->loops[loop].extent;
   }
-  // In fixed point, since there may be more rows than columns.
-  int64_t columns_per_row = cn_divide_up(nest->loops[vector_loop].extent << 16, row_count);
-  cn_value *scaled = cn_arith_muli_build(&builder, row, cn_build_index(&builder, columns_per_row));
-  cn_value *column = cn_arith_shrui_build(&builder, scaled, cn_build_index(&builder, 16));
-  cn_value *position = position_in(&builder, nest, ahead, ~cn_loop_bit(vector_loop));
-  build_prefetch(nest->op, &builder, ahead->base,
-                 add_scaled(&builder, position, column, ahead->strides[vector_loop]), INTO_SECOND_CACHE);
+  size_t far = far_loop(nest, ahead, pace.vector_loop);
+  int64_t scale = cn_divide_up((int64_t)1 << FRACTION_BITS, row_count);
+  cn_value *progress =
+      cn_arith_muli_build(&builder, row, cn_build_index(&builder, scale * nest->loops[far].extent));
+  if (far != pace.vector_loop)
+    progress = add_scaled(&builder, progress, cn_linalg_index_build(&builder, (int64_t)far),
+                          scale * pace.rows_together);
+  cn_value *share = cn_arith_shrui_build(&builder, progress, cn_build_index(&builder, FRACTION_BITS));
+  cn_value *position = position_in(&builder, nest, ahead, ~cn_loop_bit(far));
+  build_prefetch(nest->op, &builder, ahead->base, add_scaled(&builder, position, share, ahead->strides[far]),
+                 INTO_SECOND_CACHE);
 }

@@ -120,6 +120,7 @@ static void find_shared_inputs(model *nest) {
   const cn_register_tile *registers = &nest->registers;
   cn_tile_member *member = nest->member;
   member->packed = registers->packed;
+  member->rows_together = registers->row_loop < 0 ? 1 : registers->unroll[registers->row_loop];
   member->vector_dimension =
       registers->vector_loop < 0 ? -1 : nest->nest.loops[registers->vector_loop].dimension;
   for (size_t input = 0; cn_nest_has_reduction(&nest->nest) && input < tracked_inputs(nest); input++) {
@@ -140,7 +141,7 @@ static void choose_panel(scheduler *self) {
   double column_bytes = cn_input_bytes(nest->member, &nest->nest, nest->member->shared, nest->reduced);
   double budget = (double)self->target->level2_bytes / 16;
   double whole_bytes = column_bytes * (double)self->kernel->axes.items[axis].extent;
-  if (whole_bytes <= 2 * budget) return;
+  if (whole_bytes <= (double)self->target->level2_bytes / 8) return;
   // Where most of the traffic is along the rows, it is better done in whole rows.
   if (whole_bytes <= cn_block_limit(self->target) && self->memory_bytes >= 6 * whole_bytes) return;
   settle(self, axis,
@@ -157,7 +158,14 @@ static void pack_scattered_rows(const scheduler *self, const model *nest) {
     double bytes =
         cn_input_bytes(nest->member, &nest->nest, nest->member->shared & cn_loop_bit(input), nest->reduced) *
         (double)width;
-    if (row_distance(nest, input) >= 2 * width && bytes > (double)self->target->level1_bytes / 2)
+    // A temporary shrinks to its tile, which is dense.
+    if (axis >= 0 && cn_loop_is_in(self->settled, (size_t)axis) &&
+        cn_is_temporary(nest->nest.operands[input].base))
+      continue;
+    int64_t distance = row_distance(nest, input);
+    bool is_crowded =
+        distance * cn_element_bytes(nest->nest.operands[input].base->type) % CN_CONFLICTING_BYTES == 0;
+    if ((distance >= 2 * width || is_crowded) && bytes > (double)self->target->level1_bytes / 2)
       nest->member->packed |= cn_loop_bit(input);
   }
 }

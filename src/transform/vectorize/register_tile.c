@@ -214,7 +214,7 @@ static side describe_side(const chooser *self, int64_t loop, int64_t other) {
 static bool fits_registers(const chooser *self, const blocking *block, int64_t wide, int64_t tall) {
   int64_t outputs = (int64_t)(self->nest->operand_count - self->nest->input_count);
   double held = wide <= tall ? block->sides[0].loads * (double)wide : block->sides[1].loads * (double)tall;
-  int64_t temporaries = cn_min(self->body_cost, self->target->vector_registers / 4) + 1;
+  int64_t temporaries = cn_min(self->body_cost, self->target->vector_registers / 4) + (self->body_cost > 1);
   return (double)(outputs * wide * tall + temporaries) + held <= self->target->vector_registers &&
          self->body_size * wide * tall <= TILE_BUDGET * 2 && self->body_cost * wide * tall <= TILE_BUDGET;
 }
@@ -287,7 +287,7 @@ static void expand_short_reductions(chooser *self) {
   }
 }
 
-// Whether the vectors that rows share overflow the first cache, unless one strip of them is used at a time.
+// Whether the vectors that rows share overflow the second cache, unless one strip of them is used at a time.
 static bool needs_strips(const chooser *self) {
   const cn_register_tile *tile = &self->tile;
   if (tile->row_loop < 0 || tile->vector_loop < 0) return false;
@@ -300,7 +300,7 @@ static bool needs_strips(const chooser *self) {
                    (double)cn_element_bytes(self->nest->operands[input].argument->type);
     *(cn_loop_is_in(moving, (size_t)tile->row_loop) ? &row_bytes : &shared_bytes) += bytes;
   }
-  return shared_bytes > 0.75 * (double)self->target->level1_bytes &&
+  return shared_bytes > 0.6 * (double)self->target->level2_bytes &&
          row_bytes < 0.5 * (double)self->target->level2_bytes;
 }
 

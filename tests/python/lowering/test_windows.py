@@ -123,3 +123,17 @@ def test_long_cumulative_sum_does_not_drift(check, reducer):
     attributes = "window_dimensions = array<i64: 200000>, padding = dense<[[199999, 0]]> : tensor<1x2xi64>"
     expected = x.cumsum(dtype=np.float64).astype(np.float32)
     check("reduce_window", [x, np.float32(0)], expected, attributes=attributes, regions=[reducer("add", "f32")])
+
+
+@pytest.mark.parametrize("height", [7, 8, 9, 10])
+@pytest.mark.parametrize("channels_first", [False, True])
+def test_winograd_is_exact_for_small_integers(check, random, height, channels_first):
+    x, kernel = random(2, height, 11, 33).round(), random(3, 3, 33, 35).round()
+    windows = sliding_window_view(np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)]), (3, 3), (1, 2))
+    expected, layout = np.einsum("bxyiuv,uvio->bxyo", windows, kernel), "[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]"
+    if channels_first:
+        x, kernel, expected = x.transpose(0, 3, 1, 2), kernel.transpose(3, 2, 0, 1), expected.transpose(0, 3, 1, 2)
+        layout = "[b, f, 0, 1]x[o, i, 0, 1]->[b, f, 0, 1]"
+    attributes = f"""dimension_numbers = #stablehlo.conv<{layout}>, padding = dense<1> : tensor<2x2xi64>,
+        feature_group_count = 1, batch_group_count = 1"""
+    check("convolution", [x.copy(), kernel.copy()], expected, attributes=attributes)
