@@ -231,3 +231,13 @@ cn_attr cn_dense_contents(cn_attr attr) {
   return attr->children.count > 1 && attr->children.items[1] ? attr->children.items[1]
                                                              : splat_of_ones(attr->type);
 }
+
+cn_attr cn_dense_integers(cn_type type, cn_i64s elements) {
+  size_t size = (size_t)cn_element_bytes(type->element);
+  char *data = CN_NEW(type->context->arena, char, size *elements.count);
+  for (size_t i = 0; i < elements.count; i++) {
+    uint64_t bits = (uint64_t)elements.items[i] & cn_low_bits(type->element->width);
+    memcpy(data + i * size, &bits, size < sizeof bits ? size : sizeof bits);
+  }
+  return cn_dense_attr(type, (cairn_text){data, size * elements.count});
+}

@@ -99,6 +99,8 @@ cn_attr cn_dictionary_with(cn_context *context, cn_attr dictionary, const char *
 cn_attr cn_dense_attr(cn_type type, cairn_text data);
 // The same without a copy: `data` must last as long as context->constants, and be aligned for its numbers.
 cn_attr cn_dense_attr_in_place(cn_type type, cairn_text data);
+// Wraps each to the width of the element type.
+cn_attr cn_dense_integers(cn_type type, cn_i64s elements);
 // The same elements in another shape. The data is shared.
 cn_attr cn_dense_with_type(cn_attr dense, cn_type type);
 cn_attr cn_splat_attr(cn_type type, cn_attr scalar);

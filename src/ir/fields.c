@@ -1,5 +1,6 @@
 // Looks up fields, and converts between an op's attributes and the properties that files store.
 #include "ir/fields.h"
+#include "ir/text/parser.h"
 
 int cn_field_position(cn_fields fields, cairn_text name) {
   for (size_t i = 0; i < fields.count; i++)
@@ -22,18 +23,32 @@ const cn_op_def *cn_op_def_of(const cn_context *context, cn_op_id id) {
   return (*dialect)->ops[id - (*dialect)->ops[0]->id];
 }
 
+static bool has_one_value(const cn_attr_def *def) {
+  return def->style == CN_STYLE_FIELDS && !def->fields.count && !def->parse;
+}
+
+static cn_attr fallback_of(cn_context *context, const cn_field *field) {
+  cn_attr attr = NULL;
+  cairn_status_free(cn_parse_attr_text(context, cn_text(field->fallback), &attr));
+  return attr;
+}
+
 void cn_drop_default_attrs(const cn_op_def *def, cn_attr *attrs) {
   for (size_t i = 0; i < def->attrs.count; i++) {
     cn_attr attr = attrs[i];
-    bool is_flags = attr && attr->kind == CN_ATTR_DIALECT && attr->def->style == CN_STYLE_FLAGS;
-    if (is_flags && !attr->integer && def->attrs.items[i].arity == CN_OPTIONAL) attrs[i] = NULL;
+    const cn_field *field = &def->attrs.items[i];
+    if (attr && field->fallback && attr == fallback_of(attr->context, field)) attrs[i] = NULL;
+    if (!attr || attr->kind != CN_ATTR_DIALECT || field->arity != CN_OPTIONAL || !field->detail) continue;
+    if (attr->def->style == CN_STYLE_FLAGS ? !attr->integer : has_one_value(attr->def)) attrs[i] = NULL;
   }
 }
 
 static cn_attr attr_or_default(const cn_op *op, size_t field) {
   if (op->attrs[field]) return op->attrs[field];
   cn_context *context = cn_op_context(op);
+  if (op->def->attrs.items[field].fallback) return fallback_of(context, &op->def->attrs.items[field]);
   const cn_attr_def *def = cn_field_attr_def(context, op->def->dialect, &op->def->attrs.items[field]);
+  if (def && has_one_value(def)) return cn_dialect_attr(context, def, CN_NO_ATTRS);
   return def && def->style == CN_STYLE_FLAGS ? cn_enum_attr(context, def, 0) : NULL;
 }
 
@@ -132,4 +147,15 @@ cairn_status *cn_drop_implied_body(cn_op *op) {
   cn_block_erase(block);
   op->region_count = 0;
   return NULL;
+}
+
+const cn_field *cn_next_stored_field(cn_fields fields, const cn_field *extra, const char *previous) {
+  const cn_field *next = extra && strcmp(extra->name, previous) > 0 ? extra : NULL;
+  for (size_t i = 0; i < fields.count; i++) {
+    const cn_field *field = &fields.items[i];
+    if (!field->is_native && strcmp(field->name, previous) > 0 &&
+        (!next || strcmp(field->name, next->name) < 0))
+      next = field;
+  }
+  return next;
 }

@@ -9,12 +9,16 @@
 
 // The position of the field with this name, or -1.
 int cn_field_position(cn_fields fields, cairn_text name);
+// Bytecode stores attributes in the order of their names, the native ones apart. This is the one after
+// `previous`, or null. `extra` is one more field, or null.
+const cn_field *cn_next_stored_field(cn_fields fields, const cn_field *extra, const char *previous);
 // The attribute definition that the field's `detail` names, or null if it has none.
 const cn_attr_def *cn_field_attr_def(const cn_context *context, const cn_dialect *dialect,
                                      const cn_field *field);
 const cn_op_def *cn_op_def_of(const cn_context *context, cn_op_id id);
 
-// Optional flags with no bit set are absent in memory, so that equal ops look equal, and present in files.
+// Optional flags with no bit set, and optional attributes that can have only one value, are absent in memory,
+// so that equal ops look equal, and present in files.
 void cn_drop_default_attrs(const cn_op_def *def, cn_attr *attrs);
 // Makes a dialect's attribute. An optional zero or empty array is likewise made absent in `fields`.
 cn_attr cn_attr_from_fields(cn_context *context, const cn_attr_def *def, cn_attr *fields);

@@ -89,7 +89,9 @@ typedef struct cn_field {
   const char *name;    // As in MLIR's generic form.
   uint32_t constraint; // Type bits, or a cn_attr_class.
   cn_arity arity;
-  const char *detail; // The name of a CN_ATTR of the same dialect, or `dialect.name` if it is optional.
+  const char *detail;   // The name of a CN_ATTR of the same dialect, or `dialect.name` if it is optional.
+  const char *fallback; // The text of what files hold where an optional attribute is absent, or null.
+  bool is_native;       // Bytecode holds this unit or i32 as a plain number, after the op's attributes.
 } cn_field;
 
 typedef struct cn_fields {

@@ -64,8 +64,12 @@ static void revisit_after_lost_use(cn_rewriter *rewriter, const cn_value *value)
   }
 }
 
-static void revisit_producers(cn_rewriter *rewriter, const cn_op *op) {
+void cn_revisit_operands(cn_rewriter *rewriter, const cn_op *op) {
   for (size_t i = 0; i < op->operands.count; i++) revisit_after_lost_use(rewriter, cn_operand(op, i));
+}
+
+static void revisit_producers(cn_rewriter *rewriter, const cn_op *op) {
+  cn_revisit_operands(rewriter, op);
   for (size_t i = 0; i < op->region_count; i++) {
     CN_EACH_BLOCK(block, &op->regions[i]) {
       CN_EACH_OP(inner, block) revisit_producers(rewriter, inner);

@@ -34,6 +34,8 @@ void cn_replace_op_with(cn_rewriter *rewriter, cn_op *op, cn_values values);
 void cn_replace_value(cn_rewriter *rewriter, cn_value *old_value, cn_value *new_value);
 void cn_erase_op(cn_rewriter *rewriter, cn_op *op);
 void cn_update_operand(cn_rewriter *rewriter, cn_op *op, size_t position, cn_value *value);
+// Call this before giving `op` other operands by hand, so that producers which lose a use are seen.
+void cn_revisit_operands(cn_rewriter *rewriter, const cn_op *op);
 // Tells the driver that `op` was changed in place or moved.
 void cn_revisit(cn_rewriter *rewriter, cn_op *op);
 #endif

@@ -16,6 +16,8 @@ UPSTREAM = [
     "cf",
     "scf",
     "affine",
+    "index",
+    "ub",
     "tensor",
     "memref",
     "linalg",

@@ -6,12 +6,6 @@ cn_value *cn_build_applied(cn_builder *builder, cn_op_id id, cn_applied_map appl
   return cn_affine_apply_build(builder, applied.operands, applied.map);
 }
 
-static cn_attr replace_inputs(cn_arena *arena, cn_attr map, const cn_attr *replacements,
-                              size_t dimension_count, size_t symbol_count) {
-  return cn_affine_with_results(map, dimension_count, symbol_count,
-                                cn_affine_replace_inputs(arena, map, replacements));
-}
-
 static cn_applied_map bind(cn_arena *arena, cn_attr map, const cn_mixed_index *operands) {
   size_t count = cn_affine_input_count(map), dimensions = 0, symbols = 0;
   cn_attr *replacements = CN_NEW(arena, cn_attr, count + 1);
@@ -25,18 +19,21 @@ static cn_applied_map bind(cn_arena *arena, cn_attr map, const cn_mixed_index *o
     replacements[i] = i < cn_affine_map_dimension_count(map) ? cn_affine_dimension(map->context, dimensions++)
                                                              : cn_affine_symbol(map->context, symbols++);
   }
-  return (cn_applied_map){replace_inputs(arena, map, replacements, dimensions, symbols),
-                          CN_SPAN(cn_values, values)};
+  return (cn_applied_map){
+      cn_affine_with_results(map, dimensions, symbols, cn_affine_replace_inputs(arena, map, replacements)),
+      CN_SPAN(cn_values, values)};
 }
 
-cn_attr cn_affine_inline_constants(cn_arena *arena, cn_applied_map applied) {
+cn_attr cn_affine_fold_results(cn_arena *arena, cn_applied_map applied) {
   cn_attr map = applied.map, *replacements = CN_NEW(arena, cn_attr, applied.operands.count + 1);
   int64_t constant;
   for (size_t i = 0; i < applied.operands.count; i++)
     if (cn_constant_integer(applied.operands.items[i], &constant))
       replacements[i] = cn_affine_constant(map->context, constant);
-  return replace_inputs(arena, map, replacements, cn_affine_map_dimension_count(map),
-                        cn_affine_map_symbol_count(map));
+  cn_attr *results = (cn_attr *)cn_affine_replace_inputs(arena, map, replacements).items;
+  for (size_t i = 0; i < map->children.count; i++)
+    if (results[i]->kind != CN_AFFINE_CONSTANT) results[i] = map->children.items[i];
+  return cn_applied_with_results(applied, (cn_attrs){results, map->children.count}).map;
 }
 
 bool cn_affine_fold(cn_arena *arena, cn_op_id id, cn_applied_map applied, cn_mixed_index *out_index) {
@@ -48,7 +45,7 @@ bool cn_affine_fold(cn_arena *arena, cn_op_id id, cn_applied_map applied, cn_mix
     return true;
   }
   cn_arena_mark mark = cn_arena_here(arena);
-  cn_attrs results = cn_affine_inline_constants(arena, applied)->children;
+  cn_attrs results = cn_affine_fold_results(arena, applied)->children;
   cn_arena_rewind(arena, mark);
   int64_t best = results.items[0]->integer;
   for (size_t i = 0; i < results.count; i++) {
@@ -66,10 +63,7 @@ static cn_applied_map compose(cn_arena *arena, cn_op_id id, cn_attr map, const c
   cn_applied_map all = {cn_affine_map(map->context, 0, 0, CN_NO_ATTRS)};
   for (size_t i = 0; i < map->children.count; i++) {
     cn_applied_map result = cn_affine_result(bound, i);
-    bool has_apply = false;
-    for (size_t j = 0; j < bound.operands.count; j++)
-      has_apply |= cn_defined_by(bound.operands.items[j], CN_AFFINE_APPLY) != NULL;
-    if (has_apply) result = cn_affine_compose(arena, result);
+    if (cn_affine_has_applied_operand(bound)) result = cn_affine_compose(arena, result);
     all = cn_affine_concatenate(arena, all, cn_affine_canonical(arena, result));
   }
   return cn_affine_canonical(arena, all);

@@ -3,7 +3,7 @@
 #ifndef CN_AFFINE_BUILD_H
 #define CN_AFFINE_BUILD_H
 #include "dialect/affine/compose.h"
-#include "dialect/memref/build.h"
+#include "dialect/mixed.h"
 
 // `operands` has an item for each dimension of `map`, then for each symbol. The first takes one result.
 cn_mixed_index cn_build_affine_apply(cn_builder *builder, cn_attr map, const cn_mixed_index *operands);
@@ -15,6 +15,6 @@ cn_value *cn_build_composed(cn_builder *builder, cn_op_id id, cn_attr map, const
 cn_value *cn_build_applied(cn_builder *builder, cn_op_id id, cn_applied_map applied);
 // What such an op would come to, if that is a constant or an operand.
 bool cn_affine_fold(cn_arena *arena, cn_op_id id, cn_applied_map applied, cn_mixed_index *out_index);
-// Puts the operands that are constants into the map, which keeps its dimensions and symbols.
-cn_attr cn_affine_inline_constants(cn_arena *arena, cn_applied_map applied);
+// Puts a constant for each result that the constant operands decide.
+cn_attr cn_affine_fold_results(cn_arena *arena, cn_applied_map applied);
 #endif

@@ -1,5 +1,7 @@
-// Folds and canonical forms of affine.apply, affine.min and affine.max.
+// Folds and canonical forms of affine.apply, affine.min, affine.max and the accesses.
+#include "dialect/affine/bounds.h"
 #include "dialect/affine/build.h"
+#include "dialect/affine/loops.h"
 #include "dialect/arith/build.h"
 #include "ir/affine_sum.h"
 #include "ir/rewrite.h"
@@ -17,26 +19,7 @@ static bool replace_map(cn_rewriter *rewriter, cn_op *op, cn_op_id id, cn_applie
 }
 
 bool cn_affine_canonicalize_apply(cn_rewriter *rewriter, cn_op *op) {
-  cn_arena *arena = cn_scratch(rewriter);
-  return replace_map(rewriter, op, op->id,
-                     cn_affine_canonical(arena, cn_affine_compose(arena, cn_applied_map_of(op))));
-}
-
-static cn_applied_map with_results(cn_applied_map applied, cn_attrs results) {
-  applied.map = cn_affine_with_results(applied.map, cn_affine_map_dimension_count(applied.map),
-                                       cn_affine_map_symbol_count(applied.map), results);
-  return applied;
-}
-
-static cn_applied_map drop_repeats(cn_arena *arena, cn_applied_map applied) {
-  CN_LIST(cn_attr) kept = {0};
-  cn_map seen = {0};
-  for (size_t i = 0; i < applied.map->children.count; i++) {
-    cn_attr result = applied.map->children.items[i];
-    if (!cn_map_get(&seen, result)) CN_PUSH(arena, &kept, result);
-    cn_map_put(arena, &seen, result, result);
-  }
-  return with_results(applied, CN_SPAN(cn_attrs, kept));
+  return replace_map(rewriter, op, op->id, cn_affine_simplest(cn_scratch(rewriter), cn_applied_map_of(op)));
 }
 
 // min(a, min(b, c)) => min(a, b, c).
@@ -52,7 +35,7 @@ static cn_applied_map merge_producers(cn_arena *arena, cn_op_id id, cn_applied_m
     else
       CN_PUSH(arena, &kept, result);
   }
-  applied = with_results(applied, CN_SPAN(cn_attrs, kept));
+  applied = cn_applied_with_results(applied, CN_SPAN(cn_attrs, kept));
   for (size_t i = 0; i < producers.count; i++)
     applied = cn_affine_concatenate(arena, applied, cn_applied_map_of(producers.items[i]));
   return applied;
@@ -85,15 +68,26 @@ static cn_applied_map sort_results(cn_arena *arena, cn_applied_map applied) {
   cn_attr *results = CN_NEW(arena, cn_attr, count);
   for (size_t i = 0; i < count; i++)
     results[i] = cn_affine_sum_expression(applied.map->context, &terms, sums[i]);
-  return with_results(applied, (cn_attrs){results, count});
+  return cn_applied_with_results(applied, (cn_attrs){results, count});
 }
 
 bool cn_affine_canonicalize_extreme(cn_rewriter *rewriter, cn_op *op) {
   cn_arena *arena = cn_scratch(rewriter);
   cn_applied_map applied = cn_applied_map_of(op);
   if (applied.map->children.count == 1) return replace_map(rewriter, op, CN_AFFINE_APPLY, applied);
-  return replace_map(rewriter, op, op->id, drop_repeats(arena, applied)) ||
+  return replace_map(rewriter, op, op->id, cn_affine_drop_repeats(arena, applied)) ||
          replace_map(rewriter, op, op->id, merge_producers(arena, op->id, applied)) ||
          cn_affine_canonicalize_apply(rewriter, op) ||
          replace_map(rewriter, op, op->id, sort_results(arena, applied));
+}
+
+bool cn_affine_canonicalize_access(cn_rewriter *rewriter, cn_op *op) {
+  cn_arena *arena = cn_scratch(rewriter);
+  cn_value *memref = cn_affine_uncast_memref(op);
+  cn_applied_map subscripts = cn_affine_simplest(arena, cn_affine_subscripts(op));
+  if (memref == cn_affine_memref(op) && cn_applied_map_equal(subscripts, cn_affine_subscripts(op)))
+    return false;
+  cn_revisit_operands(rewriter, op);
+  cn_affine_set_access(op, memref, subscripts);
+  return true;
 }

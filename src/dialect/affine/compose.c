@@ -51,10 +51,19 @@ static bool is_symbol(const cn_value *value, int *budget) {
 
 bool cn_is_affine_symbol(const cn_value *value) { return is_symbol(value, &(int){SEARCH_BUDGET}); }
 
+cn_op *cn_affine_loop_of(const cn_value *value) {
+  cn_op *owner = value->op || !value->block->region ? NULL : value->block->region->op;
+  return owner && (owner->id == CN_AFFINE_PARALLEL || (owner->id == CN_AFFINE_FOR && !value->index)) ? owner
+                                                                                                     : NULL;
+}
+
 static bool is_dimension(const cn_value *value, int *budget) {
   if (value->type->kind != CN_TYPE_INDEX || --*budget < 0) return false;
   const cn_op *op = value->op;
-  if (!op || op->id != CN_AFFINE_APPLY || is_top_level(value)) return cn_is_affine_symbol(value);
+  if (cn_affine_loop_of(value)) return true;
+  bool is_affine = op && (op->id == CN_AFFINE_APPLY || op->id == CN_AFFINE_DELINEARIZE_INDEX ||
+                          op->id == CN_AFFINE_LINEARIZE_INDEX);
+  if (!is_affine || is_top_level(value)) return cn_is_affine_symbol(value);
   for (size_t i = 0; i < op->operands.count; i++)
     if (!is_dimension(cn_operand(op, i), budget)) return false;
   return true;
@@ -223,8 +232,28 @@ cn_applied_map cn_affine_concatenate(cn_arena *arena, cn_applied_map front, cn_a
 }
 
 cn_applied_map cn_affine_result(cn_applied_map applied, size_t position) {
-  cn_attr map = applied.map;
-  applied.map = cn_affine_map(map->context, cn_affine_map_dimension_count(map),
-                              cn_affine_map_symbol_count(map), CN_ATTRS(map->children.items[position]));
+  return cn_applied_with_results(applied, CN_ATTRS(applied.map->children.items[position]));
+}
+
+cn_applied_map cn_applied_with_results(cn_applied_map applied, cn_attrs results) {
+  applied.map = cn_affine_with_results(applied.map, cn_affine_map_dimension_count(applied.map),
+                                       cn_affine_map_symbol_count(applied.map), results);
   return applied;
+}
+
+cn_applied_map cn_affine_drop_repeats(cn_arena *arena, cn_applied_map applied) {
+  CN_LIST(cn_attr) kept = {0};
+  cn_map seen = {0};
+  for (size_t i = 0; i < applied.map->children.count; i++) {
+    cn_attr result = applied.map->children.items[i];
+    if (!cn_map_get(&seen, result)) CN_PUSH(arena, &kept, result);
+    cn_map_put(arena, &seen, result, result);
+  }
+  return cn_applied_with_results(applied, CN_SPAN(cn_attrs, kept));
+}
+
+bool cn_affine_has_applied_operand(cn_applied_map applied) {
+  for (size_t i = 0; i < applied.operands.count; i++)
+    if (cn_defined_by(applied.operands.items[i], CN_AFFINE_APPLY)) return true;
+  return false;
 }

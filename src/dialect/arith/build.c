@@ -1,6 +1,7 @@
 #include "dialect/arith/build.h"
 #include "dialect/complex/ops.h"
 #include "ir/fields.h"
+#include <math.h>
 
 cn_value *cn_build_splat(cn_builder *builder, cn_type type, cn_attr scalar) {
   return cn_arith_constant_build(builder, cn_type_is_shaped(type) ? cn_splat_attr(type, scalar) : scalar);
@@ -52,4 +53,21 @@ cn_value *cn_build_cast(cn_builder *builder, cn_op_id id, cn_type type, cn_value
                        .operands = CN_VALUES(operand),
                        .result_types = CN_TYPES(type)};
   return cn_result(cn_build(builder, state), 0);
+}
+
+cn_value *cn_build_identity(cn_builder *builder, cn_op_id id, cn_type type) {
+  uint64_t ones = cn_low_bits(cn_element_type(type)->width);
+  switch (id) {
+  case CN_ARITH_MULF: return cn_build_float(builder, type, 1);
+  case CN_ARITH_MAXIMUMF: return cn_build_float(builder, type, -INFINITY);
+  case CN_ARITH_MINIMUMF: return cn_build_float(builder, type, INFINITY);
+  case CN_ARITH_MAXNUMF: return cn_build_float(builder, type, -NAN);
+  case CN_ARITH_MINNUMF: return cn_build_float(builder, type, NAN);
+  case CN_ARITH_MULI: return cn_build_bits(builder, type, 1);
+  case CN_ARITH_ANDI:
+  case CN_ARITH_MINUI: return cn_build_bits(builder, type, ones);
+  case CN_ARITH_MAXSI: return cn_build_bits(builder, type, ones / 2 + 1);
+  case CN_ARITH_MINSI: return cn_build_bits(builder, type, ones / 2);
+  default: return cn_build_bits(builder, type, 0);
+  }
 }

@@ -16,6 +16,9 @@ cn_value *cn_build_zero(cn_builder *builder, cn_type type);
 // `scalar` is an integer or float attribute of `type`'s element type.
 cn_value *cn_build_splat(cn_builder *builder, cn_type type, cn_attr scalar);
 
+// The constant that leaves the other operand as it is, for a commutative op of arith.
+cn_value *cn_build_identity(cn_builder *builder, cn_op_id id, cn_type type);
+
 // The attribute of a scalar constant, or the one element of a splat of integers or floats. Otherwise null.
 cn_attr cn_splat_scalar(const cn_value *value);
 

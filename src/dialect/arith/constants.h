@@ -18,6 +18,11 @@ static inline cn_known_integer cn_read_integer(const cn_value *value) {
                             (uint64_t)attr->integer & cn_low_bits(width)};
 }
 
+// Computes one of arith's binary ops. False where it is undefined.
+bool cn_evaluate_integers(cn_op_id id, cn_known_integer left, cn_known_integer right, uint32_t width,
+                          uint64_t *out_bits);
+bool cn_compare_integers(int64_t predicate, cn_known_integer a, cn_known_integer b);
+
 static inline bool cn_read_float(const cn_value *value, double *out_number) {
   cn_attr attr = cn_splat_scalar(value);
   if (attr) *out_number = cn_attr_double(attr);

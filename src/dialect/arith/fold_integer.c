@@ -13,8 +13,8 @@ static bool divide_signed(cn_op_id id, int64_t a, int64_t b, uint32_t width, uin
   return true;
 }
 
-static bool evaluate(cn_op_id id, cn_known_integer left, cn_known_integer right, uint32_t width,
-                     uint64_t *out_bits) {
+bool cn_evaluate_integers(cn_op_id id, cn_known_integer left, cn_known_integer right, uint32_t width,
+                          uint64_t *out_bits) {
   uint64_t a = left.as_unsigned, b = right.as_unsigned;
   switch (id) {
   case CN_ARITH_ADDI: *out_bits = a + b; return true;
@@ -110,7 +110,7 @@ cn_value *cn_arith_fold_integer(cn_builder *builder, cn_op *op) {
   cn_known_integer a = cn_read_integer(lhs), b = cn_read_integer(rhs);
   uint64_t bits = 0;
   if (a.is_known && b.is_known)
-    return evaluate(op->id, a, b, cn_element_type(lhs->type)->width, &bits)
+    return cn_evaluate_integers(op->id, a, b, cn_element_type(lhs->type)->width, &bits)
                ? cn_integer_result(builder, op, bits)
                : NULL;
   if (lhs == rhs) return fold_same_operands(builder, op);
@@ -136,7 +136,7 @@ bool cn_arith_canonicalize_integer(cn_rewriter *rewriter, cn_op *op) {
   cn_known_integer a = cn_read_integer(cn_operand(inner, 1)), b = cn_read_integer(cn_operand(op, 1));
   cn_type type = cn_result(op, 0)->type;
   uint64_t bits = 0;
-  if (!a.is_known || !b.is_known || !evaluate(op->id, a, b, cn_element_type(type)->width, &bits))
+  if (!a.is_known || !b.is_known || !cn_evaluate_integers(op->id, a, b, cn_element_type(type)->width, &bits))
     return false;
   cn_builder *builder = cn_build_before(rewriter, op);
   cn_value *constant = cn_build_bits(builder, type, bits);
@@ -144,7 +144,7 @@ bool cn_arith_canonicalize_integer(cn_rewriter *rewriter, cn_op *op) {
   return true;
 }
 
-static bool compare(int64_t predicate, cn_known_integer a, cn_known_integer b) {
+bool cn_compare_integers(int64_t predicate, cn_known_integer a, cn_known_integer b) {
   switch (predicate) {
   case CN_ARITH_CMPI_PREDICATE_EQ: return a.as_unsigned == b.as_unsigned;
   case CN_ARITH_CMPI_PREDICATE_NE: return a.as_unsigned != b.as_unsigned;
@@ -164,7 +164,7 @@ cn_value *cn_arith_fold_cmpi(cn_builder *builder, cn_op *op) {
   cn_known_integer a = cn_read_integer(lhs), b = cn_read_integer(rhs);
   // An unknown value reads as zero, which compares with itself as any value does.
   if (lhs != rhs && !(a.is_known && b.is_known)) return NULL;
-  return cn_integer_result(builder, op, compare(cn_arith_cmpi_predicate(op), a, b));
+  return cn_integer_result(builder, op, cn_compare_integers(cn_arith_cmpi_predicate(op), a, b));
 }
 
 cn_value *cn_arith_fold_select(cn_builder *builder, cn_op *op) {

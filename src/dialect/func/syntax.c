@@ -117,3 +117,17 @@ void cn_func_print_func(cn_printer *printer, const cn_op *op) {
   cn_print(printer, " ");
   cn_print_region(printer, cn_func_func_body(op), CN_HIDE_ARGUMENTS);
 }
+
+#define CALL_INDIRECT_HEAD "$callee `(` $callee_operands `)` attr-dict `:`"
+
+void cn_func_parse_call_indirect(cn_parser *parser, cn_parsed_op *op) {
+  cn_parse_format(parser, op, CALL_INDIRECT_HEAD);
+  cn_type type = cn_parse_function_type(parser);
+  cn_parsed_add_types(op, "callee", CN_TYPES(type));
+  cn_parsed_add_types(op, "callee_operands", type->inputs);
+  cn_parsed_add_types(op, "results", type->results);
+}
+
+void cn_func_print_call_indirect(cn_printer *printer, const cn_op *op) {
+  cn_print_format(printer, op, CALL_INDIRECT_HEAD " type($callee)");
+}

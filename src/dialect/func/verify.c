@@ -35,3 +35,21 @@ cairn_status *cn_func_verify_return(cn_arena *arena, const cn_op *op) {
 cairn_status *cn_func_verify_call(const cn_symbol_table *symbols, const cn_op *op) {
   return cn_check_call(symbols, op, cn_func_call_callee(op));
 }
+
+cairn_status *cn_func_verify_constant(const cn_symbol_table *symbols, const cn_op *op) {
+  const cn_op *function = cn_symbol_find(symbols, cn_func_constant_value(op));
+  if (!function || function->id != CN_FUNC_FUNC)
+    return cn_op_error(op, "reference to undefined function '%s'",
+                       cn_symbol_leaf(cn_func_constant_value(op))->data.data);
+  if (cn_func_func_function_type(function) == cn_result(op, 0)->type) return NULL;
+  return cn_op_error(op, "reference to function with mismatched type");
+}
+
+cairn_status *cn_func_verify_call_indirect(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type type = cn_func_call_indirect_callee(op)->type;
+  if (type->kind != CN_TYPE_FUNCTION) return cn_op_error(op, "operand #0 must be function type");
+  CN_TRY(cn_check_types(op, "operand", cn_func_call_indirect_callee_operands(op), "function argument",
+                        type->inputs));
+  return cn_check_types(op, "result", op->results, "function result", type->results);
+}

@@ -1,4 +1,5 @@
 // The irregular syntax of memref.
+#include "dialect/memref/syntax.h"
 #include "dialect/memref/build.h"
 #include "ir/affine.h"
 #include "ir/text/parser.h"
@@ -28,7 +29,7 @@ void cn_memref_print_global(cn_printer *printer, const cn_op *op) {
   cn_print_attr_dict(printer, op);
 }
 
-#define PREFETCH_PLACE "$memref `[` $indices `]` `,`"
+#define PREFETCH_PLACE "$memref `[` $indices `]`"
 #define PREFETCH_LOCALITY "`,` `locality` `<` `` $localityHint `>` `,`"
 #define PREFETCH_TYPE "attr-dict `:` type($memref)"
 
@@ -39,21 +40,30 @@ static cn_attr parse_choice(cn_parser *parser, const char *if_true, const char *
   return cn_bool_attr(cn_parser_context(parser), is_true);
 }
 
-void cn_memref_parse_prefetch(cn_parser *parser, cn_parsed_op *op) {
-  cn_parse_format(parser, op, PREFETCH_PLACE);
+void cn_parse_prefetch_hints(cn_parser *parser, cn_parsed_op *op) {
+  cn_expect(parser, ",");
   cn_parsed_set_attr(op, "isWrite", parse_choice(parser, "write", "read"));
   cn_parse_format(parser, op, PREFETCH_LOCALITY);
   cn_parsed_set_attr(op, "isDataCache", parse_choice(parser, "data", "instr"));
   cn_parse_format(parser, op, PREFETCH_TYPE);
 }
 
-void cn_memref_print_prefetch(cn_printer *printer, const cn_op *op) {
-  cn_print_format(printer, op, PREFETCH_PLACE);
-  cn_print(printer, cn_memref_prefetch_is_write(op) ? " write" : " read");
+void cn_print_prefetch_hints(cn_printer *printer, const cn_op *op) {
+  cn_print(printer, cn_op_attr(op, "isWrite")->integer ? ", write" : ", read");
   cn_print_format(printer, op, PREFETCH_LOCALITY);
-  cn_print(printer, cn_memref_prefetch_is_data_cache(op) ? " data" : " instr");
+  cn_print(printer, cn_op_attr(op, "isDataCache")->integer ? " data" : " instr");
   cn_print_omit(printer, "isWrite isDataCache");
   cn_print_format(printer, op, PREFETCH_TYPE);
+}
+
+void cn_memref_parse_prefetch(cn_parser *parser, cn_parsed_op *op) {
+  cn_parse_format(parser, op, PREFETCH_PLACE);
+  cn_parse_prefetch_hints(parser, op);
+}
+
+void cn_memref_print_prefetch(cn_printer *printer, const cn_op *op) {
+  cn_print_format(printer, op, PREFETCH_PLACE);
+  cn_print_prefetch_hints(printer, op);
 }
 
 #define TRANSPOSE_TYPES "attr-dict `:` type($in) `to` type($result)"

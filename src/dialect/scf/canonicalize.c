@@ -85,6 +85,13 @@ bool cn_scf_canonicalize_branch(cn_rewriter *rewriter, cn_op *op) {
   return true;
 }
 
+bool cn_scf_canonicalize_execute_region(cn_rewriter *rewriter, cn_op *op) {
+  cn_block *body = cn_op_body(op, 0);
+  if (body->next || body->last->id != CN_SCF_YIELD || cn_scf_execute_region_no_inline(op)) return false;
+  cn_scf_replace_with_block(rewriter, op, body, CN_NO_VALUES);
+  return true;
+}
+
 // The rewriter revisits a terminator when its operands change, but it is the op around it that can gain.
 bool cn_scf_canonicalize_parent(cn_rewriter *rewriter, cn_op *op) {
   cn_op *parent = cn_op_parent(op);

@@ -132,6 +132,7 @@ static bool drop_dead_values(cn_rewriter *rewriter, cn_op *loop) {
 
 // A loop of no turn is its initial values, and a loop of one turn is its body.
 static bool unwrap_short_loop(cn_rewriter *rewriter, cn_op *loop) {
+  if (cn_scf_for_unsigned_cmp(loop)) return false;
   cn_value *start = cn_scf_for_lower_bound(loop);
   cn_known_integer lower = cn_read_integer(start), upper = cn_read_integer(cn_scf_for_upper_bound(loop));
   cn_known_integer step = cn_read_integer(cn_scf_for_step(loop));

@@ -10,7 +10,6 @@ static cairn_status *check_yielding_body(const cn_op *op, size_t region, cn_type
 }
 
 cairn_status *cn_scf_verify_for(cn_arena *arena, const cn_op *op) {
-  if (cn_scf_for_unsigned_cmp(op)) return cn_op_unsupported(op, "cannot compare its bounds as unsigned");
   cn_types operands = cn_types_of(arena, op->operands), results = cn_types_of(arena, op->results);
   if (operands.items[0] != operands.items[2] || operands.items[1] != operands.items[2])
     return cn_op_error(op, "needs one type for its bounds and its step");
@@ -52,6 +51,17 @@ cairn_status *cn_scf_verify_index_switch(cn_arena *arena, const cn_op *op) {
   for (size_t i = 1; i < cases.count; i++)
     if (sorted[i - 1] == sorted[i]) return cn_op_error(op, "has case %lld twice", (long long)sorted[i]);
   return check_branches(arena, op, op->region_count);
+}
+
+cairn_status *cn_scf_verify_execute_region(cn_arena *arena, const cn_op *op) {
+  const cn_block *entry = cn_op_body(op, 0);
+  if (!entry || entry->arguments.count) return cn_op_error(op, "needs an entry block without arguments");
+  CN_EACH_BLOCK(block, &op->regions[0]) {
+    if (block->last->id == CN_SCF_YIELD)
+      CN_TRY(cn_check_types(op, "yielded value", block->last->operands, "result",
+                            cn_types_of(arena, op->results)));
+  }
+  return NULL;
 }
 
 cairn_status *cn_scf_verify_parallel(cn_arena *arena, const cn_op *op) {

@@ -69,16 +69,6 @@ static cn_attr read_group_sizes(cn_stream *stream, size_t group_count) {
   return cn_group_sizes_attr(stream->reader->context, sizes, group_count);
 }
 
-// The field whose name comes next after `previous` in alphabetical order, or null.
-static const cn_field *next_by_name(cn_fields fields, const cn_field *extra, const char *previous) {
-  const cn_field *next = extra && strcmp(extra->name, previous) > 0 ? extra : NULL;
-  for (size_t i = 0; i < fields.count; i++) {
-    const cn_field *field = &fields.items[i];
-    if (strcmp(field->name, previous) > 0 && (!next || strcmp(field->name, next->name) < 0)) next = field;
-  }
-  return next;
-}
-
 // Files say nothing of which attributes their writer knew. StableHLO gained these last, so a list of values
 // that is too short lacks them.
 static bool is_unknown_to_writer(cn_stream values, const cn_op_def *def, const cn_field *field) {
@@ -97,11 +87,19 @@ static void read_field_values(cn_stream *stream, const cn_op_def *def, attr_list
   bool has_groups = cn_op_def_writes_groups(def),
        is_compact = reader->version >= CN_VERSION_COMPACT_GROUP_SIZES;
   const cn_field *extra = has_groups && !is_compact ? &group_sizes : NULL;
-  for (const cn_field *field = next_by_name(def->attrs, extra, ""); field;
-       field = next_by_name(def->attrs, extra, field->name)) {
+  for (const cn_field *field = cn_next_stored_field(def->attrs, extra, ""); field;
+       field = cn_next_stored_field(def->attrs, extra, field->name)) {
     if (is_unknown_to_writer(all, def, field)) continue;
     push_entry(reader, entries, field->name,
                (field->arity == CN_SINGLE ? cn_read_attr : cn_read_optional_attr)(stream));
+  }
+  for (const cn_field *field = def->attrs.items; field < def->attrs.items + def->attrs.count; field++) {
+    if (!field->is_native) continue;
+    if (field->constraint != CN_UNIT_ATTR)
+      push_entry(reader, entries, field->name,
+                 cn_integer_attr(reader->context->i32, (int64_t)cn_read_unsigned(stream)));
+    else if (cn_read_byte(stream))
+      push_entry(reader, entries, field->name, cn_unit_attr(reader->context));
   }
   if (has_groups && is_compact)
     push_entry(reader, entries, CN_GROUP_SIZES_NAME, read_group_sizes(stream, def->operands.count));

@@ -6,6 +6,7 @@
 #include "ir/location.h"
 #include "ir/raw_data.h"
 #include "ir/text/printer.h"
+#include <assert.h>
 
 // Things that are numbered in the order in which they are first needed.
 typedef struct table {
@@ -141,12 +142,42 @@ static cn_attr merged(writer *self, cn_attr first, cn_attr second) {
   return cn_dictionary_attr(self->context, CN_SPAN(cn_attrs, entries));
 }
 
-static void put_op(writer *self, cn_buffer *out, const cn_op *op, size_t value_count) {
-  cn_attr properties = cn_op_properties(self->arena, op), attrs = cn_op_discardable_attrs(op);
-  if (op->id != CN_UNREGISTERED_OP) {
-    attrs = merged(self, properties, attrs);
-    properties = NULL;
+static bool has_native_field(const cn_op_def *def) {
+  for (size_t i = 0; i < def->attrs.count; i++)
+    if (def->attrs.items[i].is_native) return true;
+  return false;
+}
+
+static void put_field_values(writer *self, cn_buffer *out, const cn_op *op) {
+  cn_fields fields = op->def->attrs;
+  for (const cn_field *field = cn_next_stored_field(fields, NULL, ""); field;
+       field = cn_next_stored_field(fields, NULL, field->name)) {
+    assert(field->arity == CN_SINGLE);
+    put_attr(self, out, op->attrs[field - fields.items]);
   }
+  for (size_t i = 0; i < fields.count; i++) {
+    if (fields.items[i].is_native && fields.items[i].constraint == CN_UNIT_ATTR)
+      put_byte(out, op->attrs[i] != NULL);
+    else if (fields.items[i].is_native)
+      put_unsigned(out, op->attrs[i] ? (uint64_t)op->attrs[i]->integer : 0);
+  }
+  if (!cn_op_def_writes_groups(op->def)) return;
+  put_flagged(out, op->def->operands.count, false);
+  for (size_t i = 0; i < op->def->operands.count; i++) put_unsigned(out, op->group_sizes[i]);
+}
+
+// The bytes as a string, or null. A native field has no place in a dictionary, so it forces this form.
+static cn_attr encode_properties(writer *self, const cn_op *op, cn_attr properties) {
+  cn_buffer bytes = {.arena = self->arena};
+  if (op->id == CN_UNREGISTERED_OP && properties) put_attr(self, &bytes, properties);
+  if (has_native_field(op->def)) put_field_values(self, &bytes, op);
+  return bytes.size ? cn_string_attr(self->context, cn_buffer_text(&bytes)) : NULL;
+}
+
+static void put_op(writer *self, cn_buffer *out, const cn_op *op, size_t value_count) {
+  cn_attr inherent = cn_op_properties(self->arena, op), attrs = cn_op_discardable_attrs(op);
+  cn_attr properties = encode_properties(self, op, inherent);
+  if (!properties) attrs = merged(self, inherent, attrs);
   bool has_regions = op->region_count || cn_op_has_trait(op, CN_IMPLIED_BODY);
   put_unsigned(out, number_of(self, &self->op_names, op->def));
   put_byte(out, (attrs ? CN_HAS_ATTRS : 0) | (properties ? CN_HAS_PROPERTIES : 0) |
@@ -245,10 +276,9 @@ static void put_entries(writer *self, cn_buffer *sizes, cn_buffer *contents) {
 static void put_properties(writer *self, cn_buffer *out) {
   put_unsigned(out, self->properties.items.count);
   for (size_t i = 0; i < self->properties.items.count; i++) {
-    cn_buffer reference = {.arena = self->arena};
-    put_attr(self, &reference, self->properties.items.items[i]);
-    put_unsigned(out, reference.size);
-    cn_buffer_append(out, cn_buffer_text(&reference));
+    cn_attr bytes = self->properties.items.items[i];
+    put_unsigned(out, bytes->data.size);
+    cn_buffer_append(out, bytes->data);
   }
 }
 

@@ -4,7 +4,8 @@
 
 typedef struct affine_scope {
   cn_parser *parser;
-  cn_map leaves; // From a name's string attribute.
+  cn_map leaves;           // From a name's string attribute.
+  cn_affine_names *values; // Null unless the leaves are values.
 } affine_scope;
 
 static size_t parse_declarations(affine_scope *scope, cn_attr_kind kind, const char *close) {
@@ -27,8 +28,23 @@ static cn_attr negate(cn_attr expression) {
 
 static cn_attr parse_sum(affine_scope *scope);
 
+static cn_attr parse_value(cn_parser *parser, cn_affine_names *values) {
+  bool is_symbol = cn_accept(parser, "symbol");
+  if (is_symbol) cn_expect(parser, "(");
+  cn_value_name name = cn_parse_value_name(parser);
+  if (is_symbol) cn_expect(parser, ")");
+  cn_value_name_list *names = is_symbol ? &values->symbols : &values->dimensions;
+  size_t i = 0;
+  while (i < names->count &&
+         !(cn_text_equal(names->items[i].text, name.text) && names->items[i].number == name.number))
+    i++;
+  if (i == names->count) CN_PUSH(parser->scratch, names, name);
+  return is_symbol ? cn_affine_symbol(parser->context, i) : cn_affine_dimension(parser->context, i);
+}
+
 static cn_attr parse_name(affine_scope *scope) {
   cn_parser *parser = scope->parser;
+  if (scope->values) return parse_value(parser, scope->values);
   cairn_text word;
   if (!cn_accept_word(parser, &word)) cn_parse_expected(parser, "an affine expression");
   cn_attr leaf = cn_map_get(&scope->leaves, cn_string_attr(parser->context, word));
@@ -94,6 +110,10 @@ static cn_attr parse_sum(affine_scope *scope) {
   return left;
 }
 
+cn_attr cn_parse_affine_of_values(cn_parser *parser, cn_affine_names *values) {
+  return parse_sum(&(affine_scope){.parser = parser, .values = values});
+}
+
 // Gives the expression that must be zero, or else not negative.
 static cn_attr parse_constraint(affine_scope *scope, char *out_is_equality) {
   cn_parser *parser = scope->parser;
@@ -120,6 +140,10 @@ cn_attr cn_parse_affine(cn_parser *parser, cn_attr_kind kind) {
     CN_PUSH(parser->scratch, &results,
             is_map ? parse_sum(&scope) : parse_constraint(&scope, cn_buffer_extend(&equalities, 1)));
   cn_expect(parser, ">");
+  if (!is_map && !results.count) { // With no constraint, the set is written `0 == 0`.
+    CN_PUSH(parser->scratch, &results, cn_affine_constant(parser->context, 0));
+    *cn_buffer_extend(&equalities, 1) = 1;
+  }
   struct cn_attr_storage affine =
       *cn_affine_map(parser->context, dimensions, symbols, CN_SPAN(cn_attrs, results));
   affine.kind = kind;

@@ -39,8 +39,22 @@ static cn_attr parse_call_site(cn_parser *parser) {
   return cn_compound_location(parser->context, CN_LOCATION_CALL_SITE, CN_ATTRS(callee, caller));
 }
 
+typedef CN_LIST(cn_attr) attr_list;
+
+// Unknown and repeated locations add nothing, and a fusion with the same metadata adds its parts.
+static void fuse(cn_arena *arena, attr_list *children, cn_map *seen, cn_attr location) {
+  if (location->kind == CN_LOCATION_UNKNOWN || cn_map_get(seen, location)) return;
+  cn_map_put(arena, seen, location, location);
+  if (location->kind != CN_LOCATION_FUSED || location->children.items[0] != children->items[0])
+    CN_PUSH(arena, children, location);
+  else
+    for (size_t i = 1; i < location->children.count; i++)
+      fuse(arena, children, seen, location->children.items[i]);
+}
+
 static cn_attr parse_fused(cn_parser *parser) {
-  CN_LIST(cn_attr) children = {0};
+  attr_list children = {0};
+  cn_map seen = {0};
   cn_attr metadata = NULL;
   if (cn_accept_character(parser, '<')) {
     metadata = cn_parse_attr(parser);
@@ -48,10 +62,10 @@ static cn_attr parse_fused(cn_parser *parser) {
   }
   CN_PUSH(parser->scratch, &children, metadata);
   cn_expect(parser, "[");
-  while (cn_list_continues(parser, children.count - 1, "]"))
-    CN_PUSH(parser->scratch, &children, cn_parse_location(parser));
-  if (!metadata && children.count <= 2)
-    return children.count == 2 ? children.items[1] : parser->context->unknown_location;
+  for (size_t i = 0; cn_list_continues(parser, i, "]"); i++)
+    fuse(parser->scratch, &children, &seen, cn_parse_location(parser));
+  if (children.count == 1) CN_PUSH(parser->scratch, &children, parser->context->unknown_location);
+  if (!metadata && children.count == 2) return children.items[1];
   return cn_compound_location(parser->context, CN_LOCATION_FUSED, CN_SPAN(cn_attrs, children));
 }
 

@@ -95,6 +95,12 @@ cn_value_names cn_parse_value_names(cn_parser *parser);
 // `(%a = %x, %b = %y)`: names for a region's arguments, and their first values.
 void cn_parse_assignments(cn_parser *parser, cn_value_names *out_arguments, cn_value_names *out_values);
 
+// `%i * 2 + symbol(%n)`. Each value that is not yet listed becomes the next dimension or symbol.
+typedef struct cn_affine_names {
+  cn_value_name_list dimensions, symbols;
+} cn_affine_names;
+cn_attr cn_parse_affine_of_values(cn_parser *parser, cn_affine_names *values);
+
 typedef struct cn_parsed_argument {
   cn_value_name name;
   cn_type type;

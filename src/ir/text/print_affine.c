@@ -2,16 +2,18 @@
 #include "ir/affine.h"
 #include "ir/text/printer_state.h"
 
-static void print_expression(cn_printer *printer, cn_attr expression);
+// `leaves` is null, or holds the values of the dimensions and those of the symbols.
+static void print_expression(cn_printer *printer, const cn_values *leaves, cn_attr expression);
 
-static void print_operand(cn_printer *printer, cn_attr operand, bool needs_parentheses) {
+static void print_operand(cn_printer *printer, const cn_values *leaves, cn_attr operand,
+                          bool needs_parentheses) {
   if (needs_parentheses) cn_print_character(printer, '(');
-  print_expression(printer, operand);
+  print_expression(printer, leaves, operand);
   if (needs_parentheses) cn_print_character(printer, ')');
 }
 
-static void print_factor(cn_printer *printer, cn_attr factor) {
-  print_operand(printer, factor, factor->children.count != 0);
+static void print_factor(cn_printer *printer, const cn_values *leaves, cn_attr factor) {
+  print_operand(printer, leaves, factor, factor->children.count != 0);
 }
 
 // The constant on the right of a product; zero for any other expression.
@@ -21,43 +23,53 @@ static int64_t multiplier_of(cn_attr expression) {
   return right->kind == CN_AFFINE_CONSTANT ? right->integer : 0;
 }
 
-static void print_addend(cn_printer *printer, cn_attr addend) {
+static void print_addend(cn_printer *printer, const cn_values *leaves, cn_attr addend) {
   int64_t multiplier = multiplier_of(addend);
   bool is_negative_constant = addend->kind == CN_AFFINE_CONSTANT && addend->integer < 0;
   cn_print(printer, multiplier < 0 || is_negative_constant ? " - " : " + ");
   if (is_negative_constant) {
     cn_print_unsigned(printer, -(uint64_t)addend->integer);
   } else if (multiplier == -1) {
-    print_operand(printer, addend->children.items[0], addend->children.items[0]->kind == CN_AFFINE_ADD);
+    print_operand(printer, leaves, addend->children.items[0],
+                  addend->children.items[0]->kind == CN_AFFINE_ADD);
   } else if (multiplier < 0) {
-    print_factor(printer, addend->children.items[0]);
+    print_factor(printer, leaves, addend->children.items[0]);
     cn_print(printer, " * ");
     cn_print_unsigned(printer, -(uint64_t)multiplier);
   } else {
-    print_expression(printer, addend);
+    print_expression(printer, leaves, addend);
   }
 }
 
-static void print_expression(cn_printer *printer, cn_attr expression) {
+static void print_expression(cn_printer *printer, const cn_values *leaves, cn_attr expression) {
   const cn_attr *operands = expression->children.items;
   cn_attr_kind kind = expression->kind;
-  if (!expression->children.count) {
+  if (leaves && (kind == CN_AFFINE_DIMENSION || kind == CN_AFFINE_SYMBOL)) {
+    if (kind == CN_AFFINE_SYMBOL) cn_print(printer, "symbol(");
+    cn_print_value(printer, leaves[kind == CN_AFFINE_SYMBOL].items[expression->integer]);
+    if (kind == CN_AFFINE_SYMBOL) cn_print_character(printer, ')');
+  } else if (!expression->children.count) {
     if (kind != CN_AFFINE_CONSTANT) cn_print_character(printer, kind == CN_AFFINE_DIMENSION ? 'd' : 's');
     cn_print_integer(printer, expression->integer);
   } else if (kind == CN_AFFINE_ADD) {
-    print_expression(printer, operands[0]);
-    print_addend(printer, operands[1]);
+    print_expression(printer, leaves, operands[0]);
+    print_addend(printer, leaves, operands[1]);
   } else if (multiplier_of(expression) == -1) {
     cn_print_character(printer, '-');
-    print_factor(printer, operands[0]);
+    print_factor(printer, leaves, operands[0]);
   } else {
-    print_factor(printer, operands[0]);
+    print_factor(printer, leaves, operands[0]);
     cn_print(printer, kind == CN_AFFINE_MULTIPLY       ? " * "
                       : kind == CN_AFFINE_MODULO       ? " mod "
                       : kind == CN_AFFINE_FLOOR_DIVIDE ? " floordiv "
                                                        : " ceildiv ");
-    print_factor(printer, operands[1]);
+    print_factor(printer, leaves, operands[1]);
   }
+}
+
+void cn_print_affine_of_values(cn_printer *printer, cn_attr expression, cn_values dimensions,
+                               cn_values symbols) {
+  print_expression(printer, (const cn_values[]){dimensions, symbols}, expression);
 }
 
 static void print_declarations(cn_printer *printer, const char *brackets, char letter, size_t count) {
@@ -73,7 +85,7 @@ static void print_declarations(cn_printer *printer, const char *brackets, char l
 void cn_print_affine(cn_printer *printer, cn_attr attr) {
   bool is_map = attr->kind == CN_ATTR_AFFINE_MAP;
   if (!is_map && attr->kind != CN_ATTR_AFFINE_SET) {
-    print_expression(printer, attr);
+    print_expression(printer, NULL, attr);
     return;
   }
   cn_print(printer, is_map ? "affine_map<" : "affine_set<");
@@ -83,7 +95,7 @@ void cn_print_affine(cn_printer *printer, cn_attr attr) {
   cn_print(printer, is_map ? " -> (" : " : (");
   for (size_t i = 0; i < attr->children.count; i++) {
     cn_print_comma(printer, i);
-    print_expression(printer, attr->children.items[i]);
+    print_expression(printer, NULL, attr->children.items[i]);
     if (!is_map) cn_print(printer, attr->data.data[i] ? " == 0" : " >= 0");
   }
   cn_print(printer, ")>");

@@ -6,26 +6,6 @@ typedef enum type_policy { WITH_TYPE, WITHOUT_TYPE, WITHOUT_DEFAULT_TYPE } type_
 
 static void print_attr(cn_printer *printer, cn_attr attr, type_policy policy);
 
-void cn_print_alias(cn_printer *printer, cn_alias_kind kind, cn_attr attr,
-                    void (*print_definition)(cn_printer *printer, cn_attr attr)) {
-  static const char *const prefixes[] = {
-      [CN_MAP_ALIAS] = "#map", [CN_SET_ALIAS] = "#set", [CN_LOCATION_ALIAS] = "#loc"};
-  cn_aliases *aliases = &printer->aliases[kind];
-  const char *name = cn_map_get(&aliases->names, attr);
-  if (!name) {
-    // The definition is printed aside, since it may define other aliases, which must come first.
-    cn_buffer definition = {.arena = printer->arena}, *out = printer->out;
-    printer->out = &definition;
-    print_definition(printer, attr);
-    printer->out = out;
-    name = cn_text_format(printer->arena, "%s%.0zu", prefixes[kind], aliases->count++).data;
-    cn_map_put(printer->arena, &aliases->names, attr, name);
-    aliases->definitions.arena = printer->arena;
-    cn_buffer_format(&aliases->definitions, "%s = %s\n", name, cn_buffer_text(&definition).data);
-  }
-  cn_print(printer, name);
-}
-
 // ---- Attributes of dialects
 
 void cn_print_enum(cn_printer *printer, const cn_attr_def *def, int64_t value) {
@@ -164,12 +144,11 @@ static void print_strided(cn_printer *printer, cn_attr layout) {
   cn_print_character(printer, '>');
 }
 
-static void print_affine_or_alias(cn_printer *printer, cn_attr attr) {
+static void print_or_alias(cn_printer *printer, cn_attr attr) {
   if (printer->uses_aliases)
-    cn_print_alias(printer, attr->kind == CN_ATTR_AFFINE_MAP ? CN_MAP_ALIAS : CN_SET_ALIAS, attr,
-                   cn_print_affine);
+    cn_print_alias(printer, cn_location_origin(attr));
   else
-    cn_print_affine(printer, attr);
+    (cn_is_location(attr) ? cn_print_location : cn_print_affine)(printer, attr);
 }
 
 static void print_attr(cn_printer *printer, cn_attr attr, type_policy policy) {
@@ -185,14 +164,16 @@ static void print_attr(cn_printer *printer, cn_attr attr, type_policy policy) {
   case CN_ATTR_DICTIONARY: print_dictionary(printer, attr->children); break;
   case CN_ATTR_SYMBOL: print_symbol(printer, attr->children); break;
   case CN_ATTR_DENSE_ARRAY: cn_print_dense_array(printer, attr); return;
-  case CN_ATTR_DENSE: cn_print_dense(printer, attr); break;
+  case CN_ATTR_DENSE:
+    if (!printer->aliases.is_surveying) cn_print_dense(printer, attr);
+    break;
   case CN_ATTR_RESOURCE: cn_print_resource(printer, attr); break;
   case CN_ATTR_STRIDED: print_strided(printer, attr); break;
   case CN_ATTR_DIALECT: cn_print_dialect_symbol(printer, '#', attr); return;
   case CN_ATTR_OPAQUE: cn_print_dialect_symbol(printer, '#', attr); break;
   case CN_ATTR_AFFINE_MAP:
-  case CN_ATTR_AFFINE_SET: print_affine_or_alias(printer, attr); break;
-  default: (cn_is_location(attr) ? cn_print_location : cn_print_affine)(printer, attr);
+  case CN_ATTR_AFFINE_SET: print_or_alias(printer, attr); break;
+  default: (cn_is_location(attr) ? print_or_alias : cn_print_affine)(printer, attr);
   }
   if (!attr->type || policy == WITHOUT_TYPE) return;
   cn_print(printer, " : ");

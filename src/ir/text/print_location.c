@@ -12,9 +12,9 @@ static void print_file_range(cn_printer *printer, cn_attr location) {
     cn_printf(printer, " to :%u", range.last_column);
 }
 
-typedef void location_printer(cn_printer *printer, cn_attr location);
+static void print_part(cn_printer *printer, cn_attr location);
 
-static void print_fused(cn_printer *printer, cn_attrs children, location_printer *print_child) {
+static void print_fused(cn_printer *printer, cn_attrs children) {
   cn_print(printer, "fused");
   if (children.items[0]) {
     cn_print_character(printer, '<');
@@ -24,58 +24,52 @@ static void print_fused(cn_printer *printer, cn_attrs children, location_printer
   cn_print_character(printer, '[');
   for (size_t i = 1; i < children.count; i++) {
     cn_print_comma(printer, i - 1);
-    print_child(printer, children.items[i]);
+    print_part(printer, children.items[i]);
   }
   cn_print_character(printer, ']');
 }
 
-static void print_parts(cn_printer *printer, cn_attr location, location_printer *print_child) {
+static void print_parts(cn_printer *printer, cn_attr location) {
   const cn_attr *children = location->children.items;
   switch (location->kind) {
   case CN_LOCATION_FILE: print_file_range(printer, location); break;
-  case CN_LOCATION_FUSED: print_fused(printer, location->children, print_child); break;
+  case CN_LOCATION_FUSED: print_fused(printer, location->children); break;
   case CN_LOCATION_NAME:
     cn_print_string(printer, children[0]->data);
     if (children[1]->kind == CN_LOCATION_UNKNOWN) break;
     cn_print_character(printer, '(');
-    print_child(printer, children[1]);
+    print_part(printer, children[1]);
     cn_print_character(printer, ')');
     break;
   case CN_LOCATION_CALL_SITE:
     cn_print(printer, "callsite(");
-    print_child(printer, children[0]);
+    print_part(printer, children[0]);
     cn_print(printer, " at ");
-    print_child(printer, children[1]);
+    print_part(printer, children[1]);
     cn_print_character(printer, ')');
     break;
   default: cn_print(printer, "unknown");
   }
 }
 
-static void print_inline(cn_printer *printer, cn_attr location) {
-  print_parts(printer, cn_location_origin(location), print_inline);
+static void print_part(cn_printer *printer, cn_attr location) {
+  (printer->uses_aliases ? cn_print_alias : print_parts)(printer, cn_location_origin(location));
 }
 
 void cn_print_location(cn_printer *printer, cn_attr location) {
   cn_print(printer, "loc(");
-  print_inline(printer, location);
+  print_parts(printer, cn_location_origin(location));
   cn_print_character(printer, ')');
 }
 
-static void print_as_alias(cn_printer *printer, cn_attr location);
-
-static void print_definition(cn_printer *printer, cn_attr location) {
-  cn_print(printer, "loc(");
-  print_parts(printer, location, print_as_alias);
-  cn_print_character(printer, ')');
-}
-
-static void print_as_alias(cn_printer *printer, cn_attr location) {
-  cn_print_alias(printer, CN_LOCATION_ALIAS, cn_location_origin(location), print_definition);
+void cn_print_argument_location(cn_printer *printer, cn_attr location) {
+  (printer->aliases.is_surveying ? print_part : cn_print_location)(printer, location);
 }
 
 void cn_print_op_location(cn_printer *printer, cn_attr location) {
+  printer->aliases.is_in_op_location = true;
   cn_print(printer, "loc(");
-  (printer->uses_aliases ? print_as_alias : print_inline)(printer, location);
+  print_part(printer, location);
   cn_print_character(printer, ')');
+  printer->aliases.is_in_op_location = false;
 }

@@ -59,13 +59,15 @@ static void set_hinted_name(namer *self, const void *key, const char *wanted) {
 static const char *constant_hint(cn_arena *arena, const cn_op *op) {
   cn_attr value = op->attrs[0];
   cn_type type = cn_result(op, 0)->type;
+  if (!value) return NULL;
+  if (value->kind == CN_ATTR_SYMBOL) return "f";
   if (value->kind != CN_ATTR_INTEGER)
     return op->def->result_name && cn_element_type(type)->kind == CN_TYPE_INTEGER ? op->def->result_name
                                                                                   : "cst";
   if (type->width == 1) return value->integer ? "true" : "false";
   cn_buffer text = {.arena = arena};
   cn_printer printer = {.out = &text, .arena = arena};
-  cn_print_character(&printer, 'c');
+  cn_print(&printer, op->def->result_name && type->kind == CN_TYPE_INDEX ? op->def->result_name : "c");
   cn_print_attr_without_type(&printer, value);
   if (type->kind == CN_TYPE_INTEGER) {
     cn_print_character(&printer, '_');

@@ -30,7 +30,7 @@ void cn_print_argument(cn_printer *printer, const cn_value *argument, cn_attr at
   print_spaced_dictionary(printer, " ", attrs);
   if (!printer->options.locations) return;
   cn_print_character(printer, ' ');
-  cn_print_location(printer, cn_argument_location(argument));
+  cn_print_argument_location(printer, cn_argument_location(argument));
 }
 
 void cn_print_assignments(cn_printer *printer, cn_values arguments, cn_values values) {
@@ -171,6 +171,14 @@ void cn_print_region(cn_printer *printer, const cn_region *region, unsigned flag
 
 // ---- Ops
 
+static void survey_generic_form(cn_printer *printer, const cn_op *op) {
+  for (size_t i = 0; i < op->region_count; i++) cn_print_region(printer, &op->regions[i], 0);
+  cn_print_value_types(printer, op->operands);
+  cn_print_value_types(printer, op->results);
+  print_spaced_dictionary(printer, "", cn_op_properties(printer->arena, op));
+  print_spaced_dictionary(printer, "", cn_op_discardable_attrs(op));
+}
+
 static void print_generic_form(cn_printer *printer, const cn_op *op) {
   cn_print_string(printer, cn_text(op->def->name));
   cn_print_character(printer, '(');
@@ -198,6 +206,7 @@ static void print_generic_form(cn_printer *printer, const cn_op *op) {
   cn_print(printer, " : ");
   cn_print_function_type(printer, cn_types_of(printer->arena, op->operands),
                          cn_types_of(printer->arena, op->results));
+  printer->aliases.needs_survey |= printer->aliases.all.count > 1;
 }
 
 static void print_custom_form(cn_printer *printer, const cn_op *op) {
@@ -220,6 +229,13 @@ static void print_op(cn_printer *printer, const cn_op *op) {
     cn_print(printer, " = ");
   }
   bool is_custom = !printer->options.generic && (op->def->print || op->def->format);
+  if (printer->aliases.is_surveying) {
+    size_t size = printer->out->size;
+    if (printer->options.locations) cn_print_op_location(printer, op->location);
+    (is_custom ? print_custom_form : survey_generic_form)(printer, op);
+    printer->out->size = size;
+    return;
+  }
   (is_custom ? print_custom_form : print_generic_form)(printer, op);
   if (!printer->options.locations) return;
   cn_print_character(printer, ' ');
@@ -245,10 +261,23 @@ void cn_write_op(cn_buffer *buffer, const cn_op *op, cn_print_options options) {
                         .uses_aliases = !cn_op_parent(op) && !options.local_scope};
   size_t start = buffer->size;
   cn_name_values(&printer, scope);
-  print_op(&printer, op);
+  bool is_printed = !printer.uses_aliases || !options.locations;
+  if (is_printed) print_op(&printer, op);
+  if (!is_printed || printer.aliases.needs_survey) {
+    printer.aliases = (cn_aliases){.is_surveying = true};
+    print_op(&printer, op);
+    printer.aliases.is_surveying = false;
+    cn_number_aliases(&printer);
+    buffer->size = start;
+    print_op(&printer, op);
+  }
   cn_print_character(&printer, '\n');
-  insert_text(buffer, start, &printer.aliases[CN_SET_ALIAS].definitions);
-  insert_text(buffer, start, &printer.aliases[CN_MAP_ALIAS].definitions);
-  insert_text(buffer, buffer->size, &printer.aliases[CN_LOCATION_ALIAS].definitions);
+  cn_number_aliases(&printer);
+  cn_print_alias_definitions(&printer, false);
+  cn_buffer early = {.arena = buffer->arena};
+  printer.out = &early;
+  cn_print_alias_definitions(&printer, true);
+  insert_text(buffer, start, &early);
+  printer.out = buffer;
   if (!cn_op_parent(op)) cn_print_file_metadata(&printer);
 }

@@ -71,6 +71,9 @@ void cn_print_argument(cn_printer *printer, const cn_value *argument, cn_attr at
 void cn_print_assignments(cn_printer *printer, cn_values arguments, cn_values values);
 // Gives `arguments` the names of `others`, for regions whose arguments are written once for all of them.
 void cn_print_share_names(cn_printer *printer, cn_values arguments, cn_values others);
+// `%i * 2 + symbol(%n)`
+void cn_print_affine_of_values(cn_printer *printer, cn_attr expression, cn_values dimensions,
+                               cn_values symbols);
 void cn_print_successor(cn_printer *printer, const cn_block *block);
 
 // Writes one stretch of the op as `format` describes it, with a leading space where a format would have one.

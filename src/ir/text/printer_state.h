@@ -4,17 +4,16 @@
 #include "ir/text/format.h"
 #include "ir/text/printer.h"
 
-// Short names for affine maps, sets and locations. Each kind is numbered in the order of first use.
-typedef enum cn_alias_kind {
-  CN_MAP_ALIAS,
-  CN_SET_ALIAS,
-  CN_LOCATION_ALIAS,
-  CN_ALIAS_KIND_COUNT
-} cn_alias_kind;
+enum { CN_ALIAS_KIND_COUNT = 3 };
+typedef struct cn_alias cn_alias;
 typedef struct cn_aliases {
-  cn_map names;
-  size_t count;
-  cn_buffer definitions;
+  cn_map by_attr;
+  CN_LIST(cn_alias *) all;
+  size_t counts[CN_ALIAS_KIND_COUNT];
+  int depth; // The greatest of those that were printed.
+  bool is_in_op_location, is_numbered;
+  // The order of first use in the text is not always the order of the numbers. A survey finds the latter.
+  bool needs_survey, is_surveying;
 } cn_aliases;
 
 // What the custom form of the current op has printed or left out so far.
@@ -37,7 +36,7 @@ struct cn_printer {
   cn_map implied_bodies;
   cn_set formats;
   bool uses_aliases;
-  cn_aliases aliases[CN_ALIAS_KIND_COUNT];
+  cn_aliases aliases;
   cn_map resource_names;
   CN_LIST(cn_attr) resources;
 };
@@ -61,14 +60,17 @@ bool cn_print_scalar(cn_printer *printer, cn_type type, const char *bytes);
 void cn_print_field(cn_printer *printer, const cn_field *field, const cn_attr_def *def, cn_attr attr);
 // A dialect's attribute or type in full. `sigil` is `#` or `!`.
 void cn_print_dialect_symbol(cn_printer *printer, char sigil, cn_attr attr);
-// Prints the alias of `attr`, which `print_definition` spells out when it is first used.
-void cn_print_alias(cn_printer *printer, cn_alias_kind kind, cn_attr attr,
-                    void (*print_definition)(cn_printer *printer, cn_attr attr));
+// For a map, a set or a location.
+void cn_print_alias(cn_printer *printer, cn_attr attr);
+void cn_number_aliases(cn_printer *printer);
+// Those that go before the IR, or those that go after it.
+void cn_print_alias_definitions(cn_printer *printer, bool is_early);
 // A map, a set or a bare expression.
 void cn_print_affine(cn_printer *printer, cn_attr attr);
-// `loc(...)`. An op's own location may use aliases, which are defined at the end of the file.
+// `loc(...)`, with aliases for its parts. That of an op is an alias itself.
 void cn_print_location(cn_printer *printer, cn_attr location);
 void cn_print_op_location(cn_printer *printer, cn_attr location);
+void cn_print_argument_location(cn_printer *printer, cn_attr location);
 // These leave out the type of a dense attribute or resource.
 void cn_print_dense(cn_printer *printer, cn_attr dense);
 void cn_print_resource(cn_printer *printer, cn_attr resource);

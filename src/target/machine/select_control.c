@@ -48,6 +48,7 @@ static bool runs_at_least_once(const cn_op *op) {
 
 // The loop is tested at its bottom, after one test that may skip it.
 static cairn_status *select_for(cn_selector *selector, cn_op *op) {
+  if (cn_scf_for_unsigned_cmp(op)) return cn_op_unsupported(op, "cannot compare its bounds as unsigned");
   cn_block *body = cn_op_body(op, 0);
   cn_shape counter = cn_operand_shape(op, 0);
   cn_virtual lower = cn_virtual_operand(op, 0), upper = cn_virtual_operand(op, 1);
