@@ -7,6 +7,7 @@ add_library(cairn_plugin MODULE ${plugin_sources})
 set_target_properties(cairn_plugin PROPERTIES OUTPUT_NAME cairn LIBRARY_OUTPUT_DIRECTORY ${package_root}/cairn)
 target_compile_definitions(cairn_plugin PRIVATE CAIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cairn_plugin PRIVATE cairn_compiler)
+target_link_options(cairn_plugin PRIVATE LINKER:--build-id)
 # Only Python calls this, so nothing else would draw it from the archive.
 target_link_options(cairn_plugin PRIVATE LINKER:--undefined=cairn_program_load)
 

@@ -50,6 +50,9 @@ def remaining_cases(options: argparse.Namespace) -> list[unittest.TestCase]:
 def run_cases(options: argparse.Namespace) -> None:
     import jax
 
+    importlib.import_module("jax._src.test_util")
+    jax.config.update("jax_test_dut", "cpu")  # Every platform gets the CPU's cases and tolerances.
+    jax.devices()
     with options.log.open("a") as log:
         for position, case in enumerate(remaining_cases(options), 1):
             # The last line about a case counts.
@@ -58,6 +61,7 @@ def run_cases(options: argparse.Namespace) -> None:
             result = unittest.TestSuite([case]).run(unittest.TestResult())
             problems = [text for _, text in result.errors + result.failures]
             outcome = "failed" if problems else "skipped" if result.skipped else "passed"
+            problems += [reason for _, reason in result.skipped]
             print(json.dumps({"case": case.id(), "outcome": outcome, "problems": problems}), file=log, flush=True)
             if position % CASES_BETWEEN_CLEANINGS == 0:
                 jax.clear_caches()

@@ -53,6 +53,10 @@ cairn_status *cairn_compile(const cairn_compiler *compiler, cairn_text source,
 cairn_status *cairn_compile_to_file(const cairn_compiler *const *compilers, size_t compiler_count,
                                     cairn_text source, const cairn_compile_options *options,
                                     const char *path);
+// Saves a program that `compiler` made, for cairn_program_load_bytes. The caller releases the bytes to the
+// compiler's allocator.
+cairn_status *cairn_program_save_bytes(const cairn_compiler *compiler, const cairn_program *program,
+                                       cairn_text *out_bytes);
 
 // A module with dynamic shapes, and the programs that have been compiled from it so far. Any number of
 // threads may use one.

@@ -1,6 +1,7 @@
 """Makes Cairn a platform of JAX. Every use of JAX's private names is in this module."""
 
 import collections
+import copy
 import dataclasses
 import functools
 import itertools
@@ -23,7 +24,8 @@ GENERIC_PRIMITIVES = ("conv_general_dilated", "dot_general", "select_and_scatter
 
 # The Python callbacks of lowered programs, by the number that a custom call names.
 _callbacks: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
-_callback_numbers = itertools.count()
+# They start anywhere, so that a program saved by another process finds no callback rather than a wrong one.
+_callback_numbers = itertools.count(int.from_bytes(os.urandom(6)))
 # The handlers that were registered for Cairn. Each is a capsule for each stage, or one capsule if it is untyped.
 _ffi_targets: dict[str, Any] = {}
 
@@ -33,7 +35,10 @@ def _find_handler(site: _native.CallSite) -> _native.Handler | None:
 
     target = str(site.target)
     if target in ("xla_ffi_python_cpu_callback", "xla_ffi_partitioned_python_cpu_callback"):
-        return _linker.python_handler(site, _callbacks[int(_linker.value_of(site.config)["index"])])
+        callback = _callbacks.get(int(_linker.value_of(site.config)["index"]))
+        if callback is None:
+            raise LookupError("a Python callback does not outlive the compiled program that it was part of")
+        return _linker.python_handler(site, callback)
     stages = _ffi_targets.get(target) or xla_client.custom_call_targets("cpu").get(target)
     if not stages:
         return None
@@ -44,7 +49,7 @@ def _find_handler(site: _native.CallSite) -> _native.Handler | None:
     return handler
 
 
-def _register_ffi_target(name: str, function: Any, platform: str, api_version: int, traits: Any) -> None:
+def _register_ffi_target(name: str, function: Any, platform: str, api_version: int = 0, traits: Any = None) -> None:
     _ffi_targets[name] = {"execute": function} if api_version == 1 and not isinstance(function, dict) else function
 
 
@@ -148,6 +153,31 @@ def _enable_persistent_cache() -> None:
         return is_used(jax.extend.backend.get_backend("cpu") if backend.platform == PLATFORM else backend)
 
 
+def _enable_analyses() -> None:
+    """Cairn makes no HLO, so a compiled function shows the text and the costs of the module that it came from."""
+    from jax._src import stages
+    from jax._src.interpreters import pxla
+
+    def is_ours(lowering: Any) -> bool:
+        return isinstance(lowering, pxla.MeshComputation) and lowering.compile_args["backend"].platform == PLATFORM
+
+    @_wrap(pxla.MeshComputation, "cost_analysis")
+    def _(analyse: Any, lowering: Any) -> Any:
+        if is_ours(lowering):
+            lowering = copy.copy(lowering)
+            lowering.compile_args = lowering.compile_args | {"backend": jax.extend.backend.get_backend("cpu")}
+        return analyse(lowering)
+
+    @_wrap(stages.Lowered, "compile")
+    def _(compile: Any, lowered: Any, *arguments: Any, **options: Any) -> Any:
+        compiled = compile(lowered, *arguments, **options)
+        if is_ours(lowered._lowering):
+            module = copy.copy(lowered._lowering)
+            module._executable = None  # A cycle would delay the freeing of the program.
+            compiled._executable.as_text, compiled._executable.cost_analysis = module.as_text, module.cost_analysis
+        return compiled
+
+
 def _enable_dlpack() -> None:
     """jaxlib speaks DLPack only for its own platforms, so arrays pass through the CPU's, which shares their memory."""
     from jax._src import array, dlpack
@@ -160,8 +190,8 @@ def _enable_dlpack() -> None:
         _wrap(array.ArrayImpl, method)(lambda original, x, **options: original(on_cpu(x), **options))
 
     @_wrap(dlpack, "_check_device")
-    def _(check: Any, device: Any, source: Any, copy: Any) -> None:
-        check(source if device and device.platform == PLATFORM else device, source, copy)
+    def _(check: Any, device: Any, source: Any, *rest: Any) -> None:
+        check(source if device and device.platform == PLATFORM else device, source, *rest)
 
     @_wrap(dlpack, "_place_array")
     def _(place: Any, x: Any, device: Any, source: Any, *rest: Any) -> Any:
@@ -216,6 +246,7 @@ def initialize() -> None:
     xla_client.register_custom_call_handler(PLATFORM, _register_ffi_target)
     _adopt_cpu_lowerings()
     _adopt_cpu_programs()
+    _enable_analyses()
     _enable_callbacks()
     _enable_dlpack()
     _enable_fork()

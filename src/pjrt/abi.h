@@ -57,7 +57,7 @@ typedef struct pjrt_query {
       const void *items;
       const size_t *sizes;
     } lists;
-    struct {
+    struct pjrt_lent {
       cairn_text bytes;
       void *owner;
       void (*release)(void *owner);

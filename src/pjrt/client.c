@@ -7,11 +7,13 @@
 static const struct { void *no_methods; } client, device, memory;
 static const void *const devices[] = {&device}, *const memories[] = {&memory};
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ANSWER(name, field, ...)                                                                             \
   pjrt_error *cn_pjrt_##name(pjrt_query *call) {                                                             \
     call->answer.field = (__VA_ARGS__);                                                                      \
     return NULL;                                                                                             \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 ANSWER(answer_yes, flag, true)
 ANSWER(answer_no, flag, false)
@@ -20,7 +22,6 @@ ANSWER(count_one, size, 1)
 ANSWER(list_nothing, list, (pjrt_list){0})
 ANSWER(device_attributes, counted.count, 0)
 ANSWER(platform_name, text, cn_text("cairn"))
-ANSWER(platform_version, text, cn_text("cairn " CAIRN_VERSION))
 ANSWER(device, object, &device)
 ANSWER(devices, list, (pjrt_list){devices, 1})
 ANSWER(device_label, text, cn_text("cairn:0"))

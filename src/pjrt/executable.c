@@ -55,16 +55,18 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
                                    .borrows_source = true,
                                    .entry = "main",
                                    .linker = cn_process_jax_linker()};
-  CN_TRY(cairn_process_compile(executable->source, &options, &executable->program));
+  CN_TRY(executable->was_saved ? cn_process_load(executable->source, &executable->program)
+                               : cairn_process_compile(executable->source, &options, &executable->program));
   CN_TRY(cairn_program_find_entry(executable->program, "main", &executable->entry));
   executable->signature = cairn_entry_signature(executable->entry);
   return describe_results(executable);
 }
 
-static pjrt_error *compile(cairn_text source, pjrt_executable **out_executable) {
+static pjrt_error *create(cairn_text source, bool was_saved, pjrt_executable **out_executable) {
   pjrt_executable *executable = calloc(1, sizeof *executable);
   if (!executable) return cn_pjrt_error(cn_out_of_memory());
   executable->references = 1;
+  executable->was_saved = was_saved;
   cairn_status *status = build(executable, source);
   if (status)
     release(executable);
@@ -77,19 +79,35 @@ static pjrt_error *compile(cairn_text source, pjrt_executable **out_executable) 
 pjrt_error *cn_pjrt_compile(pjrt_compile_args *call) {
   if (!cn_text_is(call->program->format, "mlir"))
     return cn_pjrt_refuse(CAIRN_UNSUPPORTED, "Cairn compiles MLIR, not HLO");
-  return compile((cairn_text){call->program->code, call->program->size}, &call->out_executable);
+  return create((cairn_text){call->program->code, call->program->size}, false, &call->out_executable);
 }
 
 static pjrt_executable *executable_of(const pjrt_query *call) { return call->subject; }
 
-// The saved form is the module itself. It suits any machine, and no machine code is taken from a cache.
+static void release_saved(void *owner) {
+  cairn_text *bytes = owner;
+  cairn_process_release((void *)bytes->data, bytes->size);
+  free(bytes);
+}
+
+// The saved form is that of a .cairn file.
 pjrt_error *cn_pjrt_serialize(pjrt_query *call) {
-  cn_pjrt_lend_bytes(call, executable_of(call)->source);
-  return NULL;
+  const pjrt_executable *executable = executable_of(call);
+  if (executable->was_saved) {
+    cn_pjrt_lend_bytes(call, executable->source);
+    return NULL;
+  }
+  cairn_text *bytes = malloc(sizeof *bytes);
+  cairn_status *status = bytes ? cn_process_save(executable->program, bytes) : cn_out_of_memory();
+  if (status)
+    free(bytes);
+  else
+    call->answer.lent = (struct pjrt_lent){*bytes, bytes, release_saved};
+  return cn_pjrt_error(status);
 }
 
 pjrt_error *cn_pjrt_deserialize(pjrt_deserialize_args *call) {
-  return compile(call->bytes, &call->out_executable);
+  return create(call->bytes, true, &call->out_executable);
 }
 
 pjrt_error *cn_pjrt_retain_executable(pjrt_query *call) {

@@ -7,6 +7,7 @@
 struct pjrt_executable {
   atomic_size_t references;
   cairn_text source; // The program reads its weights from here.
+  bool was_saved;    // The source is a saved executable, not MLIR.
   cairn_program *program;
   char *profile_stem; // Null unless it is profiled.
   const cairn_entry *entry;

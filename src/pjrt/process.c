@@ -1,6 +1,7 @@
 // The process's compiler and session. Each is made when it is first needed, so that a JAX which has Cairn
 // installed but does not use it starts no thread.
 #include "pjrt/process.h"
+#include "cairn/executable.h"
 #include "support/status.h"
 #include <stdatomic.h>
 
@@ -23,6 +24,16 @@ static void release(void *self, void *memory, size_t size) {
 }
 
 static const cairn_allocator recycler = {.allocate = allocate, .release = release};
+
+cairn_status *cn_process_load(cairn_text bytes, cairn_program **out_program) {
+  cairn_load_options options = {
+      .weight_check = CAIRN_CHECK_AT_LOAD, .linker = jax_linker, .allocator = recycler};
+  return cairn_program_load_bytes(bytes, &options, out_program);
+}
+
+cairn_status *cn_process_save(const cairn_program *program, cairn_text *out_bytes) {
+  return cairn_program_save_bytes(shared_compiler, program, out_bytes);
+}
 
 // Threads may race to make these. The loser frees its own.
 cairn_status *cairn_process_compile(cairn_text source, const cairn_compile_options *options,

@@ -33,8 +33,12 @@ cairn_status *cairn_process_bind_ffi(void *ffi_function, const cairn_call_site *
 CAIRN_END_API
 
 cairn_linker cn_process_jax_linker(void);
+// For a program from cairn_process_compile. The bytes are from cairn_process_allocate.
+cairn_status *cn_process_save(const cairn_program *program, cairn_text *out_bytes);
+// The bytes must outlive the program, whose custom calls are JAX's.
+cairn_status *cn_process_load(cairn_text bytes, cairn_program **out_program);
 
 // For the calling thread's next call, or null. Each must be followed by cn_end_interruptible.
 const cairn_cancellation *cn_begin_interruptible(void);
-void cn_end_interruptible(const cairn_cancellation *cancellation);
+void cn_end_interruptible(const cairn_cancellation *used);
 #endif

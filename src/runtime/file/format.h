@@ -64,7 +64,7 @@ typedef struct cn_targeted_image {
   const cn_image *image;
 } cn_targeted_image;
 
-// Equal constants are stored once. The file is replaced atomically.
-cairn_status *cn_write_executable(cn_arena *arena, const cn_targeted_image *images, size_t count,
-                                  const char *path);
+// The pieces of a file, in order. Equal constants are stored once.
+cairn_text *cn_lay_out_executable(cn_arena *arena, const cn_targeted_image *images, size_t count,
+                                  size_t *out_piece_count);
 #endif

@@ -2,7 +2,6 @@
 #include "runtime/abi.h"
 #include "runtime/file/checksum.h"
 #include "runtime/file/format.h"
-#include "support/file.h"
 #include "support/map.h"
 
 // The pieces of the file that come before the weights.
@@ -68,8 +67,8 @@ static cn_buffer encode_directory(const writer *self, const cn_file_variant *var
   return encoded;
 }
 
-cairn_status *cn_write_executable(cn_arena *arena, const cn_targeted_image *images, size_t count,
-                                  const char *path) {
+cairn_text *cn_lay_out_executable(cn_arena *arena, const cn_targeted_image *images, size_t count,
+                                  size_t *out_piece_count) {
   writer self = {.arena = arena};
   while (self.pieces.count < FIRST_WEIGHT_PIECE) CN_PUSH(arena, &self.pieces, (cairn_text){0});
   cn_file_variant *variants = CN_NEW(arena, cn_file_variant, count);
@@ -83,7 +82,9 @@ cairn_status *cn_write_executable(cn_arena *arena, const cn_targeted_image *imag
   header.directory_checksum = cn_checksum(cn_buffer_text(&directory));
   header.header_checksum =
       cn_checksum((cairn_text){(char *)&header, offsetof(cn_file_header, header_checksum)});
-  self.pieces.items[HEADER_PIECE] = (cairn_text){(char *)&header, sizeof header};
+  self.pieces.items[HEADER_PIECE] =
+      (cairn_text){cn_arena_copy(arena, &header, 1, sizeof header), sizeof header};
   self.pieces.items[DIRECTORY_PIECE] = cn_buffer_text(&directory);
-  return cn_write_pieces(path, self.pieces.items, self.pieces.count);
+  *out_piece_count = self.pieces.count;
+  return self.pieces.items;
 }

@@ -134,6 +134,11 @@ def test_memory_analysis_shows_an_update_in_place(update):
     assert use.temp_size_in_bytes < 1024 and use.generated_code_size_in_bytes > 0
 
 
+def test_a_compiled_function_shows_its_module_and_costs():
+    compiled = jax.jit(lambda x: x @ x).lower(MATRIX).compile()
+    assert compiled.cost_analysis()["flops"] == 2 * 20**3 and "stablehlo.dot_general" in compiled.as_text()
+
+
 def test_callbacks_run_in_order(capsys):
     seen = []
 
@@ -196,6 +201,10 @@ def test_saved_executables():
     saved = serialize_executable.serialize(jax.jit(lambda x: x + POSITIVE).lower(MATRIX).compile())
     loaded = serialize_executable.deserialize_and_load(*saved, backend="cairn")
     np.testing.assert_array_equal(loaded(MATRIX), MATRIX + POSITIVE)
+    assert b"\x89CAIRN" in saved[0] and b"\x89CAIRN" in serialize_executable.serialize(loaded)[0]
+    damaged = saved[0].replace(b"x86-64-v", b"x86-64-w")
+    with pytest.raises(jax.errors.JaxRuntimeError, match="damaged"):
+        serialize_executable.deserialize_and_load(damaged, *saved[1:], backend="cairn")
 
 
 def test_threads():
