@@ -21,3 +21,13 @@ void cn_function_update_type(cn_op *function, cn_types results) {
   cn_values arguments = cn_op_body(function, 0)->arguments;
   cn_function_set_type(function, cn_types_of(cn_op_context(function)->arena, arguments), results);
 }
+
+int64_t cn_function_heir(const cn_op *function, size_t position) {
+  cn_attr attrs = cn_func_func_arg_attrs(function);
+  cn_attr heir = attrs ? cn_dictionary_get(attrs->children.items[position], "tf.aliasing_output") : NULL;
+  const cn_block *entry = cn_op_body(function, 0);
+  if (!heir || heir->kind != CN_ATTR_INTEGER || (uint64_t)heir->integer >= entry->last->operands.count)
+    return -1;
+  return cn_operand(entry->last, heir->integer)->type == cn_argument(entry, position)->type ? heir->integer
+                                                                                            : -1;
+}

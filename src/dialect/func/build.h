@@ -14,6 +14,8 @@ static inline cn_types cn_function_inputs(const cn_op *function) {
 static inline cn_types cn_function_results(const cn_op *function) {
   return cn_func_func_function_type(function)->results;
 }
+// The result that JAX lets an argument's memory become, or -1. The function has one block.
+int64_t cn_function_heir(const cn_op *function, size_t position);
 // Leaves the entry block alone. The attributes of the arguments are dropped if their number changes, and
 // likewise those of the results.
 void cn_function_set_type(cn_op *function, cn_types inputs, cn_types results);

@@ -106,17 +106,6 @@ static cn_storage **make_homes(cn_bufferizer *state, cn_block *entry, function_k
   return homes.items;
 }
 
-// The result that JAX lets an argument's memory become, or -1.
-static int64_t heir_of(const cn_op *function, size_t position) {
-  cn_attr attrs = cn_func_func_arg_attrs(function);
-  cn_attr heir = attrs ? cn_dictionary_get(attrs->children.items[position], "tf.aliasing_output") : NULL;
-  const cn_block *entry = cn_op_body(function, 0);
-  if (!heir || heir->kind != CN_ATTR_INTEGER || (uint64_t)heir->integer >= entry->last->operands.count)
-    return -1;
-  return cn_operand(entry->last, heir->integer)->type == cn_argument(entry, position)->type ? heir->integer
-                                                                                            : -1;
-}
-
 // Makes each donated argument the home of its result. rt.donors has the runtime give the two the same memory.
 static cn_storage **adopt_donors(cn_arena *arena, cn_op *function, cn_storage **arguments,
                                  cn_storage **outputs) {
@@ -125,7 +114,7 @@ static cn_storage **adopt_donors(cn_arena *arena, cn_op *function, cn_storage **
   int64_t *donors = memset(CN_NEW(arena, int64_t, result_count), -1, result_count * sizeof *donors);
   bool has_donor = false;
   for (size_t i = 0; i < entry->arguments.count; i++) {
-    int64_t heir = arguments[i] ? heir_of(function, i) : -1;
+    int64_t heir = arguments[i] ? cn_function_heir(function, i) : -1;
     if (heir < 0 || donors[heir] >= 0) continue;
     donors[heir] = (int64_t)i;
     has_donor = arguments[i]->is_writable = true;

@@ -34,6 +34,8 @@ typedef CN_LIST(cn_cluster *) cn_clusters;
 
 // Makes a structured op of each fill and large splat that is needed in memory, so that it gets a kernel.
 void cn_expose_fills(cn_arena *arena, const cn_op *function);
+// Makes the large elementwise ops that compute a result from its donor update that in place.
+void cn_update_donors_in_place(cn_arena *arena, const cn_op *function);
 // Puts every structured op in `root` that has static extents and linear maps in one cluster.
 cn_clusters cn_find_clusters(cn_arena *arena, const cn_target *target, const cn_op *root);
 #endif

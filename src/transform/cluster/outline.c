@@ -201,6 +201,7 @@ static cairn_status *run_cluster(const cn_pass_run *run, cn_op *root) {
     if (function->id != CN_FUNC_FUNC || !cn_op_body(function, 0) || cn_op_attr(function, "plan.kernel"))
       continue;
     cn_expose_fills(run->scratch, function);
+    cn_update_donors_in_place(run->scratch, function);
     cn_clusters clusters = cn_find_clusters(run->scratch, run->target, function);
     for (size_t i = 0; i < clusters.count; i++) outline(&kernels, run->scratch, clusters.items[i]);
     cn_erase_dead_ops_inside(function);

@@ -47,3 +47,18 @@ func.func @total(%x: tensor<1048576xf32>) -> tensor<f32> {
   %t = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<1048576xf32>, tensor<f32>) -> tensor<f32>
   return %t : tensor<f32>
 }
+
+// -----
+
+// A donated argument is the destination of its own update, unless that reads it in other places.
+// CHECK-LABEL: func.func @updates_donors
+// CHECK: plan.dispatch {{.*}} ins(%arg2 : {{.*}}) outs(%arg0 :
+// CHECK: plan.dispatch {{.*}} ins(%arg1{{.*}}) outs(%{{[0-9]+}} :
+func.func @updates_donors(%x: tensor<128x128xf32> {tf.aliasing_output = 0 : i32},
+                          %y: tensor<128x128xf32> {tf.aliasing_output = 1 : i32}, %step: tensor<128x128xf32>)
+    -> (tensor<128x128xf32>, tensor<128x128xf32>) {
+  %a = stablehlo.subtract %x, %step : tensor<128x128xf32>
+  %t = stablehlo.transpose %y, dims = [1, 0] : (tensor<128x128xf32>) -> tensor<128x128xf32>
+  %b = stablehlo.add %y, %t : tensor<128x128xf32>
+  return %a, %b : tensor<128x128xf32>, tensor<128x128xf32>
+}

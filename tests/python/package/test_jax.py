@@ -127,11 +127,31 @@ def test_references_are_updated():
     assert reference[...].tolist() == [0, 2, 0]
 
 
-@pytest.mark.parametrize("update", [lambda x: x.at[7].add(1)])
-def test_memory_analysis_shows_an_update_in_place(update):
-    use = jax.jit(update, donate_argnums=0).lower(jnp.zeros(1 << 16)).compile().memory_analysis()
-    assert use.argument_size_in_bytes == use.output_size_in_bytes == use.alias_size_in_bytes == 4 << 16
-    assert use.temp_size_in_bytes < 1024 and use.generated_code_size_in_bytes > 0
+def adam(weights, mean, variance):
+    gradient = jnp.tanh(weights) + weights[0]
+    mean, variance = 0.9 * mean + 0.1 * gradient, 0.99 * variance + 0.01 * gradient**2
+    return weights - mean / (jnp.sqrt(variance) + 1), mean, variance
+
+
+@pytest.mark.parametrize(
+    ("update", "temporaries"),
+    [
+        (lambda a, b, c: (a.at[7].add(1), b * 2 + b, (c.ravel() * jnp.arange(c.size)).reshape(c.shape)), 0),
+        (lambda a, b, c: (a + b, b - c, c * c), 0),
+        (adam, 1),
+        # These read what others overwrite, or read in other places.
+        (lambda a, b, c: (a + b, b - a, c + c.T), 3),
+        (lambda a, b, c: (a + a[::-1], b + jnp.roll(b, 1), c / c.sum(0) + c[a[0].astype(int)]), 3),
+    ],
+)
+def test_large_donated_arrays_are_updated_in_place(update, temporaries):
+    arrays = np.random.default_rng(0).uniform(1, 9, (3, 131, 131)).astype(np.float32)
+    compiled = jax.jit(update, donate_argnums=(0, 1, 2)).lower(*arrays).compile()
+    use = compiled.memory_analysis()
+    assert use.argument_size_in_bytes == use.output_size_in_bytes == use.alias_size_in_bytes == arrays.nbytes
+    assert use.temp_size_in_bytes < temporaries * arrays[0].nbytes + 4096 and use.generated_code_size_in_bytes > 0
+    results = compiled(*map(jnp.array, arrays))
+    np.testing.assert_allclose(results, update(*map(jnp.array, arrays)), rtol=1e-5, atol=1e-6)
 
 
 def test_a_compiled_function_shows_its_module_and_costs():
