@@ -82,6 +82,7 @@ class CompileOptions(Structure):
     _fields_ = [
         ("file_name", c_char_p),
         ("unoptimized", c_bool),
+        ("profile", c_bool),
         ("borrows_source", c_bool),
         ("entry", c_char_p),
         ("arguments", POINTER(Tensor)),

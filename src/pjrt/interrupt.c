@@ -2,6 +2,7 @@
 // another handler goes in front of it, and cancels that call.
 #include "pjrt/process.h"
 #include <signal.h>
+#include <stdatomic.h>
 
 static cairn_cancellation cancellation;
 static struct sigaction host_action;
@@ -43,7 +44,10 @@ const cairn_cancellation *cn_begin_interruptible(void) {
 }
 
 void cn_end_interruptible(const cairn_cancellation *used) {
-  if (used) depth--;
+  if (!used) return;
+  depth--;
+  // A Python callback inside the call may have used up the note.
+  if (atomic_load((atomic_int *)&cancellation.requested)) host_action.sa_handler(SIGINT);
 }
 
 static void adopt_forking_thread(void) {

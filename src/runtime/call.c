@@ -5,6 +5,7 @@
 #include "runtime/session.h"
 #include "support/text.h"
 #include <fenv.h>
+#include <setjmp.h>
 
 typedef struct cn_call {
   cairn_session *session;
@@ -12,6 +13,8 @@ typedef struct cn_call {
   cn_execution_context *contexts; // One for each thread.
   _Atomic(cairn_status *) error;
   const cairn_custom_call *custom_calls;
+  bool is_in_pool; // The pool is running its tasks.
+  jmp_buf *exit;
 } cn_call;
 
 static void fail(cn_call *call, cairn_status *status) {
@@ -19,11 +22,21 @@ static void fail(cn_call *call, cairn_status *status) {
   if (!atomic_compare_exchange_strong(&call->error, &none, status)) cairn_status_free(status);
 }
 
+// After a cancellation the remaining tasks are dropped. No code may see what they left unwritten, so the call
+// jumps to its end; generated code holds nothing that needs releasing. A task of the pool has to finish.
 static void import_parallel(cn_execution_context *context, cn_function *body, const uint64_t *slots,
                             int64_t count) {
   cn_call *call = context->call;
-  if (cn_pool_try_run(call->session->pool, call->contexts, body, slots, count)) return;
-  for (int64_t task = 0; task < count; task++) body(context, slots, task);
+  if (call->is_in_pool) {
+    for (int64_t task = 0; task < count; task++) body(context, slots, task);
+    return;
+  }
+  call->is_in_pool = true;
+  bool was_shared = cn_pool_try_run(call->session->pool, call->contexts, body, slots, count);
+  call->is_in_pool = false;
+  for (int64_t task = 0; !was_shared && task < count && !*context->cancelled; task++)
+    body(context, slots, task);
+  if (*context->cancelled) longjmp(*call->exit, 1);
 }
 
 static void import_set_error(cn_execution_context *context, const char *message, size_t size) {
@@ -102,6 +115,16 @@ static void move_donors(const cairn_entry *entry, const cairn_call_frame *frame,
   }
 }
 
+static void enter(cn_call *call, const cairn_entry *entry, const uint64_t *slots) {
+  jmp_buf exit;
+  call->exit = &exit;
+  if (!setjmp(exit)) {
+    if (entry->program->weights) call->error = cn_check_weights(entry->program->weights, call->contexts);
+    if (!call->error) entry->function(call->contexts, slots, 0);
+  }
+  call->exit = NULL;
+}
+
 static cairn_status *run(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame,
                          char *memory, const call_layout *layout) {
   static const cairn_cancellation never = {0};
@@ -134,8 +157,7 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   femode_t host_mode;
   fegetmode(&host_mode);
   fesetmode(FE_DFL_MODE);
-  if (entry->program->weights) call.error = cn_check_weights(entry->program->weights, call.contexts);
-  if (!call.error) entry->function(call.contexts, slots, 0);
+  enter(&call, entry, slots);
   fesetmode(&host_mode);
 
   if (!*cancelled) return call.error;

@@ -79,7 +79,9 @@ static uint32_t run_claim(cn_pool *pool, int thread, int owner) {
   cn_execution_context *context = &from->contexts[thread];
   cn_function *body = from->body;
   const uint64_t *slots = from->slots;
-  for (uint32_t task = claimed.begin; task < claimed.end; task++) body(context, slots, task);
+  for (uint32_t task = claimed.begin; task < claimed.end && !(context->cancelled && *context->cancelled);
+       task++)
+    body(context, slots, task);
   return claimed.end - claimed.begin;
 }
 

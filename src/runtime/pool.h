@@ -17,7 +17,7 @@ void cn_pool_free(cn_pool *pool);
 
 // Calls body(&contexts[thread], slots, task) for each task below `count`, and waits for them all. The pool
 // serves one job at a time: if it is taken, by another caller or by a job around this one, or if the job
-// cannot be shared, this runs nothing and returns false.
+// cannot be shared, this runs nothing and returns false. No task starts once the contexts say `cancelled`.
 bool cn_pool_try_run(cn_pool *pool, cn_execution_context *contexts, cn_function *body, const uint64_t *slots,
                      int64_t count);
 #endif

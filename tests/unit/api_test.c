@@ -128,6 +128,17 @@ static void cancels_an_endless_loop(void **state) {
   assert_true(y == 128);
 }
 
+static void starts_no_task_after_a_cancellation(void **state) {
+  static float x[SIZE] = {1}, y[SIZE];
+  cairn_cancellation cancellation = {0};
+  cairn_cancel(&cancellation);
+  assert_fails(call(*state, "mirror", big, x, y, &cancellation), CAIRN_CANCELLED,
+               "error: the call was cancelled");
+  assert_true(y[0] == 0 && y[SIZE - 1] == 0);
+  assert_null(call(*state, "mirror", big, x, y, NULL));
+  assert_true(y[0] == 1 && y[SIZE - 1] == 1);
+}
+
 typedef struct caller {
   pthread_t thread;
   const host *host;
@@ -257,6 +268,7 @@ int main(void) {
       cmocka_unit_test(allocates_nothing_in_a_steady_state),
       cmocka_unit_test(keeps_subnormals_and_the_hosts_mode),
       cmocka_unit_test(cancels_an_endless_loop),
+      cmocka_unit_test(starts_no_task_after_a_cancellation),
       cmocka_unit_test(serves_calls_from_several_threads),
       cmocka_unit_test(compiles_once_for_each_shape),
       cmocka_unit_test(compiles_once_for_each_scalar_that_is_a_size),

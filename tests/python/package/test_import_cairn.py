@@ -1,7 +1,11 @@
 """`import cairn`: compiling and calling without JAX."""
 
 import concurrent.futures
+import ctypes
 import gc
+import pathlib
+import re
+import subprocess
 import threading
 import weakref
 
@@ -138,3 +142,19 @@ def test_threads_are_in_one_function_at_once():
     with concurrent.futures.ThreadPoolExecutor(3) as pool:
         results = pool.map(lambda i: function(np.full(3, i, np.int32))[0].tolist(), range(3))
     assert list(results) == [[0] * 3, [1] * 3, [2] * 3]
+
+
+def test_declarations_match_the_headers():
+    root = pathlib.Path(__file__).parents[3]
+    lines = [f'#include "{header}"' for header in root.glob("include/cairn/*.h") if header.stem != "dlpack"]
+    for name, value in vars(cairn._native).items():
+        if isinstance(value, type) and value.__base__ is ctypes.Structure:
+            c_type = "cairn" + re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", name)
+            facts = [f"offsetof({c_type}, {field}) == {getattr(value, field).offset}" for field, _ in value._fields_]
+            lines += [
+                f'_Static_assert({fact}, "{fact}");' for fact in [*facts, f"sizeof({c_type}) == {ctypes.sizeof(value)}"]
+            ]
+    assert len(lines) > 50
+    subprocess.run(
+        ["cc", "-fsyntax-only", "-I", root / "include", "-xc", "-"], input="\n".join(lines), text=True, check=True
+    )

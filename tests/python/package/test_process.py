@@ -67,6 +67,12 @@ def test_jax_with_interrupts_forks_and_a_cache(tmp_path):
         except KeyboardInterrupt as error:
             print("interrupted", error.__context__, forever(3.0))
 
+        try:
+            jax.jit(lambda x: jax.pure_callback(lambda _: signal.raise_signal(signal.SIGINT), x, x))(0.0)
+            print("finished")
+        except KeyboardInterrupt:
+            print("interrupted in a callback")
+
         x = jnp.ones((256, 256))
         print(int((x @ x).sum()), flush=True)
         if not os.fork():
@@ -81,7 +87,7 @@ def test_jax_with_interrupts_forks_and_a_cache(tmp_path):
             print(jax.jit(lambda x: x * 3)(2))
     """
     output = python(script, JAX_PLATFORMS="cairn", JAX_COMPILATION_CACHE_DIR=str(tmp_path)).stdout
-    assert output == "interrupted None 3.0\n16777216\n16777216 16711680\n6\nhit\n6\n"
+    assert output == "interrupted None 3.0\ninterrupted in a callback\n16777216\n16777216 16711680\n6\nhit\n6\n"
 
 
 def test_an_unknown_jax_fails_only_those_who_ask_for_cairn():
