@@ -2,6 +2,7 @@
 
 import collections
 import copy
+import ctypes
 import dataclasses
 import functools
 import itertools
@@ -11,12 +12,11 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.extend.backend
 
 from . import _linker, _native
 
 PLATFORM = "cairn"
-KNOWN_RELEASES = ("0.10", "0.11", "0.12")
+KNOWN_RELEASES = ("0.9", "0.10", "0.11", "0.12")
 BELOW_CPU = -100  # The priority that leaves JAX's default platform as it is.
 
 # JAX's rules for the CPU call LAPACK and Python, as Cairn wants. These others only work around XLA.
@@ -54,6 +54,10 @@ def _register_ffi_target(name: str, function: Any, platform: str, api_version: i
 
 
 _LINKER = _linker.make_linker(_find_handler)
+
+
+def _cpu_device() -> Any:
+    return jax.local_devices(backend="cpu")[0]
 
 
 def _wrap(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
@@ -150,7 +154,7 @@ def _enable_persistent_cache() -> None:
 
     @_wrap(compilation_cache, "is_cache_used")
     def _(is_used: Any, backend: Any) -> Any:
-        return is_used(jax.extend.backend.get_backend("cpu") if backend.platform == PLATFORM else backend)
+        return is_used(_cpu_device().client if backend.platform == PLATFORM else backend)
 
 
 def _enable_analyses() -> None:
@@ -165,7 +169,7 @@ def _enable_analyses() -> None:
     def _(analyse: Any, lowering: Any) -> Any:
         if is_ours(lowering):
             lowering = copy.copy(lowering)
-            lowering.compile_args = lowering.compile_args | {"backend": jax.extend.backend.get_backend("cpu")}
+            lowering.compile_args = lowering.compile_args | {"backend": _cpu_device().client}
         return analyse(lowering)
 
     @_wrap(stages.Lowered, "compile")
@@ -184,7 +188,7 @@ def _enable_dlpack() -> None:
 
     def on_cpu(x: Any) -> Any:
         is_ours = len(x.devices()) == 1 and x.device.platform == PLATFORM
-        return jax.device_put(x, jax.local_devices(backend="cpu")[0]) if is_ours else x
+        return jax.device_put(x, _cpu_device()) if is_ours else x
 
     for method in ("__dlpack__", "__dlpack_device__"):
         _wrap(array.ArrayImpl, method)(lambda original, x, **options: original(on_cpu(x), **options))
@@ -201,13 +205,19 @@ def _enable_dlpack() -> None:
 
 
 def _enable_fork() -> None:
-    """A client of jaxlib compiles on threads of its own, which a forked child lacks; so that compiles with a new one.
+    """A forked child lacks the threads of jaxlib's client and of its MLIR, so it compiles with new ones of both.
 
     To the plugin all clients are the same, so programs and arrays may be mixed between them.
     """
     from jax._src import compiler
+    from jax._src.interpreters import mlir
     from jax._src.lib import xla_client
 
+    def replace_thread_pool() -> None:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(mlir.global_thread_pool))  # Its end would wait for its threads.
+        mlir.global_thread_pool = type(mlir.global_thread_pool)()
+
+    os.register_at_fork(after_in_child=replace_thread_pool)
     parent = os.getpid()
     client_of = functools.cache(lambda process: xla_client.make_c_api_client(PLATFORM))
 
@@ -234,8 +244,10 @@ def _refuse_release() -> Any:
 
 def initialize() -> None:
     if ".".join(jax.__version__.split(".")[:2]) not in KNOWN_RELEASES:
+        from jax.extend.backend import register_backend_factory
+
         # JAX shows this error only to those who ask for Cairn.
-        jax.extend.backend.register_backend_factory(PLATFORM, _refuse_release, priority=BELOW_CPU, fail_quietly=True)
+        register_backend_factory(PLATFORM, _refuse_release, priority=BELOW_CPU, fail_quietly=True)
         return
     from jax._src import xla_bridge
     from jax._src.lib import xla_client

@@ -14,7 +14,7 @@ PREAMBLE = """
 import os, signal, sys, threading, time
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
-os.register_at_fork(after_in_child=lambda: signal.alarm(100))  # The time limit below reaches only the parent.
+os.register_at_fork(after_in_child=lambda: signal.alarm(60))  # The time limit below reaches only the parent.
 
 def interrupt_soon():
     # Counting CPU time, the signal arrives inside the next call however busy the machine is.
@@ -48,9 +48,9 @@ func.func @main(%n: tensor<i64>) -> tensor<f64> {
 
 
 def python(script, status=0, **variables):
-    environment = os.environ | {"PYTHONPATH": str(pathlib.Path(cairn.__file__).parents[1])} | variables
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables
     command = [sys.executable, "-c", PREAMBLE + textwrap.dedent(script), SPIN]
-    process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=100)
+    process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=90)
     assert process.returncode == status, process.stderr
     return process
 
@@ -73,10 +73,12 @@ def test_jax_with_interrupts_forks_and_a_cache(tmp_path):
         except KeyboardInterrupt:
             print("interrupted in a callback")
 
+        # MLIR verifies a module of several functions on threads.
+        total = jax.jit(lambda a, b: jnp.where(True, jnp.clip(a @ b, 0), 0).sum().astype(int))
         x = jnp.ones((256, 256))
-        print(int((x @ x).sum()), flush=True)
+        print(total(x, x), flush=True)
         if not os.fork():
-            print(int((x @ x).sum()), int((x[1:] @ x).sum()), flush=True)
+            print(total(x, x), total(x[1:], x), flush=True)
             os._exit(0)
         os.wait()
 
