@@ -115,6 +115,8 @@ static cn_combiner describe_combiner(const cn_op *op, cn_type type) {
   case CN_ARITH_MULF: return (cn_combiner){def, CN_VECTOR_KIND_MUL, cn_float_attr(type, 1)};
   case CN_ARITH_MAXIMUMF: return (cn_combiner){def, CN_VECTOR_KIND_MAXIMUMF, cn_float_attr(type, -INFINITY)};
   case CN_ARITH_MINIMUMF: return (cn_combiner){def, CN_VECTOR_KIND_MINIMUMF, cn_float_attr(type, INFINITY)};
+  case CN_ARITH_MAXNUMF: return (cn_combiner){def, CN_VECTOR_KIND_MAXNUMF, cn_float_attr(type, -NAN)};
+  case CN_ARITH_MINNUMF: return (cn_combiner){def, CN_VECTOR_KIND_MINNUMF, cn_float_attr(type, NAN)};
   case CN_ARITH_ADDI: return (cn_combiner){def, CN_VECTOR_KIND_ADD, cn_integer_attr(type, 0)};
   case CN_ARITH_MULI: return (cn_combiner){def, CN_VECTOR_KIND_MUL, cn_integer_attr(type, 1)};
   case CN_ARITH_ANDI: return (cn_combiner){def, CN_VECTOR_KIND_AND, cn_integer_attr(type, -1)};

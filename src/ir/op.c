@@ -252,6 +252,11 @@ bool cn_value_is_inside(const cn_value *value, const cn_op *op) {
   return owner != NULL;
 }
 
+bool cn_op_is_within(const cn_op *op, const cn_op *outer) {
+  while (op && op != outer) op = cn_op_parent(op);
+  return op != NULL;
+}
+
 bool cn_op_is_unused(const cn_op *op) {
   for (size_t i = 0; i < op->results.count; i++)
     if (op->results.items[i]->uses) return false;

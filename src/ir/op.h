@@ -164,6 +164,8 @@ bool cn_op_is_before(const cn_op *a, const cn_op *b);
 cn_op *cn_op_ancestor_in(const cn_op *op, const cn_block *block);
 // Whether `value` is defined inside a region of `op`, at any depth.
 bool cn_value_is_inside(const cn_value *value, const cn_op *op);
+// Whether `op` is `outer` or lies inside it.
+bool cn_op_is_within(const cn_op *op, const cn_op *outer);
 bool cn_op_is_unused(const cn_op *op);
 // Whether `op` and all inside it may be erased once its results are unused.
 bool cn_op_is_removable(const cn_op *op);

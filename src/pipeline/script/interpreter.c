@@ -24,11 +24,6 @@ bool cn_pass_over(cn_script *script, cairn_status *status) {
   return true;
 }
 
-bool cn_op_is_within(const cn_op *op, const cn_op *outer) {
-  while (op && op != outer) op = cn_op_parent(op);
-  return op != NULL;
-}
-
 cn_op_list cn_ops_under(cn_script *script, cn_op *root) {
   cn_op_list ops = {0};
   cn_collect_ops(script->scratch, root, &ops);
@@ -42,8 +37,9 @@ cairn_status *cn_check_outside_script(const cn_op *step, const cn_op *target) {
 }
 
 static const cn_step *find_step(cn_op_id id) {
-  static const cn_step *const tables[] = {cn_sequence_steps, cn_matching_steps, cn_handle_steps,
-                                          cn_rewriting_steps, cn_call_steps};
+  static const cn_step *const tables[] = {cn_sequence_steps,  cn_matching_steps, cn_handle_steps,
+                                          cn_rewriting_steps, cn_call_steps,     cn_structured_steps,
+                                          cn_loop_steps};
   for (size_t i = 0; i < CN_COUNT(tables); i++)
     for (const cn_step *step = tables[i]; step->id; step++)
       if (step->id == id) return step;

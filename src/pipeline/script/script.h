@@ -8,6 +8,7 @@
 // handles follow the ops that a step replaces, and lose those that it erases.
 #ifndef CN_SCRIPT_H
 #define CN_SCRIPT_H
+#include "dialect/mixed.h"
 #include "dialect/transform/handle.h"
 #include "ir/pass.h"
 
@@ -53,7 +54,7 @@ typedef struct cn_step {
 } cn_step;
 // Each ends in a step with id zero.
 extern const cn_step cn_sequence_steps[], cn_matching_steps[], cn_handle_steps[], cn_rewriting_steps[],
-    cn_call_steps[];
+    cn_call_steps[], cn_structured_steps[], cn_loop_steps[];
 
 // Runs a named sequence, which takes one handle, on `root`.
 cairn_status *cn_run_script(const cn_pass_run *run, cn_op *entry, cn_op *root);
@@ -89,8 +90,25 @@ cairn_status *cn_consume_operands(cn_script *script, const cn_op *step);
 // The tracker's function.
 void cn_follow_replacement(cn_op_tracker *tracker, cn_op *op, cn_values values);
 
-// Whether `op` is `outer` or lies inside it.
-bool cn_op_is_within(const cn_op *op, const cn_op *outer);
+// ---- Sizes
+
+// A list in which CN_DYNAMIC marks the place of a handle, or else one handle, `packed`, that lists all the
+// sizes.
+typedef struct cn_size_list {
+  cn_i64s constants;
+  cn_values handles;
+  const cn_value *packed;
+  size_t target, target_count; // If the count is not zero, each handle lists a size for each target.
+} cn_size_list;
+cairn_status *cn_read_sizes(cn_script *script, const cn_op *step, cn_size_list list,
+                            cn_mixed_indices *out_sizes);
+cairn_status *cn_read_constant_sizes(cn_script *script, const cn_op *step, cn_size_list list,
+                                     cn_i64s *out_sizes);
+// Of an array attribute, which may be null.
+cairn_status *cn_read_counts(cn_script *script, const cn_op *step, cn_attr array, cn_i64s *out_integers);
+
+// ---- The payload
+
 // The ops inside `root`, each after those inside it, and then `root`.
 cn_op_list cn_ops_under(cn_script *script, cn_op *root);
 // An error if changing `target` would change the running script.
