@@ -1,7 +1,7 @@
 """Runs shape-polymorphic StableHLO files at two sizes through `cairn run`, and compares with XLA:CPU.
 
 Each file's main takes its dimension variables first, as tensor<i64>, and then arrays whose dynamic sizes
-equal them.
+equal them. A file that XLA refuses must be refused.
 """
 
 import argparse
@@ -60,12 +60,14 @@ def run_xla(text: str, variables: int, size: int, arrays: list[Array]) -> list[A
     return [np.asarray(result) for result in executable.execute([jax.device_put(array) for array in arrays])]
 
 
-def run_cairn(cairn: str, file: pathlib.Path, arrays: list[Array]) -> list[Array]:
+def run_cairn(cairn: str, file: pathlib.Path, arrays: list[Array], status: int = 0) -> list[Array]:
     with tempfile.TemporaryDirectory() as folder:
         inputs, outputs = f"{folder}/inputs.npz", f"{folder}/outputs.npz"
         np.savez(inputs, *arrays)
         process = subprocess.run([cairn, "run", file, "--input", inputs, "--output", outputs], capture_output=True)
-        assert process.returncode == 0, process.stderr.decode()
+        assert process.returncode == status, process.stderr.decode()
+        if status:
+            return []
         with np.load(outputs) as results:
             return list(results.values())
 
@@ -78,11 +80,17 @@ def check(cairn: str, file: pathlib.Path, size: int) -> None:
     variables = len(list(itertools.takewhile(("", "i64").__eq__, types)))
     generator = np.random.default_rng(size)
     arrays = [
-        random_array(generator, [size if extent == "?" else int(extent) for extent in shape.split("x")[:-1]], element)
+        random_array(generator, [int(part) for part in shape.replace("?", str(size)).split("x")[:-1]], element)
         for shape, element in types[variables:]
     ]
-    expected = run_xla(text, variables, size, arrays)
-    actual = run_cairn(cairn, file, [np.array(size)] * variables + arrays)
+    inputs = [np.array(size)] * variables + arrays
+    try:
+        expected = run_xla(text, variables, size, arrays)
+    except ValueError:
+        run_cairn(cairn, file, inputs, status=1)
+        print(f"Both refuse {file} at size {size}")
+        return
+    actual = run_cairn(cairn, file, inputs)
     for got, wanted in zip(actual, expected, strict=True):
         tolerance = 0 if wanted.dtype.kind in "biu" else 2**-7 if wanted.itemsize == 2 else 1e-5
         wide = np.complex128 if tolerance else wanted.dtype

@@ -158,6 +158,7 @@ typedef struct cairn_call_frame {
 
 // Checks the tensors' types against the signature and runs the entry point. After a failure the results hold
 // anything. A call allocates only if the session has no idle working memory that is large enough.
+// A program for several devices runs on them all with the same arguments, and gives the first one's results.
 cairn_status *cairn_call(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame);
 
 CAIRN_END_API

@@ -5,6 +5,7 @@
 #include "dialect/linalg/ops.h"
 #include "dialect/linalg/structured.h"
 #include "dialect/memref/ops.h"
+#include "dialect/mixed.h"
 #include "dialect/scf/build.h"
 #include "dialect/tensor/ops.h"
 #include "ir/pass.h"
@@ -70,10 +71,8 @@ static loop_nest build_nest(cn_arena *arena, cn_op *op, cn_values bounds) {
   return nest;
 }
 
-static cn_value *build_size(cn_builder *builder, cn_value *memref, size_t axis) {
-  int64_t size = memref->type->shape.items[axis];
-  if (size != CN_DYNAMIC) return cn_build_index(builder, size);
-  return cn_memref_dim_build(builder, memref, cn_build_index(builder, (int64_t)axis));
+static cn_value *build_size(cn_builder *builder, cn_value *shaped, size_t axis) {
+  return cn_build_mixed(builder, cn_build_size(builder, shaped, axis));
 }
 
 static loop_nest build_nest_over(cn_arena *arena, cn_op *op, cn_value *memref) {

@@ -10,6 +10,7 @@ static const struct {
   cn_pass_step step;
 } stages[] = {
     // The graph: StableHLO.
+    {ALWAYS, {&cn_interpreter_expand_run_parallel_pass}},
     {ALWAYS, {&cn_sdy_drop_shardings_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
     {ALWAYS, {&cn_inline_pass}},
@@ -18,6 +19,7 @@ static const struct {
     {ALWAYS, {&cn_stablehlo_legalize_quant_to_math_pass}},
     {ALWAYS, {&cn_stablehlo_decompose_pass}},
     {ALWAYS, {&cn_symbol_dce_pass}},
+    {ALWAYS, {&cn_stablehlo_lower_collectives_pass}},
     {OPTIMIZING, {&cn_stablehlo_simplify_pass}},
     {OPTIMIZING, {&cn_cse_pass}},
     {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},

@@ -1,4 +1,5 @@
 // One call of an entry point: checking its tensors, laying out its memory, and serving its imports.
+#include "runtime/devices/device.h"
 #include "runtime/element.h"
 #include "runtime/file/weights.h"
 #include "runtime/program.h"
@@ -11,6 +12,7 @@ typedef struct cn_call {
   cairn_session *session;
   const cairn_program *program;
   cn_execution_context *contexts; // One for each thread.
+  cn_device *device;
   _Atomic(cairn_status *) error;
   const cairn_custom_call *custom_calls;
   bool is_in_pool; // The pool is running its tasks.
@@ -47,7 +49,7 @@ static bool import_custom_call(cn_execution_context *context, int64_t site, uint
   const cairn_program *program = context->call->program;
   const cn_custom_call_handler *handler = &program->handlers[site];
   cn_invocation invocation = {&program->image.custom_calls[site], handler->data, slots,
-                              cn_session_temporaries(context->call->session), context->call->custom_calls};
+                              cn_session_temporaries(context->call->session), context->call->custom_calls, context->call->device};
   cairn_status *status = handler->run(&invocation);
   if (status) fail(context->call, status);
   return !status;
@@ -126,7 +128,7 @@ static void enter(cn_call *call, const cairn_entry *entry, const uint64_t *slots
 }
 
 static cairn_status *run(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame,
-                         char *memory, const call_layout *layout) {
+                         cn_device *device, char *memory, const call_layout *layout) {
   static const cairn_cancellation never = {0};
   const atomic_int *cancelled =
       (const atomic_int *)&(frame->cancellation ? frame->cancellation : &never)->requested;
@@ -140,7 +142,7 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   for (size_t i = 0; i < frame->result_count; i++) outputs[i] = frame->results[i].data;
 
   cn_call call = {session, entry->program, (cn_execution_context *)(memory + layout->contexts),
-                  .custom_calls = frame->custom_calls};
+device, .custom_calls = frame->custom_calls};
   for (int thread = 0; thread < session->options.threads; thread++)
     call.contexts[thread] = (cn_execution_context){
         .imports = &imports,
@@ -165,20 +167,27 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   return cn_error(CAIRN_CANCELLED, "the call was cancelled");
 }
 
-cairn_status *cairn_call(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame) {
+cairn_status *cn_call_as_device(cairn_session *session, const cairn_entry *entry,
+                                const cairn_call_frame *frame, cn_device *device) {
   cairn_signature signature = cairn_entry_signature(entry);
   CN_TRY(check_tensors(entry, "argument", signature.arguments, signature.argument_count, frame->arguments,
                        frame->argument_count));
   CN_TRY(check_tensors(entry, "result", signature.results, signature.result_count, frame->results,
                        frame->result_count));
+  if (!device && entry->program->device_count)
+    return cn_call_replicated(session, entry, frame, (size_t)entry->program->device_count);
   call_layout layout = lay_out(entry, session->options.threads);
   cn_workspace *workspace = cn_session_borrow(session, layout.size);
   if (!workspace)
     return cn_error(CAIRN_OUT_OF_MEMORY, "out of memory: '%.*s' needs %zu bytes to work in",
                     CN_SHOW(entry->image->name), layout.size);
-  cairn_status *status = run(session, entry, frame, workspace->memory, &layout);
+  cairn_status *status = run(session, entry, frame, device, workspace->memory, &layout);
   cn_session_give_back(session, workspace);
   return status;
+}
+
+cairn_status *cairn_call(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame) {
+  return cn_call_as_device(session, entry, frame, NULL);
 }
 
 void cairn_cancel(cairn_cancellation *cancellation) {

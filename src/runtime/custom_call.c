@@ -3,7 +3,7 @@
 #include "support/text.h"
 
 static cn_custom_call_binder *const binders[] = {cn_bind_check, cn_bind_run_counter, cn_bind_timing,
-                                                 cn_bind_lapack};
+                                                 cn_bind_lapack, cn_bind_collective};
 
 cairn_status *cn_bind_custom_call(cn_arena *arena, const cairn_linker *linker,
                                   const cn_image_custom_call *site, cn_custom_call_handler *out_handler) {

@@ -10,6 +10,7 @@ typedef struct cn_invocation {
   uint64_t *slots;
   cairn_allocator allocator; // For temporaries. It recycles them, so a repeated call takes no new memory.
   const cairn_custom_call *frame_calls;
+  struct cn_device *device; // Set if any handler of the program has a device_count.
 } cn_invocation;
 
 typedef struct cn_custom_call_handler {
@@ -19,6 +20,7 @@ typedef struct cn_custom_call_handler {
   cairn_call_site described;
   cairn_handler host;
   cairn_custom_call registered;
+  int64_t device_count; // Set if the call concerns the devices of a program, of which there are this many.
 } cn_custom_call_handler;
 
 // Each family of targets has one of these. If the site's target is among them, it checks the site's types and
@@ -26,7 +28,7 @@ typedef struct cn_custom_call_handler {
 typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cairn_linker *linker,
                                             const cn_image_custom_call *site,
                                             cn_custom_call_handler *out_handler);
-cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_lapack;
+cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_lapack, cn_bind_collective;
 
 // Tries all of those.
 cn_custom_call_binder cn_bind_custom_call;

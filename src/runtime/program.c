@@ -25,8 +25,10 @@ static cairn_status *link_program(cn_arena *arena, const cairn_linker *linker, c
     CN_TRY(find_library_function(cn_text_copy(arena, image->library[i]).data, &program->library[i]));
 
   program->handlers = CN_NEW(arena, cn_custom_call_handler, image->custom_call_count);
-  for (size_t i = 0; i < image->custom_call_count; i++)
+  for (size_t i = 0; i < image->custom_call_count; i++) {
     CN_TRY(cn_bind_custom_call(arena, linker, &image->custom_calls[i], &program->handlers[i]));
+    program->device_count = cn_max(program->device_count, program->handlers[i].device_count);
+  }
   return NULL;
 }
 

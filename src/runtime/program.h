@@ -17,6 +17,7 @@ struct cairn_program {
   const void **constants;
   void (**library)(void);
   cn_custom_call_handler *handlers; // By site number.
+  int64_t device_count;             // Zero if it never asks about devices.
   cairn_text mapping;               // Of the file that it was loaded from, if it owns one.
   struct cn_weights *weights;       // Set if a call must check them first.
 };

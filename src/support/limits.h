@@ -19,6 +19,8 @@ enum {
   CN_MAX_INLINED_OPS = 1 << 23,
   // Threads of one session.
   CN_MAX_THREADS = 4096,
+  // Devices that run one program. Tables of their groups are built while compiling.
+  CN_MAX_DEVICES = 4096,
 };
 
 // Bytes in a compiled tensor. Sums of offsets then stay far from overflow.

@@ -25,10 +25,11 @@ UPSTREAM = [
 ]
 UPSTREAM += ["bufferization"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
-DIALECTS = [*UPSTREAM, *STABLEHLO, "linalg_ext", "plan", "rt", "sdy"]
+DIALECTS = [*UPSTREAM, *STABLEHLO, "linalg_ext", "plan", "rt", "sdy", "interpreter"]
 MLIR_OPT = shutil.which("mlir-opt-22")
 CLEAR_FLAGS = b" <{fastmath = #arith.fastmath<none>}>"  # mlir-opt leaves these out of a few ops.
 SYMBOLS = """
+func.func private @idle()
 func.func private @callee(f32) -> f32
 func.func private @kernel(f32, tensor<8xf32>) -> tensor<8xf32>
 func.func private @task(index, memref<8xf32>)

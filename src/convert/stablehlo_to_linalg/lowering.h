@@ -144,10 +144,6 @@ cairn_status *cn_check_rng_bit_generator(cn_lowering *lowering, const cn_op *op)
 cn_lower_many cn_lower_rng_bit_generator;
 cn_lower_one cn_lower_rng;
 
-// collective.c
-cairn_status *cn_check_collective(cn_lowering *lowering, const cn_op *op);
-cn_lower_many cn_lower_collective;
-
 // custom_call.c
 cn_lower_many cn_lower_custom_call, cn_lower_check;
 // `written` is the call's function type as the runtime is to see it.

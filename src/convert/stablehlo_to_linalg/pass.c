@@ -112,16 +112,6 @@ static rule rule_for(const cn_op *op) {
   case CN_CHLO_TOP_K: return (rule){.many = cn_lower_top_k, .check = cn_check_top_k};
   case CN_STABLEHLO_AFTER_ALL:
   case CN_STABLEHLO_CREATE_TOKEN: return (rule){lower_token};
-  case CN_STABLEHLO_ALL_GATHER:
-  case CN_STABLEHLO_ALL_REDUCE:
-  case CN_STABLEHLO_ALL_TO_ALL:
-  case CN_STABLEHLO_COLLECTIVE_BROADCAST:
-  case CN_STABLEHLO_COLLECTIVE_PERMUTE:
-  case CN_STABLEHLO_COLLECTIVE_REDUCE:
-  case CN_STABLEHLO_CROSS_REPLICA_SUM:
-  case CN_STABLEHLO_PARTITION_ID:
-  case CN_STABLEHLO_REDUCE_SCATTER:
-  case CN_STABLEHLO_REPLICA_ID: return (rule){.many = cn_lower_collective, .check = cn_check_collective};
   case CN_STABLEHLO_BITCAST_CONVERT: return (rule){cn_lower_bitcast_convert};
   case CN_STABLEHLO_BROADCAST_IN_DIM: return (rule){cn_lower_broadcast_in_dim};
   case CN_STABLEHLO_CHOLESKY: return (rule){cn_lower_cholesky};

@@ -28,15 +28,6 @@ func.func @padding_too_large(%x: tensor<2xf32>, %zero: tensor<f32>) -> tensor<2x
 
 // -----
 
-func.func @several_processes(%x: tensor<2xf32>) -> tensor<2xf32> {
-  // expected-error @+1 {{not supported across several processes}}
-  %r = "stablehlo.collective_permute"(%x) {source_target_pairs = dense<[[0, 1]]> : tensor<1x2xi64>}
-      : (tensor<2xf32>) -> tensor<2xf32>
-  return %r : tensor<2xf32>
-}
-
-// -----
-
 func.func @tensors_in_a_region(%x: tensor<2xf32>) -> tensor<2xf32> {
   %r = "stablehlo.map"(%x) ({
   ^bb0(%a: tensor<f32>):

@@ -28,3 +28,16 @@ func.func @weighted_sums(%x: tensor<2x3xi32>) -> tensor<2xi32> {
   } -> tensor<2xi32>
   return %r : tensor<2xi32>
 }
+
+// CHECK-LABEL: func.func private @dynamic_size
+// CHECK: %[[SIZE:.+]] = tensor.dim %arg0
+// CHECK: scf.for %{{.+}} to %[[SIZE]] step
+func.func private @dynamic_size(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      outs(%x : tensor<?xf32>) {
+  ^bb0(%element: f32):
+    %negated = arith.negf %element : f32
+    linalg.yield %negated : f32
+  } -> tensor<?xf32>
+  return %r : tensor<?xf32>
+}
