@@ -48,8 +48,12 @@ static void import_set_error(cn_execution_context *context, const char *message,
 static bool import_custom_call(cn_execution_context *context, int64_t site, uint64_t *slots) {
   const cairn_program *program = context->call->program;
   const cn_custom_call_handler *handler = &program->handlers[site];
-  cn_invocation invocation = {&program->image.custom_calls[site], handler->data, slots,
-                              cn_session_temporaries(context->call->session), context->call->custom_calls, context->call->device};
+  cn_invocation invocation = {&program->image.custom_calls[site],
+                              handler->data,
+                              slots,
+                              cn_session_temporaries(context->call->session),
+                              context->call->custom_calls,
+                              context->call->device};
   cairn_status *status = handler->run(&invocation);
   if (status) fail(context->call, status);
   return !status;
@@ -141,8 +145,8 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   void **outputs = (void **)(memory + layout->outputs);
   for (size_t i = 0; i < frame->result_count; i++) outputs[i] = frame->results[i].data;
 
-  cn_call call = {session, entry->program, (cn_execution_context *)(memory + layout->contexts),
-device, .custom_calls = frame->custom_calls};
+  cn_call call = {session, entry->program, (cn_execution_context *)(memory + layout->contexts), device,
+                  .custom_calls = frame->custom_calls};
   for (int thread = 0; thread < session->options.threads; thread++)
     call.contexts[thread] = (cn_execution_context){
         .imports = &imports,
