@@ -207,7 +207,7 @@ static inline bool cn_enum_is_integer(const cn_attr_def *def) {
 
 struct cn_dialect {
   const char *name, *doc;
-  bool has_opaque_attrs;           // It defines none, and takes any as text.
+  bool has_opaque_attrs;           // It takes those that it does not define as text.
   const cn_op_def *const *ops;     // Ends in null.
   const cn_attr_def *const *attrs; // Attributes and types. Ends in null.
   // For a dialect with its own rules for types. Runs ahead of each op's `verify`, and must apply its `infer`.

@@ -19,6 +19,7 @@ static const struct {
     {ALWAYS, {&cn_stablehlo_legalize_quant_to_math_pass}},
     {ALWAYS, {&cn_stablehlo_decompose_pass}},
     {ALWAYS, {&cn_symbol_dce_pass}},
+    {ALWAYS, {&cn_sdy_partition_pass}},
     {ALWAYS, {&cn_stablehlo_lower_collectives_pass}},
     {OPTIMIZING, {&cn_stablehlo_simplify_pass}},
     {OPTIMIZING, {&cn_cse_pass}},

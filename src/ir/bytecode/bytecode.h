@@ -6,8 +6,7 @@
 // Whether `bytes` start as bytecode does.
 bool cn_is_bytecode(cairn_text bytes);
 
-// Reads any version into a builtin.module. VHLO is upgraded to stablehlo and func, and Shardy's annotations,
-// which mean nothing on one device, are dropped. Nothing is verified.
+// Reads any version into a builtin.module. VHLO is upgraded to stablehlo and func. Nothing is verified.
 cairn_status *cn_read_bytecode(cn_context *context, cn_source source, cn_op **out_module);
 
 // Appends a whole file. Its blobs are aligned if the buffer is empty beforehand.

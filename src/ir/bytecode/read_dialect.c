@@ -142,6 +142,8 @@ cn_attr cn_decode_dialect_attr(cn_stream *stream, cairn_text dialect) {
       cn_read_unknown(stream->reader, "attribute", dialect, code);
     return decode(stream, known->decoded_name, &known->encodings[code]);
   }
+  cn_attr sharding = cn_text_is(dialect, "sdy") ? cn_decode_shardy_attr(stream) : NULL;
+  if (sharding) return sharding;
   stream->cursor = stream->end;
   return cn_attr_get(stream->reader->context,
                      &(struct cn_attr_storage){.kind = CN_ATTR_OPAQUE, .data = cn_text(CN_STAND_IN)});

@@ -164,12 +164,9 @@ static void set_attrs(cn_reader *reader, cn_op_state *state, cn_attrs entries) {
 
 // ---- Ops
 
-// Shardy's ops say nothing without their attributes, which are not decoded. VHLO puts casts around them.
+// VHLO puts casts around the ops of other dialects.
 static bool is_removable(const cn_reader *reader, const cn_op *op) {
-  if (reader->has_vhlo && strcmp(op->def->name, "builtin.unrealized_conversion_cast") == 0) return true;
-  bool is_unread = false;
-  for (size_t i = 0; i < op->def->attrs.count; i++) is_unread |= op->attrs[i] && cn_is_stand_in(op->attrs[i]);
-  return is_unread && strcmp(op->def->dialect->name, "sdy") == 0;
+  return reader->has_vhlo && strcmp(op->def->name, "builtin.unrealized_conversion_cast") == 0;
 }
 
 static cn_op_name *read_op_name(cn_stream *stream) {

@@ -110,7 +110,8 @@ cn_attr cn_decode_builtin_attr(cn_stream *stream, uint64_t code);
 
 // ---- read_dialect.c
 
-// Decodes an attribute of stablehlo, chlo or vhlo, or else gives a stand-in, which dictionaries leave out.
+// Decodes an attribute of stablehlo, chlo, vhlo or sdy, or else gives a stand-in, which dictionaries leave
+// out.
 cn_attr cn_decode_dialect_attr(cn_stream *stream, cairn_text dialect);
 static inline bool cn_is_stand_in(cn_attr attr) {
   return attr->kind == CN_ATTR_OPAQUE && cn_text_is(attr->data, CN_STAND_IN);
@@ -118,6 +119,11 @@ static inline bool cn_is_stand_in(cn_attr attr) {
 // Makes the attribute or type parameters `dialect.name` from one value for each field, checking each.
 cn_attr cn_read_make(cn_reader *reader, const cn_attr_def *def, cn_attr *fields);
 const cn_attr_def *cn_read_find_def(cn_reader *reader, const char *dialect, const char *name);
+
+// ---- read_shardy.c
+
+// Null for an attribute that says nothing about where tensors lie.
+cn_attr cn_decode_shardy_attr(cn_stream *stream);
 
 // ---- vhlo.c
 

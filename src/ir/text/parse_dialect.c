@@ -133,27 +133,21 @@ static cn_attr parse_opaque(cn_parser *parser, cairn_text name, cairn_text diale
   return cn_attr_get(parser->context, &opaque);
 }
 
-cn_attr cn_parse_opaque_body(cn_parser *parser, const char *name) {
-  const char *start = parser->cursor;
-  if (cn_peek(parser) != '<') cn_parse_expected(parser, "'<'");
-  cn_buffer text = {.arena = parser->scratch};
-  cn_buffer_append(&text, cn_text(name));
-  cn_buffer_append(&text, (cairn_text){start, (size_t)(cn_skip_angle_brackets(parser) - start)});
-  return cn_attr_get(parser->context,
-                     &(struct cn_attr_storage){.kind = CN_ATTR_OPAQUE, .data = cn_buffer_text(&text)});
-}
-
 // `#dialect.mnemonic...` or `#dialect<mnemonic...>`, of which `name` has been read; likewise with `!`.
 static cn_attr parse_dialect_symbol(cn_parser *parser, cairn_text name) {
   const char *start = name.data + 1, *end = name.data + name.size, *dot = memchr(name.data, '.', name.size);
   cairn_text prefix = {start, (size_t)((dot ? dot : end) - start)};
   const cn_dialect *dialect = cn_find_dialect(parser->context, prefix);
-  if (!dialect || (dialect->has_opaque_attrs && name.data[0] == '#'))
-    return parse_opaque(parser, name, prefix);
+  if (!dialect) return parse_opaque(parser, name, prefix);
+  const char *body = parser->cursor;
   if (!dot) cn_expect(parser, "<");
   cairn_text mnemonic = dot ? (cairn_text){dot + 1, (size_t)(end - dot - 1)} : cn_parse_word(parser);
   const cn_attr_def *def = cn_find_attr_def(dialect, mnemonic);
   bool is_type = name.data[0] == '!';
+  if (!def && !is_type && dialect->has_opaque_attrs) {
+    parser->cursor = body;
+    return parse_opaque(parser, name, prefix);
+  }
   if (!def || def->is_type != is_type)
     cn_parse_fail_at(parser, name.data, "the dialect '%s' has no %s '%.*s'", dialect->name,
                      is_type ? "type" : "attribute", CN_SHOW(mnemonic));

@@ -69,8 +69,6 @@ cn_attr cn_parse_enum(cn_parser *parser, const cn_attr_def *def);
 cn_attr cn_parse_attr_body(cn_parser *parser, const cn_attr_def *def);
 // `<field = value, ...>`, as for an attribute that has no hook.
 cn_attr cn_parse_attr_fields(cn_parser *parser, const cn_attr_def *def);
-// `<...>` with anything in it, as the opaque attribute `#name<...>`.
-cn_attr cn_parse_opaque_body(cn_parser *parser, const char *name);
 // Skips `loc(...)` if it comes next.
 void cn_skip_location(cn_parser *parser);
 

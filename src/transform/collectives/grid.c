@@ -111,12 +111,18 @@ cn_value *cn_build_device_number(cn_builder *builder, cn_grid grid) {
   return cn_build_device_call(builder, grid, (cn_device_call){"cairn.device_number", .result = type});
 }
 
-cn_value *cn_build_lookup(cn_builder *builder, cn_arena *arena, cn_i64s table, cn_value *index) {
-  cn_context *context = builder->context;
-  int32_t *numbers = CN_NEW(arena, int32_t, table.count);
-  for (size_t i = 0; i < table.count; i++) numbers[i] = (int32_t)table.items[i];
-  cn_attr constant = cn_dense_attr(cn_tensor_type(CN_I64S((int64_t)table.count), context->i32),
-                                   (cairn_text){(const char *)numbers, table.count * sizeof *numbers});
+cn_value *cn_build_shared(cn_builder *builder, cn_arena *arena, cn_grid grid, int64_t owner,
+                          cn_value *value) {
+  if (cn_is_token(value->type)) return value;
+  int64_t count = cn_device_count(grid);
+  cn_groups route = {cn_i64s_join(arena, CN_I64S(owner), cn_i64s_sequence(arena, (size_t)count)), count + 1};
+  return cn_build_device_call(builder, grid, (cn_device_call){"cairn.permute", value, value->type, route});
+}
+
+cn_value *cn_build_lookup(cn_builder *builder, cn_i64s table, cn_value *index) {
+  cn_attr constant =
+      cn_dense_attr(cn_tensor_type(CN_I64S((int64_t)table.count), builder->context->i64),
+                    (cairn_text){(const char *)table.items, table.count * sizeof *table.items});
   cn_value *item = cn_stablehlo_dynamic_slice_build(builder, cn_stablehlo_constant_build(builder, constant),
                                                     CN_VALUES(index), CN_I64S(1));
   return cn_hlo_reshape(builder, item, CN_NO_I64S);

@@ -45,8 +45,10 @@ typedef struct cn_device_call {
 cn_value *cn_build_device_call(cn_builder *builder, cn_grid grid, cn_device_call call);
 // A tensor<i32>.
 cn_value *cn_build_device_number(cn_builder *builder, cn_grid grid);
-// table[index] as a tensor<i32>, for an index of rank 0.
-cn_value *cn_build_lookup(cn_builder *builder, cn_arena *arena, cn_i64s table, cn_value *index);
+// The owner's `value`, on every device.
+cn_value *cn_build_shared(cn_builder *builder, cn_arena *arena, cn_grid grid, int64_t owner, cn_value *value);
+// table[index] as a tensor<i64>, for an index of rank 0.
+cn_value *cn_build_lookup(cn_builder *builder, cn_i64s table, cn_value *index);
 // Whether an integer of rank 0 equals `number`.
 cn_value *cn_build_equals(cn_builder *builder, cn_value *integer, int64_t number);
 // A tensor of zeros, or a token.

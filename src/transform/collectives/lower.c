@@ -91,7 +91,7 @@ static cn_value *build_membership(const collective *self, bool wants_size) {
     int64_t size = cn_i64s_contains(row, -1) ? cn_i64s_find(row, -1) : self->groups.width;
     for (int64_t i = 0; i < size; i++) table[row.items[i]] = wants_size ? size : i;
   }
-  return cn_build_lookup(self->builder, self->arena, (cn_i64s){table, (size_t)count},
+  return cn_build_lookup(self->builder, (cn_i64s){table, (size_t)count},
                          cn_build_device_number(self->builder, self->grid));
 }
 
@@ -171,7 +171,7 @@ static cn_value *broadcast(const collective *self, cn_value *value, size_t posit
 
 static cn_value *reduce_to_root(const collective *self, size_t position, cn_type type) {
   cn_value *total = all_reduce(self, cn_operand(self->op, position), type);
-  cn_value *place = build_membership(self, false);
+  cn_value *place = cn_hlo_convert(self->builder, build_membership(self, false), self->builder->context->i32);
   cn_value *is_root = cn_stablehlo_compare_build(self->builder, place, build_root(self, position),
                                                  CN_STABLEHLO_COMPARISON_DIRECTION_EQ);
   return cn_build_or_zeros(self->builder, is_root, total);

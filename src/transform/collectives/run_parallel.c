@@ -34,15 +34,6 @@ static void fill_infeed(expansion *self, cn_attrs names) {
   }
 }
 
-static cn_value *share(expansion *self, int64_t owner, cn_value *value) {
-  if (cn_is_token(value->type)) return value;
-  int64_t count = cn_device_count(self->grid);
-  cn_groups route = {cn_i64s_join(self->arena, CN_I64S(owner), cn_i64s_sequence(self->arena, (size_t)count)),
-                     count + 1};
-  return cn_build_device_call(&self->builder, self->grid,
-                              (cn_device_call){"cairn.permute", value, value->type, route});
-}
-
 static void expand(expansion *self, cn_op *op) {
   self->builder = cn_builder_before(op);
   self->device = cn_build_device_number(&self->builder, self->grid);
@@ -57,7 +48,8 @@ static void expand(expansion *self, cn_op *op) {
   size_t position = 0;
   for (int64_t device = 0; device < count; device++)
     for (size_t i = 0; i < results[device].count; i++)
-      cn_replace_uses(cn_result(op, position++), share(self, device, results[device].items[i]));
+      cn_replace_uses(cn_result(op, position++), cn_build_shared(&self->builder, self->arena, self->grid,
+                                                                 device, results[device].items[i]));
   cn_op_erase(op);
 }
 
