@@ -90,3 +90,28 @@ bool cn_dominates(const cn_dominance *dominance, const cn_block *a, const cn_blo
   const node *above = cn_map_get(&dominance->nodes, a), *below = cn_map_get(&dominance->nodes, b);
   return !below || (above && above->start <= below->start && below->start < above->start + above->size);
 }
+
+// The reverse of the order in which a depth-first search finishes with the blocks.
+cn_blocks cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region) {
+  typedef struct visit {
+    cn_block *block;
+    size_t successors_left;
+  } visit;
+  CN_LIST(visit) open = {0};
+  cn_blocks finished = {0}, order = {0};
+  cn_map seen = {0};
+  for (cn_block *next = region->first; next || open.count;) {
+    if (next && !cn_map_get(&seen, next)) {
+      cn_map_put(arena, &seen, next, next);
+      CN_PUSH(arena, &open, ((visit){next, next->last ? next->last->successor_count : 0}));
+    }
+    visit *top = &open.items[open.count - 1];
+    next = top->successors_left ? top->block->last->successors[--top->successors_left] : NULL;
+    if (!next) CN_PUSH(arena, &finished, open.items[--open.count].block);
+  }
+  while (finished.count) CN_PUSH(arena, &order, finished.items[--finished.count]);
+  CN_EACH_BLOCK(block, region) {
+    if (!cn_map_get(&seen, block)) CN_PUSH(arena, &order, block);
+  }
+  return order;
+}

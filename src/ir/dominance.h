@@ -13,4 +13,9 @@ typedef struct cn_dominance {
 void cn_dominance_add(cn_dominance *dominance, const cn_region *region);
 // For two blocks of a region that was added. Every block dominates one that cannot be reached.
 bool cn_dominates(const cn_dominance *dominance, const cn_block *a, const cn_block *b);
+
+typedef CN_LIST(cn_block *) cn_blocks;
+// Each block that can be reached comes after those that branch to it, but for branches that close a cycle.
+// The others come last.
+cn_blocks cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region);
 #endif

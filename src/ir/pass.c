@@ -1,6 +1,8 @@
 // Runs a list of passes, and reads their options.
 #include "ir/pass.h"
 #include "ir/verify.h"
+#include <errno.h>
+#include <stdlib.h>
 #include <time.h>
 
 typedef struct option {
@@ -52,6 +54,28 @@ bool cn_pass_option(const cn_pass_run *run, const char *key, cairn_text *out_val
 bool cn_pass_flag(const cn_pass_run *run, const char *key) {
   cairn_text value;
   return cn_pass_option(run, key, &value) && !cn_text_is(value, "false") && !cn_text_is(value, "0");
+}
+
+cairn_status *cn_pass_integer(const cn_pass_run *run, const char *key, int64_t *out_integer) {
+  cairn_text value;
+  if (!cn_pass_option(run, key, &value)) return NULL;
+  const char *digits = cn_text_copy(run->scratch, value).data;
+  char *end = NULL;
+  errno = 0;
+  *out_integer = strtoll(digits, &end, 10);
+  if (end != digits && !*end && !errno) return NULL;
+  return cn_error(CAIRN_INVALID_ARGUMENT, "option '%s' needs an integer, not '%s'", key, digits);
+}
+
+cairn_status *cn_pass_choice(const cn_pass_run *run, const char *key, const char *choices,
+                             int64_t *out_position) {
+  cairn_text value, rest = cn_text(choices);
+  if (!cn_pass_option(run, key, &value)) return NULL;
+  *out_position = 0;
+  for (option next; take_option(&rest, &next); ++*out_position)
+    if (cn_text_equal(next.key, value)) return NULL;
+  return cn_error(CAIRN_INVALID_ARGUMENT, "option '%s' is '%.*s', but must be one of: %s", key,
+                  CN_SHOW(value), choices);
 }
 
 static cairn_status *check_options(const cn_pass *pass, cairn_text given) {

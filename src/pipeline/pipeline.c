@@ -41,7 +41,7 @@ static const struct {
     {OPTIMIZING, {&cn_plan_simplify_kernels_pass}},
 
     // Buffers.
-    {ALWAYS, {&cn_one_shot_bufferize_pass}},
+    {ALWAYS, {&cn_plan_bufferize_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
     {PROFILING, {&cn_rt_profile_pass}},
 

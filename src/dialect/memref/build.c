@@ -135,3 +135,50 @@ cn_i64s cn_memref_transpose_order(cn_arena *arena, const cn_op *op) {
     order[i] = results.items[i]->kind == CN_AFFINE_DIMENSION ? results.items[i]->integer : -1;
   return (cn_i64s){order, results.count};
 }
+
+// The stride of a group of dimensions is that of its last one that is longer than 1.
+static bool collapse_group(cn_i64s sizes, cn_i64s strides, bool must_be_sure, int64_t *out_stride) {
+  size_t last = sizes.count - 1;
+  while (last && sizes.items[last] == 1) last--;
+  int64_t stride = *out_stride = last && sizes.items[last] == CN_DYNAMIC ? CN_DYNAMIC : strides.items[last];
+  for (size_t i = sizes.count - 1; i; i--) {
+    stride = cn_static_product(stride, sizes.items[i]);
+    if (must_be_sure && (stride == CN_DYNAMIC || strides.items[i - 1] == CN_DYNAMIC)) return false;
+    if (sizes.items[i - 1] != 1 && i <= last && !cn_may_be_equal(stride, strides.items[i - 1])) return false;
+  }
+  return true;
+}
+
+cn_type cn_collapsed_memref_type(cn_arena *arena, cn_type source, cn_attr groups, bool must_be_sure) {
+  if (!cn_memref_is_strided(source)) return NULL;
+  size_t rank = groups->children.count;
+  int64_t *shape = CN_NEW(arena, int64_t, rank), *strides = CN_NEW(arena, int64_t, rank);
+  for (size_t i = 0, first = 0; i < rank; first += groups->children.items[i++]->children.count) {
+    cn_i64s sizes = {source->shape.items + first, groups->children.items[i]->children.count};
+    shape[i] = cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
+    if (source->layout &&
+        !collapse_group(sizes, (cn_i64s){cn_attr_i64s(source->layout).items + first, sizes.count},
+                        must_be_sure, &strides[i]))
+      return NULL;
+  }
+  cn_attr layout = source->layout
+                       ? cn_strided_attr(source->context, cn_memref_offset(source), (cn_i64s){strides, rank})
+                       : NULL;
+  return cn_memref_with_layout(source, (cn_i64s){shape, rank}, layout);
+}
+
+cn_type cn_expanded_memref_type(cn_arena *arena, cn_type source, cn_attr groups, cn_i64s shape) {
+  if (!source->layout) return cn_memref_with_layout(source, shape, NULL);
+  int64_t *strides = CN_NEW(arena, int64_t, shape.count);
+  for (size_t i = 0; i < shape.count; i++) strides[i] = 1;
+  for (size_t i = groups->children.count, next = shape.count; i--;) {
+    int64_t stride = cn_attr_i64s(source->layout).items[i];
+    for (size_t j = groups->children.items[i]->children.count; j--;) {
+      strides[--next] = stride;
+      stride = cn_static_product(stride, shape.items[next]);
+    }
+  }
+  return cn_memref_with_layout(
+      source, shape,
+      cn_strided_attr(source->context, cn_memref_offset(source), (cn_i64s){strides, shape.count}));
+}

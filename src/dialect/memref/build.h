@@ -20,6 +20,15 @@ cn_type cn_memref_type_of_dimensions(cn_type memref, cn_i64s dimensions);
 bool cn_match_reduced_memref(cn_arena *arena, cn_type whole, cn_type part, cn_i64s *out_kept);
 // `layout` may be null.
 cn_type cn_memref_with_layout(cn_type memref, cn_i64s shape, cn_attr layout);
+// The type of a memref.collapse_shape, or null if the groups are not evenly spaced. If `must_be_sure`, also
+// null where only run-time sizes and strides would tell.
+cn_type cn_collapsed_memref_type(cn_arena *arena, cn_type source, cn_attr groups, bool must_be_sure);
+// The type of a memref.expand_shape of a strided source.
+cn_type cn_expanded_memref_type(cn_arena *arena, cn_type source, cn_attr groups, cn_i64s shape);
+// As types have it: space 0 is absent.
+static inline cn_attr cn_memory_space(cn_attr space) {
+  return space && space->kind == CN_ATTR_INTEGER && !space->integer ? NULL : space;
+}
 // Whether memref.cast goes between the two.
 bool cn_memref_can_cast(cn_arena *arena, cn_type from, cn_type to);
 // Arithmetic on sizes, strides and offsets that may be CN_DYNAMIC. Overflow gives CN_DYNAMIC too.

@@ -90,6 +90,11 @@ bool cn_is_reshape(const cn_op *op) {
                 op->id == CN_MEMREF_COLLAPSE_SHAPE || op->id == CN_MEMREF_EXPAND_SHAPE);
 }
 
+cn_mixed_indices cn_expanded_sizes(cn_arena *arena, const cn_op *op) {
+  return cn_mixed_join(arena, cn_tensor_expand_shape_static_output_shape(op),
+                       cn_tensor_expand_shape_output_shape(op));
+}
+
 cn_value *cn_reshape_source(cn_value *value) {
   while (cn_is_reshape(value->op)) {
     cn_value *source = cn_operand(value->op, 0);

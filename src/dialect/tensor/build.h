@@ -36,6 +36,8 @@ bool cn_reshape_is_direct(cn_i64s from, cn_i64s to);
 
 // collapse_shape or expand_shape, of tensor or memref. `op` may be null.
 bool cn_is_reshape(const cn_op *op);
+// The result sizes of an expand_shape.
+cn_mixed_indices cn_expanded_sizes(cn_arena *arena, const cn_op *op);
 // Looks through all reshapes of static, row-major operands.
 cn_value *cn_reshape_source(cn_value *value);
 #endif

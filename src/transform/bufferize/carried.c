@@ -1,72 +1,127 @@
-// Which tensors a loop or a branch really has to carry.
+// Which tensors are the very same memref, and what follows for the buffers that loops carry.
+#include "dialect/bufferization/ops.h"
+#include "dialect/func/ops.h"
 #include "dialect/scf/ops.h"
-#include "transform/bufferize/exchange.h"
+#include "dialect/tensor/ops.h"
+#include "transform/bufferize/graph.h"
 
-// The operands of scf.for before its initial values, and the arguments before the carried ones.
-enum { FOR_BOUNDS = 3, FOR_COUNTERS = 1 };
-
-cn_loop_view cn_view_loop(const cn_op *op) {
-  cn_block *entry = cn_op_body(op, 0);
-  if (op->id == CN_SCF_WHILE)
-    return (cn_loop_view){entry, cn_op_body(op, 1), entry->last, op->operands, entry->arguments};
-  return (cn_loop_view){entry, entry, NULL, cn_scf_for_init_args(op),
-                        cn_values_slice(entry->arguments, FOR_COUNTERS, op->results.count)};
+static cn_tensor *equal_leader(cn_tensor *tensor) {
+  while (tensor->equal != tensor) tensor = tensor->equal = tensor->equal->equal;
+  return tensor;
 }
 
-static void bypass_in_for(cn_op *op) {
-  cn_loop_view loop = cn_view_loop(op);
-  for (size_t i = 0; i < loop.inits.count; i++) {
-    if (!cn_is_tensor(loop.inits.items[i]) || cn_operand(loop.body->last, i) != loop.arguments.items[i])
-      continue;
-    cn_replace_uses(loop.arguments.items[i], loop.inits.items[i]);
-    cn_replace_uses(cn_result(op, i), loop.inits.items[i]);
+bool cn_are_same_memref(cn_tensor *a, cn_tensor *b) { return equal_leader(a) == equal_leader(b); }
+
+static bool is_loop(const cn_site *site) {
+  return site->behaviour && (site->op->id == CN_SCF_FOR || site->op->id == CN_SCF_WHILE);
+}
+
+// The argument of a loop's region that has the position of its terminator's operand, or null.
+static cn_value *matching_argument(const cn_op *terminator, size_t position) {
+  cn_values arguments = terminator->block->arguments;
+  size_t index =
+      position + (cn_op_parent(terminator)->id == CN_SCF_FOR) - (terminator->id == CN_SCF_CONDITION);
+  return index < arguments.count && cn_is_tensor(arguments.items[index]) ? arguments.items[index] : NULL;
+}
+
+static bool passes_argument_on(const cn_tensor_graph *graph, const cn_op *terminator, size_t position) {
+  cn_value *argument = position < terminator->operands.count ? matching_argument(terminator, position) : NULL;
+  return argument && cn_is_tensor(cn_operand(terminator, position)) &&
+         cn_are_same_memref(cn_tensor_of(graph, argument),
+                            cn_tensor_of(graph, cn_operand(terminator, position)));
+}
+
+static bool keeps_memref(const cn_tensor_graph *graph, const cn_op *loop, size_t state) {
+  if (loop->id == CN_SCF_FOR) return passes_argument_on(graph, cn_op_body(loop, 0)->last, state);
+  return passes_argument_on(graph, cn_op_body(loop, 0)->last, 1 + state) &&
+         passes_argument_on(graph, cn_op_body(loop, 1)->last, state);
+}
+
+static void find_equal(const cn_tensor_graph *graph, cn_tensor *tensor) {
+  if (!tensor->site ||
+      (is_loop(tensor->site) && !keeps_memref(graph, tensor->site->op, tensor->value->index)))
+    return;
+  cn_tensor *common = NULL;
+  for (size_t i = 0; i < tensor->sources.count; i++) {
+    const cn_access *source = tensor->sources.items[i];
+    if (!source->is_in_place || source->use.effects & CN_PARTLY) return;
+    if (common && common != equal_leader(source->tensor)) return;
+    common = equal_leader(source->tensor);
   }
+  if (common) tensor->equal = common;
 }
 
-static void bypass_in_while(cn_op *op) {
-  cn_loop_view loop = cn_view_loop(op);
-  for (size_t i = 0; i < loop.inits.count; i++) {
-    cn_value *yielded = cn_operand(loop.body->last, i);
-    if (!cn_is_tensor(yielded) || yielded->block != loop.body) continue;
-    if (cn_operand(loop.condition, 1 + yielded->index) != loop.arguments.items[i]) continue;
-    cn_replace_uses(loop.arguments.items[i], loop.inits.items[i]);
-    cn_replace_uses(cn_result(op, yielded->index), loop.inits.items[i]);
-    cn_replace_uses(yielded, loop.inits.items[i]);
+// A guess, which at worst costs a copy or loses some static strides.
+static bool may_be_strided(const cn_tensor_graph *graph, const cn_tensor *tensor) {
+  const cn_bufferize_options *options = graph->state->options;
+  const cn_op *op = tensor->site ? tensor->site->op : tensor->scope->owner->op;
+  if (!cn_behaviour_of(options, op)) return options->unknown_layout != CN_IDENTITY_LAYOUT;
+  if (op->id == CN_FUNC_FUNC || op->id == CN_FUNC_CALL) return options->function_layout != CN_IDENTITY_LAYOUT;
+  if (op->id == CN_BUFFERIZATION_TO_TENSOR) return cn_operand(op, 0)->type->layout != NULL;
+  for (size_t i = 0; i < tensor->sources.count; i++) {
+    const cn_access *source = tensor->sources.items[i];
+    if (source->is_in_place && (op->id == CN_TENSOR_EXTRACT_SLICE || source->tensor->may_be_strided))
+      return true;
   }
+  return false;
 }
 
-static void bypass_in_branches(cn_op *op) {
-  for (size_t i = 0; i < op->results.count; i++) {
-    cn_value *yielded = cn_operand(cn_op_body(op, 0)->last, i);
-    bool is_same = cn_is_tensor(yielded) && !cn_value_is_inside(yielded, op);
-    for (size_t branch = 1; is_same && branch < op->region_count; branch++)
-      is_same = cn_operand(cn_op_body(op, branch)->last, i) == yielded;
-    if (is_same) cn_replace_uses(cn_result(op, i), yielded);
+// Whether a tensor may share memory with anything but what one turn of the loop has for itself. If it does
+// not, this claims its memory, so that no other state gets the same.
+static bool is_shared(cn_tensor_graph *graph, const cn_access *yielded) {
+  const cn_op *terminator = yielded->site->op;
+  cn_tensor *leader = cn_alias_leader(yielded->tensor), *alias = leader;
+  if (leader->visit == graph->visit) return true;
+  leader->visit = graph->visit;
+  do {
+    bool is_other_state = alias->value->block == terminator->block &&
+                          cn_op_parent(terminator)->id == CN_SCF_FOR &&
+                          alias->value != matching_argument(terminator, yielded->position);
+    if (is_other_state || !cn_scope_contains(yielded->site->scope, cn_tensor_birth(alias))) return true;
+    alias = alias->next_alias;
+  } while (alias != leader);
+  return leader->set.is_read_only;
+}
+
+static void note_layout(cn_tensor_graph *graph, const cn_op *loop, const cn_access *yielded) {
+  static const cn_carried_layout layouts[] = {CN_KEEPS_MEMREF, CN_STAYS_ROW_MAJOR, CN_ANY_LAYOUT};
+  bool is_strided = yielded->is_in_place && yielded->tensor->may_be_strided;
+  size_t layout = yielded->is_in_place && keeps_memref(graph, loop, yielded->position) ? CN_KEEPS_MEMREF
+                  : is_strided && !graph->state->options->keeps_single_owners          ? CN_ANY_LAYOUT
+                                                                                       : CN_STAYS_ROW_MAJOR;
+  cn_value *argument = cn_argument(cn_op_body(loop, 0), yielded->position + (loop->id == CN_SCF_FOR));
+  cn_map_put(graph->state->arena, &graph->state->layouts, argument, &layouts[layout]);
+}
+
+static cairn_status *settle_terminator(cn_tensor_graph *graph, const cn_site *site) {
+  const cn_bufferize_options *options = graph->state->options;
+  const cn_op *op = site->op, *loop = site->scope->owner->op;
+  bool is_condition = op->id == CN_SCF_CONDITION;
+  graph->visit++;
+  for (size_t i = 0; i < site->access_count; i++) {
+    cn_access *yielded = &site->accesses[i];
+    size_t state = yielded->position - is_condition;
+    if (!options->loops_may_reallocate && !passes_argument_on(graph, op, yielded->position))
+      return cn_op_error(op, "%s #%zu is not equivalent to the corresponding iter bbArg",
+                         is_condition ? "Condition arg" : "Yield operand", state);
+    if (!options->keeps_single_owners &&
+        (is_condition ? !keeps_memref(graph, loop, state) : is_shared(graph, yielded)))
+      yielded->is_in_place = false;
+    if (!is_condition) note_layout(graph, loop, yielded);
   }
+  return NULL;
 }
 
-void cn_bypass_unchanged_tensors(cn_op *op) {
-  if (op->id == CN_SCF_FOR) bypass_in_for(op);
-  if (op->id == CN_SCF_WHILE) bypass_in_while(op);
-  if (op->id == CN_SCF_IF || op->id == CN_SCF_INDEX_SWITCH) bypass_in_branches(op);
-}
-
-static bool is_state_used(const cn_op *loop, size_t i) {
-  if (loop->id == CN_SCF_WHILE) return cn_argument(cn_op_body(loop, 0), i)->uses;
-  return cn_argument(cn_op_body(loop, 0), FOR_COUNTERS + i)->uses || cn_result(loop, i)->uses;
-}
-
-bool cn_is_carried(const cn_op *op, size_t position) {
-  if (!cn_is_tensor(cn_operand(op, position))) return false;
-  if (op->id == CN_SCF_FOR) return is_state_used(op, position - FOR_BOUNDS);
-  if (op->id == CN_SCF_WHILE) return is_state_used(op, position);
-  const cn_op *parent = cn_op_parent(op);
-  if (op->id == CN_SCF_CONDITION)
-    return cn_argument(cn_op_body(parent, 1), position - 1)->uses || cn_result(parent, position - 1)->uses;
-  if (parent->id == CN_SCF_FOR || parent->id == CN_SCF_WHILE) return is_state_used(parent, position);
-  return cn_result(parent, position)->uses;
-}
-
-cn_tensor_use cn_use_of_carried(const cn_op *op, size_t position) {
-  return cn_is_carried(op, position) ? CN_USE_TAKE : CN_USE_NONE;
+cairn_status *cn_settle_loops(cn_tensor_graph *graph) {
+  for (size_t i = 0; i < graph->tensors.count; i++) {
+    cn_tensor *tensor = graph->tensors.items[i];
+    find_equal(graph, tensor);
+    tensor->may_be_strided = may_be_strided(graph, tensor);
+  }
+  for (size_t i = 0; i < graph->sites.count; i++) {
+    const cn_site *site = graph->sites.items[i];
+    if (site->access_count && is_loop(site->scope->owner) && cn_op_has_trait(site->op, CN_TERMINATOR))
+      CN_TRY(settle_terminator(graph, site));
+  }
+  return NULL;
 }

@@ -1,4 +1,4 @@
-// RUN: cairn-opt %s --one-shot-bufferize | FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=memref.copy
+// RUN: cairn-opt %s --plan-bufferize | FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=memref.copy
 
 !t = tensor<8xf32>
 func.func private @step(!t) -> !t

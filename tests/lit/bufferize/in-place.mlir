@@ -1,6 +1,9 @@
-// RUN: cairn-opt %s --one-shot-bufferize | FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=memref.copy
+// RUN: cairn-opt %s --plan-bufferize | FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=memref.copy
 
 #same = affine_map<(d0) -> (d0)>
+
+// CHECK: memref.global "private" constant @{{.+}} : memref<2xi32> = dense<[3, 4]>
+// CHECK-NOT: memref.global
 
 // The chain ends in the caller's buffer, also through a reshape.
 // CHECK-LABEL: func.func @chain
@@ -20,10 +23,10 @@ func.func @chain(%x: f32, %y: f32, %i: index) -> tensor<2x4xf32> {
 // CHECK-LABEL: func.func @read_later_through_a_reshape
 // CHECK: %[[OUT:.+]] = rt.output 0
 // CHECK: %[[OLD:.+]] = memref.alloc()
+// CHECK: %[[VIEW:.+]] = memref.expand_shape %[[OLD]]
 // CHECK: memref.copy %[[OLD]], %[[OUT]]
 // CHECK-NEXT: memref.store %{{.+}}, %[[OUT]]
-// CHECK: %[[VIEW:.+]] = memref.reinterpret_cast %[[OLD]]
-// CHECK-NEXT: memref.load %[[VIEW]]
+// CHECK: memref.load %[[VIEW]]
 func.func @read_later_through_a_reshape(%x: f32, %y: f32, %i: index) -> (tensor<2xf32>, f32) {
   %a = tensor.from_elements %x, %x : tensor<2xf32>
   %view = tensor.expand_shape %a [[0, 1]] output_shape [2, 1] : tensor<2xf32> into tensor<2x1xf32>
@@ -74,12 +77,12 @@ func.func @captured_destination(%x: f32, %y: f32, %i: index) -> tensor<2xf32> {
 // CHECK-DAG: %[[THIRD:.+]] = rt.output 2
 // CHECK-DAG: %[[FOURTH:.+]] = rt.output 3
 // CHECK-DAG: %[[FIFTH:.+]] = rt.output 4
-// CHECK: memref.store %{{.+}}, %[[SECOND]]
-// CHECK: memref.copy %[[X]], %[[FIRST]]
-// CHECK: memref.copy %[[SECOND]], %[[THIRD]]
+// CHECK: memref.store %{{.+}}, %[[THIRD]]
 // CHECK: %[[TABLE:.+]] = memref.get_global
-// CHECK: memref.copy %[[TABLE]], %[[FOURTH]]
 // CHECK: linalg.fill {{.*}} outs(%[[FIFTH]] :
+// CHECK: memref.copy %[[X]], %[[FIRST]]
+// CHECK: memref.copy %[[THIRD]], %[[SECOND]]
+// CHECK: memref.copy %[[TABLE]], %[[FOURTH]]
 func.func @returns(%x: tensor<2xf32>, %y: f32)
     -> (tensor<2xf32>, tensor<f32>, tensor<f32>, tensor<2xi32>, tensor<1000xf32>) {
   %a = tensor.from_elements %y : tensor<f32>
@@ -125,6 +128,3 @@ func.func @calls_out(%x: tensor<8xf32>) -> tensor<4xi32> {
   return %r : tensor<4xi32>
 }
 func.func private @solve(tensor<8xf32>) -> tensor<4xi32> attributes {rt.custom_call = "solve"}
-
-// CHECK: memref.global "private" constant @{{.+}} : memref<2xi32> = dense<[3, 4]>
-// CHECK-NOT: memref.global

@@ -1,4 +1,4 @@
-// RUN: cairn-opt %s --split-input-file --verify-diagnostics --allow-unregistered-dialect --one-shot-bufferize
+// RUN: cairn-opt %s --split-input-file --verify-diagnostics --allow-unregistered-dialect --plan-bufferize
 
 // expected-error @below {{shape is not known}}
 func.func @dynamic(%x: tensor<?xf32>) {
@@ -24,7 +24,7 @@ func.func @not_structured(%x: tensor<2xf32>) {
 // -----
 
 func.func @unknown_region(%i: index) {
-  // expected-error @below {{cannot be bufferized}}
+  // expected-error @below {{was not bufferized}}
   "app.loop"() ({
   ^bb0(%x: tensor<2xf32>):
     %e = tensor.extract %x[%i] : tensor<2xf32>

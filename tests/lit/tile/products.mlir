@@ -1,5 +1,5 @@
 // RUN: cairn-opt %s --split-input-file --convert-stablehlo-to-linalg --linalg-fuse-elementwise-ops \
-// RUN:   --plan-cluster --one-shot-bufferize --plan-tile --target=x86-64-v3 | FileCheck %s
+// RUN:   --plan-cluster --plan-bufferize --plan-tile --target=x86-64-v3 | FileCheck %s
 
 // A task packs a panel of the weights, and the product's result never exists whole.
 // CHECK-LABEL: func.func @many_rows

@@ -1,53 +1,33 @@
-// Bufferizes scf.if and scf.index_switch; exchange.h says how.
-#include "analysis/equivalence.h"
+// The buffers of scf.if and scf.index_switch; exchange.h says how.
 #include "dialect/scf/ops.h"
-#include "transform/bufferize/exchange.h"
+#include "transform/storage/exchange.h"
 
 typedef struct branch {
-  cn_storage **results; // Null for those that are not carried.
-  cn_map places;        // Where the branch leaves the storages that it swapped.
+  cn_storage **results;  // Null for those that are not carried.
+  cn_map places;         // Where the branch leaves the storages that it swapped.
+  cn_storage_list moved; // Those of them that are from outside.
 } branch;
 
-typedef CN_LIST(cn_contents *) contents_list;
-
-// The contents whose last user is `op`. Each branch in turn owns them.
-static contents_list contents_ending_in(cn_bufferizer *state, const cn_op *op) {
-  cn_value_list captures = {0};
-  contents_list ending = {0};
-  cn_collect_captures(state->arena, op, &captures);
-  for (size_t i = 0; i < captures.count; i++) {
-    if (!cn_is_tensor(captures.items[i])) continue;
-    cn_contents *contents = cn_contents_of(state, captures.items[i]);
-    if (contents->last_user != op || !contents->storage || !contents->storage->is_writable) continue;
-    contents->last_user = NULL;
-    CN_PUSH(state->arena, &ending, contents);
-  }
-  return ending;
-}
-
-static cairn_status *bufferize_branch(cn_exchange *scope, cn_block *block, contents_list ending,
-                                      branch *out_branch) {
-  cn_bufferizer *state = scope->state;
+static cairn_status *place_branch(cn_exchange *scope, cn_block *block, branch *out_branch) {
+  cn_placer *state = scope->state;
   size_t fresh_count = state->fresh.count;
-  cn_value **places = CN_NEW(state->arena, cn_value *, ending.count);
-  for (size_t i = 0; i < ending.count; i++) {
-    ending.items[i]->owner = block;
-    places[i] = ending.items[i]->storage->memref;
-  }
-  CN_TRY(cn_bufferize_block(state, block));
+  CN_TRY(cn_place_block(state, block));
   out_branch->results = CN_NEW(state->arena, cn_storage *, scope->op->results.count);
-  for (size_t i = 0; i < scope->op->results.count; i++) {
-    if (cn_is_carried(block->last, i))
-      out_branch->results[i] = cn_take_tensor(state, block->last, cn_operand(block->last, i), true);
-  }
+  for (size_t i = 0; i < scope->op->results.count; i++)
+    if (cn_needs_slot(state, block->last, i)) out_branch->results[i] = cn_take_operand(state, block->last, i);
   for (size_t i = fresh_count; i < state->fresh.count; i++) {
     cn_storage *storage = state->fresh.items[i];
     if (cn_is_swapped(storage)) cn_map_put(state->arena, &out_branch->places, storage, storage->memref);
   }
-  for (size_t i = 0; i < ending.count; i++) {
-    cn_storage *storage = ending.items[i]->storage;
-    if (storage->memref != places[i]) cn_map_put(state->arena, &out_branch->places, storage, storage->memref);
-    storage->memref = places[i];
+  // The next branch starts with the storages from outside where this one found them.
+  while (state->moves.count > scope->move_count) {
+    cn_move move = state->moves.items[--state->moves.count];
+    if (move.storage->born > scope->start) continue;
+    if (!cn_map_get(&out_branch->places, move.storage)) {
+      cn_map_put(state->arena, &out_branch->places, move.storage, move.storage->memref);
+      CN_PUSH(state->arena, &out_branch->moved, move.storage);
+    }
+    move.storage->memref = move.from;
   }
   return NULL;
 }
@@ -72,7 +52,7 @@ static cn_value *place_after(const branch *taken, const cn_storage *storage, con
 }
 
 // The first branch decides which slot each result is in.
-static void add_branch_slots(cn_exchange *scope, branch *branches, contents_list ending) {
+static void add_branch_slots(cn_exchange *scope, branch *branches) {
   cn_op *op = scope->op;
   for (size_t i = 0; i < op->results.count; i++) {
     cn_storage *storage = branches[0].results[i];
@@ -88,9 +68,8 @@ static void add_branch_slots(cn_exchange *scope, branch *branches, contents_list
       cn_give_slot(scope, storage, storage->memref);
       has_swapped |= cn_map_get(&branches[b].places, storage) != NULL;
     }
-    for (size_t i = 0; i < ending.count; i++) {
-      cn_storage *storage = ending.items[i]->storage;
-      if (!cn_map_get(&branches[b].places, storage)) continue;
+    for (size_t i = 0; i < branches[b].moved.count; i++) {
+      cn_storage *storage = branches[b].moved.items[i];
       cn_give_slot(scope, storage, storage->memref);
       has_swapped = true;
     }
@@ -118,7 +97,7 @@ static cn_op *yield_of_branch(cn_op *op, size_t region) {
 }
 
 static void leave_branches(const cn_exchange *scope, const branch *branches) {
-  cn_bufferizer *state = scope->state;
+  cn_placer *state = scope->state;
   size_t branch_count = scope->op->region_count;
   cn_map outside = {0};
   for (size_t i = 0; i < scope->slots.count; i++)
@@ -139,24 +118,21 @@ static void leave_branches(const cn_exchange *scope, const branch *branches) {
               cn_view_as(state, yield_of_branch(scope->op, b), places[b][i], entry.outside->type));
   }
   for (size_t b = 0; b < branch_count; b++) {
-    if (cn_op_body(scope->op, b)) cn_set_yielded(scope, cn_op_body(scope->op, b)->last, yielded[b]);
+    cn_block *block = cn_op_body(scope->op, b);
+    if (block) cn_op_set_operands(block->last, cn_exchanged_operands(state, block->last, yielded[b]));
   }
-  cn_values results = cn_rebuild_without_tensors(scope, (cn_value_list){0}, yielded[0]);
+  cn_values results = cn_rebuild_op(state, scope->op, scope->op->operands, CN_SPAN(cn_values, yielded[0]));
   for (size_t i = 0; i < moving.count; i++) moving.items[i]->memref = results.items[i];
 }
 
-cairn_status *cn_bufferize_branches(cn_bufferizer *state, cn_op *op) {
-  cn_exchange scope = {.state = state, .op = op, .start = state->clock, .fresh_count = state->fresh.count};
-  contents_list ending = contents_ending_in(state, op);
+cairn_status *cn_place_branches(cn_placer *state, cn_op *op) {
+  cn_exchange scope = cn_open_exchange(state, op);
   branch *branches = CN_NEW(state->arena, branch, op->region_count);
   for (size_t i = 0; i < op->region_count; i++) {
-    if (cn_op_body(op, i)) CN_TRY(bufferize_branch(&scope, cn_op_body(op, i), ending, &branches[i]));
+    if (cn_op_body(op, i)) CN_TRY(place_branch(&scope, cn_op_body(op, i), &branches[i]));
   }
-  add_branch_slots(&scope, branches, ending);
+  add_branch_slots(&scope, branches);
   leave_branches(&scope, branches);
-  for (size_t i = 0; i < op->results.count; i++) {
-    if (branches[0].results[i]) cn_contents_of(state, cn_result(op, i))->storage = branches[0].results[i];
-  }
-  cn_close_exchange(&scope);
+  cn_close_exchange(&scope, branches[0].results);
   return NULL;
 }
