@@ -35,6 +35,9 @@ typedef struct cairn_compile_options {
   const cairn_tensor *arguments;
   size_t argument_count;
   cairn_linker linker;
+  // In a module with several partitions, each device is to take and give its own parts of the tensors, as
+  // cairn/devices.h reports them. Otherwise all are whole.
+  bool takes_shards;
   // Called after each stage of the compiler, with the time that it took.
   void (*on_stage)(void *observer, const char *stage, double seconds);
   // Called with the machine code as assembly text, which lasts until this returns.

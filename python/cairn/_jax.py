@@ -1,5 +1,6 @@
 """Makes Cairn a platform of JAX. Every use of JAX's private names is in this module."""
 
+import atexit
 import collections
 import copy
 import ctypes
@@ -253,6 +254,7 @@ def initialize() -> None:
     from jax._src.lib import xla_client
 
     _native.set_jax_linker(_LINKER)
+    atexit.register(_native.resign)  # Runs before JAX's own hook, which waits for all processes.
     xla_bridge._nonexperimental_plugins.add(PLATFORM)  # Or JAX would warn on every start, whatever the platform.
     xla_bridge.register_plugin(PLATFORM, priority=BELOW_CPU, library_path=str(_native.LIBRARY_PATH))
     xla_client.register_custom_call_handler(PLATFORM, _register_ffi_target)

@@ -148,6 +148,7 @@ release = _declare("process_release", None, c_void_p, c_size_t)
 compile_program = _declare_fallible("process_compile", Text, POINTER(CompileOptions), POINTER(c_void_p))
 call = _declare_fallible("process_call", c_void_p, c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
 bind_ffi = _declare_fallible("process_bind_ffi", c_void_p, POINTER(CallSite), POINTER(Handler))
+resign = _declare("process_resign", None)
 set_jax_linker = _declare("process_set_jax_linker", None, POINTER(Linker))
 
 

@@ -91,11 +91,23 @@ static cairn_status *describe_donors(const cn_op *function, cn_image_entry *entr
   return cn_op_error(function, "has an 'rt.donors' that does not fit its 'rt.signature'");
 }
 
+static void describe_shardings(const cn_op *function, cn_image_entry *entry) {
+  cn_attr list = cn_op_attr(function, "rt.shardings");
+  if (!list || list->kind != CN_ATTR_ARRAY) return;
+  cn_arena *arena = &list->context->constants;
+  cairn_text *shardings = CN_NEW(arena, cairn_text, list->children.count);
+  for (size_t i = 0; i < list->children.count; i++)
+    shardings[i] = cn_text_copy(arena, list->children.items[i]->data);
+  entry->shardings = shardings;
+  entry->sharding_count = list->children.count;
+}
+
 cairn_status *cn_describe_entry(const cn_op *function, cn_image_entry *entry) {
   cn_type signature = written_signature(function);
   if (!signature)
     return cn_op_error(function, "is an entry point, so needs a function type in 'rt.signature'");
   CN_TRY(describe_signature(function, signature, &entry->signature, NULL));
+  describe_shardings(function, entry);
   return describe_donors(function, entry);
 }
 

@@ -4,7 +4,7 @@
 #include "ir/op.h"
 #include "runtime/image.h"
 
-// Sets the signature and the donors of `entry` from the attributes rt.signature and rt.donors of `function`.
+// Fills `entry` from the attributes rt.signature, rt.donors and rt.shardings of `function`.
 cairn_status *cn_describe_entry(const cn_op *function, cn_image_entry *entry);
 
 // Describes an rt.custom_call by its discardable attributes. If rt.signature is among them, it gives the

@@ -10,6 +10,8 @@
 #include "runtime/program.h"
 #include "support/clock.h"
 #include "target/generate.h"
+#include "transform/collectives/grid.h"
+#include "transform/sdy/partition.h"
 #include "transform/stablehlo/refine.h"
 
 #ifdef NDEBUG
@@ -88,6 +90,13 @@ static void note_arguments(cn_op *module, const cairn_compile_options *options) 
                  cn_array_attr(context, (cn_attrs){facts, options->argument_count}));
 }
 
+static cairn_status *ask_for_shards(cn_op *module) {
+  cn_grid grid;
+  CN_TRY(cn_grid_of(module, &grid));
+  if (grid.partitions > 1) cn_op_set_attr(module, CN_TAKES_SHARDS, cn_unit_attr(cn_op_context(module)));
+  return NULL;
+}
+
 static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   compile_job *job = data;
   const cn_target *target = &job->compiler->target;
@@ -102,6 +111,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   CN_TRY(cn_verify(module));
   if (job->options.entry) select_entry(module, job->options.entry);
   if (job->options.argument_count) note_arguments(module, &job->options);
+  if (job->options.takes_shards) CN_TRY(ask_for_shards(module));
   end_stage(job, "verify");
 
   cn_pipeline pipeline = cn_default_pipeline(arena, !job->options.unoptimized, job->options.profile);

@@ -10,6 +10,8 @@
 enum { PJRT_MAJOR_VERSION = 0, PJRT_MINOR_VERSION = 81 };
 
 // The plugin defines these.
+typedef struct pjrt_client pjrt_client;
+typedef struct pjrt_device pjrt_device;
 typedef struct pjrt_error pjrt_error;
 typedef struct pjrt_event pjrt_event;
 typedef struct pjrt_buffer pjrt_buffer;
@@ -65,13 +67,13 @@ typedef struct pjrt_query {
   } answer;
 } pjrt_query;
 
-enum { PJRT_INTEGER_LIST = 2 };
+enum { PJRT_INTEGER = 1, PJRT_INTEGER_LIST };
 
 typedef struct pjrt_named_value {
   pjrt_header header;
   cairn_text name;
   int kind;
-  pjrt_list value;
+  pjrt_list value; // A single integer stands in place of the items.
 } pjrt_named_value;
 
 typedef struct pjrt_attributes_args {
@@ -83,19 +85,19 @@ typedef struct pjrt_create_client_args {
   pjrt_header header;
   pjrt_list options;
   void *key_value_store[4];
-  const void *out_client;
+  const pjrt_client *out_client;
 } pjrt_create_client_args;
 
 typedef struct pjrt_find_device_args {
   pjrt_header header;
-  void *client;
+  const pjrt_client *client;
   int id;
   const void *out_device;
 } pjrt_find_device_args;
 
 typedef struct pjrt_assign_devices_args {
   pjrt_header header;
-  void *client;
+  const pjrt_client *client;
   int replicas, partitions;
   size_t count;
   int *out_ids;
@@ -118,7 +120,7 @@ enum { PJRT_ZERO_COPY = 2 };
 
 typedef struct pjrt_from_host_args {
   pjrt_header header;
-  void *client;
+  const pjrt_client *client;
   const void *data;
   int element;
   const int64_t *shape;
@@ -126,24 +128,26 @@ typedef struct pjrt_from_host_args {
   const int64_t *byte_strides;
   size_t stride_count; // Zero for a row-major array.
   int promise;
-  void *device, *memory, *layout;
+  const pjrt_device *device, *memory; // One of them is null.
+  void *layout;
   pjrt_event *out_done_with_data;
   pjrt_buffer *out_buffer;
 } pjrt_from_host_args;
 
 typedef struct pjrt_view_args {
   pjrt_header header;
-  void *client;
+  const pjrt_client *client;
   void *data;
   const int64_t *shape;
   size_t rank;
   int element;
   const struct pjrt_layout *layout;
-  void *device;
+  const pjrt_device *device;
   void (*release)(void *data, void *owner);
   void *owner;
   intptr_t stream;
   pjrt_buffer *out_buffer;
+  const pjrt_device *memory;
 } pjrt_view_args;
 
 typedef struct pjrt_layout {
@@ -167,7 +171,7 @@ typedef struct pjrt_to_host_args {
 typedef struct pjrt_copy_args {
   pjrt_header header;
   pjrt_buffer *buffer;
-  void *place;
+  const pjrt_device *place;
   pjrt_buffer *out_copy;
 } pjrt_copy_args;
 
@@ -180,7 +184,7 @@ typedef struct pjrt_program {
 
 typedef struct pjrt_compile_args {
   pjrt_header header;
-  void *client;
+  const pjrt_client *client;
   const pjrt_program *program;
   cairn_text options;
   pjrt_executable *out_executable;
@@ -188,10 +192,17 @@ typedef struct pjrt_compile_args {
 
 typedef struct pjrt_deserialize_args {
   pjrt_header header;
-  void *client;
+  const pjrt_client *client;
   cairn_text bytes;
   pjrt_executable *out_executable;
+  cairn_text options;
 } pjrt_deserialize_args;
+
+typedef struct pjrt_optimized_program_args {
+  pjrt_header header;
+  const pjrt_executable *executable;
+  pjrt_program *program;
+} pjrt_optimized_program_args;
 
 typedef struct pjrt_memory_use_args {
   pjrt_header header;
@@ -219,7 +230,8 @@ typedef struct pjrt_execute_args {
   pjrt_buffer *const *const *arguments;
   size_t device_count, argument_count;
   pjrt_buffer **const *out_results;
-  pjrt_event **out_done; // Optional.
+  pjrt_event **out_done;     // Optional.
+  const pjrt_device *device; // Optional: where a program for one device is to run.
 } pjrt_execute_args;
 
 typedef void (*pjrt_function)(void);

@@ -6,12 +6,13 @@
 
 enum { DELETED = 1, HOLD = 2 };
 
-pjrt_buffer *cn_buffer_create(cairn_type type) {
+pjrt_buffer *cn_buffer_create(cairn_type type, const pjrt_device *device) {
   pjrt_buffer *buffer = malloc(sizeof *buffer + type.rank * sizeof *type.shape);
   if (!buffer) return NULL;
   *buffer = (pjrt_buffer){.references = 2,
                           .tensor.type = {type.element, type.rank, buffer->shape},
-                          .bytes = cairn_type_bytes(type)};
+                          .bytes = cairn_type_bytes(type),
+                          .device = device};
   if (type.rank) memcpy(buffer->shape, type.shape, type.rank * sizeof *type.shape);
   return buffer;
 }
@@ -73,6 +74,8 @@ bool cn_buffer_try_donate(pjrt_buffer *donor, pjrt_buffer *heir) {
 }
 
 static pjrt_buffer *buffer_of(const pjrt_query *call) { return call->subject; }
+
+CN_PJRT_ANSWER(buffer_device, object, buffer_of(call)->device)
 
 pjrt_error *cn_pjrt_destroy_buffer(pjrt_query *call) {
   cn_buffer_destroy(buffer_of(call));

@@ -18,6 +18,7 @@ struct pjrt_buffer {
   atomic_size_t references; // To this struct: JAX's, and one for the memory.
   cairn_tensor tensor;
   size_t bytes;
+  const pjrt_device *device;
   bool was_interrupted; // Its elements were never computed.
   // Borrowed memory goes back to its owner through one of these two.
   pjrt_event released;
@@ -27,7 +28,7 @@ struct pjrt_buffer {
 };
 
 // The buffer has no memory yet. Null if memory is short.
-pjrt_buffer *cn_buffer_create(cairn_type type);
+pjrt_buffer *cn_buffer_create(cairn_type type, const pjrt_device *device);
 cairn_status *cn_buffer_allocate(pjrt_buffer *buffer);
 // Null is allowed.
 void cn_buffer_destroy(pjrt_buffer *buffer);

@@ -10,6 +10,7 @@ static void release(pjrt_executable *executable) {
   free(executable->profile_stem);
   cairn_program_free(executable->program);
   cairn_process_release((void *)executable->source.data, executable->source.size);
+  cn_assignment_free(&executable->assignment);
   free(executable->elements);
   free(executable->ranks);
   free(executable->extents);
@@ -54,6 +55,7 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
                                    .file_name = "<jax>",
                                    .borrows_source = true,
                                    .entry = "main",
+                                   .takes_shards = true,
                                    .linker = cn_process_jax_linker()};
   CN_TRY(executable->was_saved ? cn_process_load(executable->source, &executable->program)
                                : cairn_process_compile(executable->source, &options, &executable->program));
@@ -62,12 +64,14 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
   return describe_results(executable);
 }
 
-static pjrt_error *create(cairn_text source, bool was_saved, pjrt_executable **out_executable) {
+static pjrt_error *create(const pjrt_client *client, cairn_text options, cairn_text source, bool was_saved,
+                          pjrt_executable **out_executable) {
   pjrt_executable *executable = calloc(1, sizeof *executable);
   if (!executable) return cn_pjrt_error(cn_out_of_memory());
   executable->references = 1;
   executable->was_saved = was_saved;
-  cairn_status *status = build(executable, source);
+  cairn_status *status = cn_assignment_read(client, options, &executable->assignment);
+  if (!status) status = build(executable, source);
   if (status)
     release(executable);
   else
@@ -75,14 +79,25 @@ static pjrt_error *create(cairn_text source, bool was_saved, pjrt_executable **o
   return cn_pjrt_error(status);
 }
 
-// The options choose devices and tune XLA, so none of them matters here.
 pjrt_error *cn_pjrt_compile(pjrt_compile_args *call) {
   if (!cn_text_is(call->program->format, "mlir"))
     return cn_pjrt_refuse(CAIRN_UNSUPPORTED, "Cairn compiles MLIR, not HLO");
-  return create((cairn_text){call->program->code, call->program->size}, false, &call->out_executable);
+  return create(call->client, call->options, (cairn_text){call->program->code, call->program->size}, false,
+                &call->out_executable);
 }
 
 static pjrt_executable *executable_of(const pjrt_query *call) { return call->subject; }
+
+CN_PJRT_ANSWER(replica_count, size, executable_of(call)->assignment.replicas)
+CN_PJRT_ANSWER(partition_count, size, executable_of(call)->assignment.partitions)
+CN_PJRT_ANSWER(executable_devices, list,
+               (pjrt_list){(const void *)executable_of(call)->assignment.local,
+                           executable_of(call)->assignment.local_count})
+
+pjrt_error *cn_pjrt_device_assignment(pjrt_query *call) {
+  cn_pjrt_lend_bytes(call, executable_of(call)->assignment.message);
+  return NULL;
+}
 
 static void release_saved(void *owner) {
   cairn_text *bytes = owner;
@@ -107,7 +122,7 @@ pjrt_error *cn_pjrt_serialize(pjrt_query *call) {
 }
 
 pjrt_error *cn_pjrt_deserialize(pjrt_deserialize_args *call) {
-  return create(call->bytes, true, &call->out_executable);
+  return create(call->client, call->options, call->bytes, true, &call->out_executable);
 }
 
 pjrt_error *cn_pjrt_retain_executable(pjrt_query *call) {

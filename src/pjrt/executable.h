@@ -1,7 +1,7 @@
 // A compiled program. It stands for both of PJRT's executables, the loaded one and the plain one.
 #ifndef CN_PJRT_EXECUTABLE_H
 #define CN_PJRT_EXECUTABLE_H
-#include "pjrt/plugin.h"
+#include "pjrt/devices.h"
 #include <stdatomic.h>
 
 struct pjrt_executable {
@@ -9,6 +9,7 @@ struct pjrt_executable {
   cairn_text source; // The program reads its weights from here.
   bool was_saved;    // The source is a saved executable, not MLIR.
   cairn_program *program;
+  cn_assignment assignment;
   char *profile_stem; // Null unless it is profiled.
   const cairn_entry *entry;
   cairn_signature signature;

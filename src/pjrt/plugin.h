@@ -1,4 +1,4 @@
-// What the files of the PJRT plugin share. It offers one device with one memory, and does all work before it
+// What the files of the PJRT plugin share. It does all work before it
 // returns.
 #ifndef CN_PJRT_PLUGIN_H
 #define CN_PJRT_PLUGIN_H
@@ -13,6 +13,15 @@
 #include "pjrt/functions.def"
 
 #define CN_PJRT_MEMORY_KIND "device"
+
+// Defines a function that answers the query `call` with one expression.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CN_PJRT_ANSWER(name, field, ...)                                                                     \
+  pjrt_error *cn_pjrt_##name(pjrt_query *call) {                                                             \
+    call->answer.field = (__VA_ARGS__);                                                                      \
+    return NULL;                                                                                             \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Answers with bytes that live as long as the subject of the query does.
 void cn_pjrt_lend_bytes(pjrt_query *call, cairn_text bytes);

@@ -46,17 +46,23 @@ cairn_status *cairn_process_compile(cairn_text source, const cairn_compile_optio
   return cairn_compile(shared_compiler, source, options, out_program);
 }
 
-cairn_status *cairn_process_call(cairn_session *session, const cairn_entry *entry,
-                                 const cairn_tensor *arguments, size_t argument_count,
-                                 const cairn_tensor *results, size_t result_count) {
-  if (!session && !shared_session) {
+cairn_status *cn_process_session(cairn_session **out_session) {
+  if (!shared_session) {
     cairn_session *made, *none = NULL;
     cairn_session_options options = {.allocator = recycler, .features = cairn_available_features()};
     CN_TRY(cairn_session_create(&options, &made));
     if (!atomic_compare_exchange_strong(&shared_session, &none, made)) cairn_session_free(made);
   }
+  *out_session = shared_session;
+  return NULL;
+}
+
+cairn_status *cairn_process_call(cairn_session *session, const cairn_entry *entry,
+                                 const cairn_tensor *arguments, size_t argument_count,
+                                 const cairn_tensor *results, size_t result_count) {
+  if (!session) CN_TRY(cn_process_session(&session));
   cairn_call_frame frame = {arguments, argument_count, results, result_count, cn_begin_interruptible()};
-  cairn_status *status = cairn_call(session ? session : shared_session, entry, &frame);
+  cairn_status *status = cairn_call(session, entry, &frame);
   cn_end_interruptible(frame.cancellation);
   return status;
 }

@@ -4,6 +4,7 @@
 #ifndef CN_PJRT_PROCESS_H
 #define CN_PJRT_PROCESS_H
 #include "cairn/compiler.h"
+#include "cairn/devices.h"
 #include <pthread.h>
 
 CAIRN_BEGIN_API
@@ -29,9 +30,14 @@ void cairn_process_set_jax_linker(const cairn_linker *linker);
 // Makes a handler of `ffi_function`, which is written for XLA's foreign function interface.
 cairn_status *cairn_process_bind_ffi(void *ffi_function, const cairn_call_site *site,
                                      cairn_handler *out_handler);
+// Tells the other ranks of an MPI job, if there is one, that this one is ending.
+void cairn_process_resign(void);
 
 CAIRN_END_API
 
+// Makes it when it is first needed.
+cairn_status *cn_process_session(cairn_session **out_session);
+cairn_status *cn_process_join_world(cairn_world **out_world);
 cairn_linker cn_process_jax_linker(void);
 // For a program from cairn_process_compile. The bytes are from cairn_process_allocate.
 cairn_status *cn_process_save(const cairn_program *program, cairn_text *out_bytes);

@@ -38,7 +38,7 @@ const cn_xla_element cn_xla_elements[CAIRN_ELEMENT_COUNT] = {
 };
 
 static cairn_status *create_buffer(int pjrt_element, const int64_t *shape, size_t rank,
-                                   pjrt_buffer **out_buffer) {
+                                   const pjrt_device *device, pjrt_buffer **out_buffer) {
   static const int64_t no_elements = 0;
   cairn_type type = {0, rank, shape};
   while (type.element < CAIRN_ELEMENT_COUNT && cn_xla_elements[type.element].pjrt != pjrt_element)
@@ -48,7 +48,7 @@ static cairn_status *create_buffer(int pjrt_element, const int64_t *shape, size_
     return cn_error(CAIRN_UNSUPPORTED, "Cairn has no element type for PJRT's number %d", pjrt_element);
   if (rank > CN_MAX_RANK)
     return cn_error(CAIRN_UNSUPPORTED, "an array has at most %d dimensions", CN_MAX_RANK);
-  *out_buffer = cn_buffer_create(type);
+  *out_buffer = cn_buffer_create(type, device);
   return *out_buffer ? NULL : cn_out_of_memory();
 }
 
@@ -68,7 +68,8 @@ static pjrt_error *fill_with_copy(pjrt_buffer *buffer, const void *data, cn_stri
 
 // An array that is not aligned is copied, since each vector of it would straddle two cache lines.
 pjrt_error *cn_pjrt_from_host(pjrt_from_host_args *call) {
-  cairn_status *status = create_buffer(call->element, call->shape, call->rank, &call->out_buffer);
+  cairn_status *status = create_buffer(call->element, call->shape, call->rank,
+                                       call->memory ? call->memory : call->device, &call->out_buffer);
   if (status) return cn_pjrt_error(status);
   pjrt_buffer *buffer = call->out_buffer;
   cn_strided layout = layout_of(buffer, call->stride_count ? call->byte_strides : NULL);
@@ -97,7 +98,8 @@ static bool is_row_major(const pjrt_layout *layout, cairn_type type) {
 }
 
 pjrt_error *cn_pjrt_view(pjrt_view_args *call) {
-  cairn_status *status = create_buffer(call->element, call->shape, call->rank, &call->out_buffer);
+  cairn_status *status = create_buffer(call->element, call->shape, call->rank,
+                                       call->memory ? call->memory : call->device, &call->out_buffer);
   if (status) return cn_pjrt_error(status);
   pjrt_buffer *buffer = call->out_buffer;
   if (!is_row_major(call->layout, buffer->tensor.type)) {
@@ -130,7 +132,7 @@ pjrt_error *cn_pjrt_to_host(pjrt_to_host_args *call) {
 pjrt_error *cn_pjrt_copy_buffer(pjrt_copy_args *call) {
   pjrt_error *error = cn_buffer_hold(call->buffer);
   if (error) return error;
-  call->out_copy = cn_buffer_create(call->buffer->tensor.type);
+  call->out_copy = cn_buffer_create(call->buffer->tensor.type, call->place);
   error = call->out_copy
               ? fill_with_copy(call->out_copy, call->buffer->tensor.data, layout_of(call->buffer, NULL))
               : cn_pjrt_error(cn_out_of_memory());

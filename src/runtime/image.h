@@ -26,6 +26,8 @@ typedef struct cn_image_entry {
   // For each result, an argument that the code expects in the result's memory, or -1. Null if there is none.
   const int64_t *donors;
   size_t arena_bytes;
+  const cairn_text *shardings; // Of the arguments and then the results, if those are shards.
+  size_t sharding_count;
 } cn_image_entry;
 
 // Whether each donor is an argument in memory, of its result's size.

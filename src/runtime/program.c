@@ -1,5 +1,6 @@
 // Loading an image, and what a program tells about itself.
 #include "runtime/program.h"
+#include "cairn/devices.h"
 #include "support/file.h"
 #include "support/text.h"
 #include <dlfcn.h>
@@ -117,6 +118,18 @@ cairn_signature cairn_entry_signature(const cairn_entry *entry) { return entry->
 
 int64_t cairn_entry_donor(const cairn_entry *entry, size_t result) {
   return entry->image->donors ? entry->image->donors[result] : -1;
+}
+
+static cairn_text sharding_at(const cn_image_entry *entry, size_t position) {
+  return position < entry->sharding_count ? entry->shardings[position] : cn_text("{replicated}");
+}
+
+cairn_text cairn_entry_argument_sharding(const cairn_entry *entry, size_t argument) {
+  return sharding_at(entry->image, argument);
+}
+
+cairn_text cairn_entry_result_sharding(const cairn_entry *entry, size_t result) {
+  return sharding_at(entry->image, entry->image->signature.types.argument_count + result);
 }
 
 size_t cairn_entry_working_bytes(const cairn_entry *entry) { return entry->image->arena_bytes; }

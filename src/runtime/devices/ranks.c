@@ -37,7 +37,7 @@ struct cairn_world {
   double patience;
   bool has_started_mpi;
   pthread_mutex_t lock; // Held for a whole call. Guards all below.
-  bool is_broken;
+  bool has_failed, has_resigned;
   cn_arena arena; // Holds `pending`, and copies of what channels are sending.
   CN_LIST(request) pending;
 };
@@ -90,8 +90,10 @@ cairn_status *cairn_world_join(cairn_world **out_world) {
 }
 
 // These are empty, so they leave at once.
-static void say_farewell(const cairn_world *world) {
+static void say_farewell(cairn_world *world) {
   const cn_mpi *mpi = &world->mpi;
+  if (world->has_resigned) return;
+  world->has_resigned = true;
   for (int rank = 0; rank < world->size; rank++) {
     mpi_handle sending;
     int is_done;
@@ -100,11 +102,17 @@ static void say_farewell(const cairn_world *world) {
   }
 }
 
+void cairn_world_resign(cairn_world *world) {
+  pthread_mutex_lock(&world->lock);
+  say_farewell(world);
+  pthread_mutex_unlock(&world->lock);
+}
+
 // A rank that has failed ends without finishing MPI, which has mpirun end the others.
 void cairn_world_leave(cairn_world *world) {
   if (!world) return;
-  if (!world->is_broken) say_farewell(world);
-  if (!world->is_broken && world->has_started_mpi) world->mpi.finish();
+  cairn_world_resign(world);
+  if (!world->has_failed && world->has_started_mpi) world->mpi.finish();
   cn_arena_free(&world->arena);
   pthread_mutex_destroy(&world->lock);
   free(world);
@@ -222,13 +230,13 @@ static cairn_status *transfer_between_ranks(cn_device *device, const cn_transfer
 static cairn_status *call_and_flush(cairn_session *session, const cairn_entry *entry,
                                     const cairn_call_frame *frame, rank_device *self) {
   cairn_world *world = self->world;
-  if (world->is_broken)
-    return cn_error(CAIRN_FAILED, "the ranks are out of step since an earlier call failed");
+  if (world->has_resigned)
+    return cn_error(CAIRN_FAILED, "this rank has left the others, or an earlier call of it failed");
   cairn_status *status = cn_call_as_device(session, entry, frame, &self->device);
   for (size_t i = 0; i < world->pending.count; i++) world->pending.items[i].is_awaited = true;
   if (!status) status = await_requests(self);
   if (!status) return NULL;
-  world->is_broken = true;
+  world->has_failed = true;
   for (size_t i = 0; i < world->pending.count; i++) world->mpi.cancel(&world->pending.items[i].handle);
   say_farewell(world);
   return status;

@@ -96,12 +96,12 @@ static bool is_sound_entry(const void *record) {
 }
 
 #define THIS cn_image_entry
-static const cn_wire_record entry_record = {"Entry",
-                                            FIELDS(ONE(1, TEXT, name), ONE(3, UNSIGNED, offset),
-                                                   ONE(5, RECORD, signature, .record = &signature_record),
-                                                   IMPLIED(7, SIGNED, donors, entry_results),
-                                                   ONE(9, UNSIGNED, arena_bytes)),
-                                            is_sound_entry};
+static const cn_wire_record entry_record = {
+    "Entry",
+    FIELDS(ONE(1, TEXT, name), ONE(3, UNSIGNED, offset),
+           ONE(5, RECORD, signature, .record = &signature_record), IMPLIED(7, SIGNED, donors, entry_results),
+           ONE(9, UNSIGNED, arena_bytes), COUNTED(2, TEXT, shardings, sharding_count)),
+    is_sound_entry};
 #undef THIS
 
 static size_t call_results(const void *record) {

@@ -70,13 +70,6 @@ void cn_wire_write(cn_buffer *buffer, const cn_wire_record *layout, const void *
   }
 }
 
-typedef struct wire_item {
-  uint64_t number;
-  encoding encoding;
-  uint64_t bits;
-  cairn_text bytes;
-} wire_item;
-
 static bool take_bytes(cairn_text *input, uint64_t size, cairn_text *out_bytes) {
   if (size > input->size) return false;
   *out_bytes = (cairn_text){input->data, size};
@@ -84,7 +77,7 @@ static bool take_bytes(cairn_text *input, uint64_t size, cairn_text *out_bytes) 
   return true;
 }
 
-static bool take_varint(cairn_text *input, uint64_t *out_value) {
+bool cn_wire_take_varint(cairn_text *input, uint64_t *out_value) {
   *out_value = 0;
   cairn_text byte;
   for (int shift = 0; shift < 64 && take_bytes(input, 1, &byte); shift += 7) {
@@ -94,16 +87,25 @@ static bool take_varint(cairn_text *input, uint64_t *out_value) {
   return false;
 }
 
-static bool take_item(cairn_text *input, wire_item *out_item) {
+static bool take_item(cairn_text *input, cn_wire_item *out_item) {
   uint64_t key;
-  if (!take_varint(input, &key)) return false;
-  *out_item = (wire_item){key >> ENCODING_BITS, (encoding)(key & cn_low_bits(ENCODING_BITS))};
-  switch (out_item->encoding) {
-  case VARINT: return take_varint(input, &out_item->bits);
+  if (!cn_wire_take_varint(input, &key)) return false;
+  *out_item = (cn_wire_item){key >> ENCODING_BITS, key & cn_low_bits(ENCODING_BITS)};
+  switch ((encoding)out_item->encoding) {
+  case VARINT: return cn_wire_take_varint(input, &out_item->bits);
   case FIXED64: return take_bytes(input, sizeof(uint64_t), &out_item->bytes);
   case FIXED32: return take_bytes(input, sizeof(uint32_t), &out_item->bytes);
   case DELIMITED:
-    return take_varint(input, &out_item->bits) && take_bytes(input, out_item->bits, &out_item->bytes);
+    return cn_wire_take_varint(input, &out_item->bits) && take_bytes(input, out_item->bits, &out_item->bytes);
+  }
+  return false;
+}
+
+bool cn_wire_take_field(cairn_text *input, uint64_t number, cn_wire_item *out_item) {
+  for (cn_wire_item item; take_item(input, &item);) {
+    if (item.number != number) continue;
+    *out_item = item;
+    return true;
   }
   return false;
 }
@@ -123,7 +125,7 @@ static cairn_status *malformed(const reader *self) {
   return cn_error(CAIRN_INVALID_ARGUMENT, "a record of the kind %s is malformed", self->layout->name);
 }
 
-static cairn_status *read_item(const reader *self, const cn_wire_field *field, wire_item item,
+static cairn_status *read_item(const reader *self, const cn_wire_field *field, cn_wire_item item,
                                void *out_item) {
   switch (field->kind) {
   case CN_WIRE_UNSIGNED:
@@ -147,7 +149,7 @@ static cairn_status *read_item(const reader *self, const cn_wire_field *field, w
 
 static cairn_status *read_field(const reader *self, const cn_wire_field *field) {
   size_t count = 0;
-  wire_item item;
+  cn_wire_item item;
   for (cairn_text rest = self->input; take_item(&rest, &item);) count += item.number == field->number;
   if (!count) return NULL;
 
@@ -169,7 +171,7 @@ static cairn_status *read_field(const reader *self, const cn_wire_field *field) 
 }
 
 static cairn_status *check_items(const reader *self) {
-  wire_item item;
+  cn_wire_item item;
   for (cairn_text rest = self->input; rest.size;) {
     if (!take_item(&rest, &item)) return malformed(self);
     const cn_wire_field *field = self->layout->fields;

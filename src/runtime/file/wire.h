@@ -41,4 +41,15 @@ typedef struct cn_wire_record {
 void cn_wire_write(cn_buffer *buffer, const cn_wire_record *layout, const void *record);
 // `out_record` starts as all zeros. An unknown odd field is CAIRN_UNSUPPORTED.
 cairn_status *cn_wire_read(cn_arena *arena, cairn_text input, const cn_wire_record *layout, void *out_record);
+
+// For picking from the messages of other programs. Both remove what they read from the front of `input`.
+typedef struct cn_wire_item {
+  uint64_t number, encoding;
+  uint64_t bits;
+  cairn_text bytes;
+} cn_wire_item;
+
+// Skips to the next field of this number.
+bool cn_wire_take_field(cairn_text *input, uint64_t number, cn_wire_item *out_item);
+bool cn_wire_take_varint(cairn_text *input, uint64_t *out_value);
 #endif

@@ -209,16 +209,15 @@ static cn_attr describe(const rewriter *self, const cn_tensor_plan *plan) {
   return cn_string_attr(plan->whole->context, cn_sharding_text(self->arena, plan->wanted));
 }
 
-static void report_shardings(const rewriter *self, cn_op *module, const cn_block *body) {
-  cn_context *context = cn_op_context(module);
+static void report_shardings(const rewriter *self, cn_op *function) {
+  const cn_block *body = cn_op_body(function, 0);
   const cn_tensor_plan *outlets = cn_map_get(&self->partitioner->outlets, body->last);
-  CN_LIST(cn_attr) arguments = {0}, results = {0};
+  CN_LIST(cn_attr) texts = {0};
   for (size_t i = 0; i < body->arguments.count; i++)
-    CN_PUSH(self->arena, &arguments, describe(self, cn_plan_of(self->partitioner, cn_argument(body, i))));
+    CN_PUSH(self->arena, &texts, describe(self, cn_plan_of(self->partitioner, cn_argument(body, i))));
   for (size_t i = 0; i < body->last->operands.count; i++)
-    CN_PUSH(self->arena, &results, describe(self, &outlets[i]));
-  cn_op_set_attr(module, CN_ARGUMENT_SHARDINGS, cn_array_attr(context, CN_SPAN(cn_attrs, arguments)));
-  cn_op_set_attr(module, CN_RESULT_SHARDINGS, cn_array_attr(context, CN_SPAN(cn_attrs, results)));
+    CN_PUSH(self->arena, &texts, describe(self, &outlets[i]));
+  cn_op_set_attr(function, "rt.shardings", cn_array_attr(cn_op_context(function), CN_SPAN(cn_attrs, texts)));
 }
 
 static cairn_status *partition_function(cn_partitioner *partitioner, cn_op *module, cn_op *function) {
@@ -231,7 +230,7 @@ static cairn_status *partition_function(cn_partitioner *partitioner, cn_op *modu
   if (takes_shards) define_like(&self, body->arguments, body->arguments);
   CN_TRY(rewrite_body(&self, body));
   (takes_shards ? supply_outlets : supply_whole)(&self, body->last);
-  if (takes_shards) report_shardings(&self, module, body);
+  if (takes_shards) report_shardings(&self, function);
   cn_function_update_type(function, cn_types_of(self.arena, body->last->operands));
   return NULL;
 }
