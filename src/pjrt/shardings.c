@@ -1,24 +1,50 @@
-// Telling JAX how a program's arguments and results lie on its devices. jaxlib reads that from the attributes
-// of the "optimized program", so this gives it a module that has those, and placeholders for the arguments.
+// Telling JAX how a program's arguments and results lie on its devices. jaxlib reads that from the "optimized
+// program", so this gives it a module with those attributes, the right shapes, and nothing else.
 #include "pjrt/executable.h"
+#include "runtime/element.h"
 #include "support/text.h"
+
+static void write_shardings(cn_buffer *text, const cairn_entry *entry) {
+  cairn_signature signature = cairn_entry_signature(entry);
+  cn_buffer_append(text, cn_text("mhlo.spmd_parameters_shardings = ["));
+  for (size_t i = 0; i < signature.argument_count; i++)
+    cn_buffer_format(text, "%s\"%.*s\"", i ? ", " : "", CN_SHOW(cairn_entry_argument_sharding(entry, i)));
+  bool is_tuple = signature.result_count != 1;
+  cn_buffer_format(text, "], mhlo.spmd_output_sharding = \"%s", is_tuple ? "{" : "");
+  for (size_t i = 0; i < signature.result_count; i++)
+    cn_buffer_format(text, "%s%.*s", i ? ", " : "", CN_SHOW(cairn_entry_result_sharding(entry, i)));
+  cn_buffer_append(text, cn_text(is_tuple ? "}\"" : "\""));
+}
+
+static const char *list_types(cn_arena *arena, const cairn_type *types, size_t count, bool names_them) {
+  cn_buffer text = {.arena = arena};
+  for (size_t i = 0; i < count; i++) {
+    if (i) cn_buffer_append(&text, cn_text(", "));
+    if (names_them) cn_buffer_format(&text, "%%%zu: ", i);
+    cn_buffer_format(&text, "tensor<%s>", cn_type_label(types[i]).text);
+  }
+  return cn_buffer_text(&text).data;
+}
+
+static void write_main(cn_buffer *text, cairn_signature signature) {
+  const char *results = list_types(text->arena, signature.results, signature.result_count, false);
+  cn_buffer_format(text, "func.func @main(%s) -> (%s) {\n",
+                   list_types(text->arena, signature.arguments, signature.argument_count, true), results);
+  if (signature.result_count)
+    cn_buffer_format(text, "%%r:%zu = stablehlo.custom_call @cairn() : () -> (%s)\n", signature.result_count, results);
+  cn_buffer_append(text, cn_text("\"func.return\"("));
+  for (size_t i = 0; i < signature.result_count; i++) cn_buffer_format(text, "%s%%r#%zu", i ? ", " : "", i);
+  cn_buffer_format(text, ") : (%s) -> ()\n}\n", results);
+}
 
 static cairn_status *write_module(cn_arena *arena, void *data) {
   const pjrt_optimized_program_args *call = data;
-  const cairn_entry *entry = call->executable->entry;
-  cairn_signature signature = call->executable->signature;
   cn_buffer text = {.arena = arena};
-  cn_buffer_append(&text, cn_text("module attributes {mhlo.spmd_parameters_shardings = ["));
-  for (size_t i = 0; i < signature.argument_count; i++)
-    cn_buffer_format(&text, "%s\"%.*s\"", i ? ", " : "", CN_SHOW(cairn_entry_argument_sharding(entry, i)));
-  bool is_tuple = signature.result_count != 1;
-  cn_buffer_format(&text, "], mhlo.spmd_output_sharding = \"%s", is_tuple ? "{" : "");
-  for (size_t i = 0; i < signature.result_count; i++)
-    cn_buffer_format(&text, "%s%.*s", i ? ", " : "", CN_SHOW(cairn_entry_result_sharding(entry, i)));
-  cn_buffer_format(&text, "%s\"} {\nfunc.func @main(", is_tuple ? "}" : "");
-  for (size_t i = 0; i < signature.argument_count; i++)
-    cn_buffer_format(&text, "%s%%%zu: tensor<i1>", i ? ", " : "", i);
-  cn_buffer_append(&text, cn_text(") { return }\n}\n"));
+  cn_buffer_append(&text, cn_text("module attributes {"));
+  write_shardings(&text, call->executable->entry);
+  cn_buffer_append(&text, cn_text("} {\n"));
+  write_main(&text, call->executable->signature);
+  cn_buffer_append(&text, cn_text("}\n"));
 
   pjrt_program *program = call->program;
   program->format = cn_text("mlir");

@@ -1,6 +1,7 @@
 // Unrolling and peeling scf.for.
 #include "dialect/affine/build.h"
 #include "dialect/arith/build.h"
+#include "dialect/memref/ops.h"
 #include "dialect/scf/build.h"
 #include "dialect/tensor/ops.h"
 #include "support/limits.h"

@@ -2,6 +2,7 @@
 #include "transform/structured/tile.h"
 #include "dialect/affine/build.h"
 #include "dialect/linalg/ops.h"
+#include "dialect/memref/build.h"
 #include "dialect/tensor/build.h"
 
 bool cn_is_linalg(const cn_op *op) {
