@@ -31,7 +31,8 @@ static void write_main(cn_buffer *text, cairn_signature signature) {
   cn_buffer_format(text, "func.func @main(%s) -> (%s) {\n",
                    list_types(text->arena, signature.arguments, signature.argument_count, true), results);
   if (signature.result_count)
-    cn_buffer_format(text, "%%r:%zu = stablehlo.custom_call @cairn() : () -> (%s)\n", signature.result_count, results);
+    cn_buffer_format(text, "%%r:%zu = stablehlo.custom_call @cairn() : () -> (%s)\n", signature.result_count,
+                     results);
   cn_buffer_append(text, cn_text("\"func.return\"("));
   for (size_t i = 0; i < signature.result_count; i++) cn_buffer_format(text, "%s%%r#%zu", i ? ", " : "", i);
   cn_buffer_format(text, ") : (%s) -> ()\n}\n", results);

@@ -94,7 +94,8 @@ cn_type cn_local_type(cn_arena *arena, cn_type whole, cn_sharding sharding) {
   return cn_type_with_shape(whole, (cn_i64s){sizes, sharding.rank});
 }
 
-// The grid of devices has a dimension for each of the tensor's, then one for the terms and one for the copies.
+// The grid of devices has a dimension for each of the tensor's, then one for the terms and one for the
+// copies.
 cairn_text cn_sharding_text(cn_arena *arena, cn_sharding sharding) {
   cn_split tiles = cn_sharding_joined(arena, (cn_sharding){sharding.dimensions, sharding.rank});
   if (!tiles && !sharding.terms) return cn_text("{replicated}");
@@ -103,12 +104,14 @@ cairn_text cn_sharding_text(cn_arena *arena, cn_sharding sharding) {
   if (!tiles && copy_count == 1) return cn_text("{unreduced}");
   cn_buffer text = {.arena = arena};
   cn_buffer_append(&text, cn_text("{devices=["));
-  for (size_t i = 0; i < sharding.rank; i++) cn_buffer_format(&text, "%" PRId64 ",", cn_split_count(sharding.dimensions[i]));
+  for (size_t i = 0; i < sharding.rank; i++)
+    cn_buffer_format(&text, "%" PRId64 ",", cn_split_count(sharding.dimensions[i]));
   if (sharding.terms) cn_buffer_format(&text, "%" PRId64 ",", cn_split_count(sharding.terms));
   if (copy_count > 1) cn_buffer_format(&text, "%" PRId64 ",", copy_count);
   text.size--;
   for (int64_t i = 0; i < (int64_t)copies.items.count; i++)
-    cn_buffer_format(&text, "%s%" PRId64, i ? "," : "]", copies.items.items[i % copy_count * copies.width + i / copy_count]);
+    cn_buffer_format(&text, "%s%" PRId64, i ? "," : "]",
+                     copies.items.items[i % copy_count * copies.width + i / copy_count]);
   if (sharding.terms)
     cn_buffer_format(&text, " last_tile_dims={unreduced%s}", copy_count > 1 ? ", replicated" : "");
   else if (copy_count > 1)
