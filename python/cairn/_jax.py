@@ -210,15 +210,18 @@ def _enable_fork() -> None:
 
     To the plugin all clients are the same, so programs and arrays may be mixed between them.
     """
-    from jax._src import compiler
+    from jax._src import compiler, xla_bridge
     from jax._src.interpreters import mlir
     from jax._src.lib import xla_client
 
-    def replace_thread_pool() -> None:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(mlir.global_thread_pool))  # Its end would wait for its threads.
+    def abandon_threads() -> None:
+        # Freeing these, even at exit, would wait for their threads.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object((mlir.global_thread_pool, *xla_bridge._backends.values())))
         mlir.global_thread_pool = type(mlir.global_thread_pool)()
+        if recent_context := getattr(mlir, "_thread_local_context", None):  # Newer releases reuse one, with its pool.
+            recent_context.set_local(None)
 
-    os.register_at_fork(after_in_child=replace_thread_pool)
+    os.register_at_fork(after_in_child=abandon_threads)
     parent = os.getpid()
     client_of = functools.cache(lambda process: xla_client.make_c_api_client(PLATFORM))
 

@@ -79,8 +79,8 @@ def test_jax_with_interrupts_forks_and_a_cache(tmp_path):
         print(total(x, x), flush=True)
         if not os.fork():
             print(total(x, x), total(x[1:], x), flush=True)
-            os._exit(0)
-        os.wait()
+            sys.exit()
+        assert os.wait()[1] == 0
 
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
         jax.monitoring.register_event_listener(lambda event: event.endswith("cache_hits") and print("hit"))
