@@ -46,6 +46,9 @@ typedef enum cairn_element {
 const char *cairn_element_name(cairn_element element);
 size_t cairn_element_bytes(cairn_element element);
 
+// In a signature: a size that each call decides.
+#define CAIRN_DYNAMIC INT64_MIN
+
 // The type of a dense, row-major tensor.
 typedef struct cairn_type {
   cairn_element element;
@@ -53,7 +56,7 @@ typedef struct cairn_type {
   const int64_t *shape;
 } cairn_type;
 
-// Saturates at SIZE_MAX.
+// Saturates at SIZE_MAX. Zero if a size is dynamic.
 size_t cairn_type_bytes(cairn_type type);
 
 // Borrowed memory that holds a value of `type`. It is aligned to its elements; 64 bytes is fastest.
@@ -154,6 +157,11 @@ typedef struct cairn_call_frame {
   size_t result_count;
   const cairn_cancellation *cancellation;       // Optional.
   const struct cairn_custom_call *custom_calls; // Optional: see cairn/linker.h.
+  // Optional. A result whose type still has a dynamic size gets its memory from this, once, when the sizes
+  // are known. `type.shape` lasts until it returns. Null means that memory is short. The memory is the
+  // caller's.
+  void *(*allocate_result)(void *self, size_t position, cairn_type type);
+  void *self;
 } cairn_call_frame;
 
 // Checks the tensors' types against the signature and runs the entry point. After a failure the results hold

@@ -1,6 +1,7 @@
 // The plain lowering of structured ops: one scalar loop for each of their loops, in order. It is always
 // right, so -O0 uses it for everything and the optimised path for whatever it has not vectorized. On tensors,
 // the loops carry the results.
+#include "dialect/affine/build.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/linalg/structured.h"
@@ -9,9 +10,18 @@
 #include "dialect/scf/build.h"
 #include "dialect/tensor/ops.h"
 #include "ir/pass.h"
+#include "ir/rewrite.h"
 #include "transform/memory/index_sum.h"
 
+typedef enum loop_style {
+  PLAIN,
+  PARALLEL,     // Each run of parallel loops is one scf.parallel.
+  FOR_BACK_END, // No loops of one turn and no affine ops; subscripts are summed as far out as they can be.
+  ON_TENSORS,   // The same for ops on tensors, which the loops carry.
+} loop_style;
+
 typedef struct loop_nest {
+  loop_style style;
   cn_values counters;
   cn_op *end;        // The body goes ahead of this op.
   cn_values carried; // The tensors that the op writes, as the body sees them.
@@ -48,68 +58,53 @@ static void build_writes(cn_arena *arena, cn_op *op, loop_nest nest, cn_values e
   hand_on(op, nest, CN_SPAN(cn_values, tensors));
 }
 
-// Builds loops from zero to `bounds` ahead of `op`. A loop of one turn is left out.
-static loop_nest build_nest(cn_arena *arena, cn_op *op, cn_values bounds) {
-  cn_value **counters = CN_NEW(arena, cn_value *, bounds.count);
+// Builds loops from zero to `extents` ahead of `op`.
+static loop_nest build_nest(cn_arena *arena, loop_style style, cn_op *op, cn_mixed_indices extents,
+                            uint64_t sequential) {
+  cn_value **counters = CN_NEW(arena, cn_value *, extents.count);
   size_t first_output = op->operands.count - op->results.count;
   loop_nest nest = {
-      {counters, bounds.count}, op, cn_values_slice(op->operands, first_output, op->results.count)};
-  if (!bounds.count) return nest;
+      style, {counters, extents.count}, op, cn_values_slice(op->operands, first_output, op->results.count)};
+  if (!extents.count) return nest;
   cn_builder builder = cn_builder_before(op);
+  cn_values bounds = cn_build_mixed_values(&builder, extents);
   cn_value *zero = cn_build_index(&builder, 0), *one = cn_build_index(&builder, 1);
-  for (size_t i = 0; i < bounds.count; i++) {
-    int64_t extent;
+  for (size_t i = 0, run; i < bounds.count; i += run ? run : 1) {
+    for (run = 0; style == PARALLEL && i + run < bounds.count && !(sequential >> (i + run) & 1);) run++;
     counters[i] = zero;
-    if (cn_constant_integer(bounds.items[i], &extent) && extent == 1) continue;
-    cn_for loop = cn_for_begin(&builder, zero, bounds.items[i], one, nest.carried);
-    hand_on(op, nest, loop.op->results);
-    counters[i] = loop.counter;
-    nest.carried = loop.carried;
-    nest.end = cn_scf_yield_build(&loop.body, loop.carried);
+    if (run) {
+      cn_parallel loop = cn_parallel_begin(
+          &builder, cn_build_mixed_values(&builder, cn_mixed_repeat(arena, 0, run)),
+          cn_values_slice(bounds, i, run), cn_build_mixed_values(&builder, cn_mixed_repeat(arena, 1, run)));
+      memcpy(counters + i, loop.counters.items, run * sizeof(cn_value *));
+      nest.end = loop.body.before;
+    } else if (style < FOR_BACK_END || !cn_mixed_is(extents.items[i], 1)) {
+      cn_for loop = cn_for_begin(&builder, zero, bounds.items[i], one, nest.carried);
+      hand_on(op, nest, loop.op->results);
+      counters[i] = loop.counter;
+      nest.carried = loop.carried;
+      nest.end = cn_scf_yield_build(&loop.body, loop.carried);
+    }
     builder = cn_builder_before(nest.end);
   }
   return nest;
 }
 
-static cn_value *build_size(cn_builder *builder, cn_value *shaped, size_t axis) {
-  return cn_build_mixed(builder, cn_build_size(builder, shaped, axis));
-}
-
-static loop_nest build_nest_over(cn_arena *arena, cn_op *op, cn_value *memref) {
+static loop_nest build_nest_over(cn_arena *arena, loop_style style, cn_op *op, cn_value *memref) {
   cn_builder builder = cn_builder_before(op);
-  cn_value_list bounds = {0};
-  for (size_t i = 0; i < memref->type->shape.count; i++)
-    CN_PUSH(arena, &bounds, build_size(&builder, memref, i));
-  return build_nest(arena, op, CN_SPAN(cn_values, bounds));
+  return build_nest(arena, style, op, cn_build_sizes(&builder, memref), 0);
 }
 
-static void convert_fill(cn_arena *arena, cn_op *op) {
-  loop_nest nest = build_nest_over(arena, op, cn_operand(op, 1));
+static void convert_fill(cn_arena *arena, loop_style style, cn_op *op) {
+  loop_nest nest = build_nest_over(arena, style, op, cn_operand(op, 1));
   build_writes(arena, op, nest, CN_VALUES(cn_operand(op, 0)), &nest.counters);
 }
 
 static void convert_copy(cn_arena *arena, cn_op *op) {
-  loop_nest nest = build_nest_over(arena, op, cn_memref_copy_source(op));
+  loop_nest nest = build_nest_over(arena, FOR_BACK_END, op, cn_memref_copy_source(op));
   cn_builder builder = cn_builder_before(nest.end);
   cn_value *element = cn_memref_load_build(&builder, cn_memref_copy_source(op), nest.counters);
   cn_memref_store_build(&builder, element, cn_memref_copy_target(op), nest.counters);
-}
-
-static size_t mapped_operand_count(const cn_structured *structured) {
-  return structured->inputs.count + (structured->is_sweep ? 0 : structured->outputs.count);
-}
-
-// The size of an operand's dimension that `loop` alone indexes, or null.
-static cn_value *build_dynamic_bound(cn_builder *builder, const cn_op *op, const cn_structured *structured,
-                                     size_t loop) {
-  for (size_t i = 0; i < mapped_operand_count(structured); i++) {
-    cn_attrs results = structured->maps[i]->children;
-    for (size_t axis = 0; axis < results.count; axis++) {
-      if (results.items[axis]->kind == CN_AFFINE_DIMENSION && results.items[axis]->integer == (int64_t)loop)
-        return build_size(builder, cn_operand(op, i), axis);
-    }
-  }
-  return NULL;
 }
 
 static cn_value *build_expression(cn_builder *builder, cn_attr expression, cn_values counters) {
@@ -135,6 +130,11 @@ static cn_values build_indices(cn_arena *arena, loop_nest nest, cn_attr map) {
   cn_linear_map linear;
   bool is_linear = cn_linear_map_read(arena, map, &linear);
   for (size_t i = 0; i < map->children.count; i++) {
+    if (nest.style < FOR_BACK_END && map->children.items[i]->kind != CN_AFFINE_DIMENSION) {
+      cn_applied_map subscript = cn_affine_result((cn_applied_map){map, nest.counters}, i);
+      indices[i] = cn_build_applied(&builder, CN_AFFINE_APPLY, cn_affine_canonical(arena, subscript));
+      continue;
+    }
     if (!is_linear || map->children.items[i]->kind == CN_AFFINE_DIMENSION) {
       indices[i] = build_expression(&builder, map->children.items[i], nest.counters);
       continue;
@@ -180,22 +180,12 @@ static void inline_body(cn_arena *arena, cn_op *op, const cn_structured *structu
     build_writes(arena, op, nest, body->last->operands, indices + structured->inputs.count);
 }
 
-static cairn_status *convert_structured(cn_arena *arena, cn_op *op) {
+static void convert_structured(cn_arena *arena, loop_style style, cn_op *op) {
   cn_structured structured = cn_structured_read(arena, op);
-  if (cn_i64s_contains(structured.extents, 0)) {
-    hand_on(op, (loop_nest){.end = op}, cn_values_slice(structured.outputs, 0, op->results.count));
-    return NULL;
-  }
+  if (style >= FOR_BACK_END && cn_i64s_contains(structured.extents, 0)) return;
   cn_builder builder = cn_builder_before(op);
-  cn_value **bounds = CN_NEW(arena, cn_value *, structured.extents.count);
-  for (size_t i = 0; i < structured.extents.count; i++) {
-    int64_t extent = structured.extents.items[i];
-    bounds[i] = extent == CN_DYNAMIC ? build_dynamic_bound(&builder, op, &structured, i)
-                                     : cn_build_index(&builder, extent);
-    if (!bounds[i]) return cn_op_error(op, "has no operand that gives the extent of loop %zu", i);
-  }
-  inline_body(arena, op, &structured, build_nest(arena, op, (cn_values){bounds, structured.extents.count}));
-  return NULL;
+  inline_body(arena, op, &structured,
+              build_nest(arena, style, op, cn_build_extents(&builder, &structured), structured.sequential));
 }
 
 static bool is_contiguous(const cn_value *memref) {
@@ -210,49 +200,61 @@ static bool has_tensor_operand(const cn_op *op) {
 }
 
 // Back ends copy contiguous memrefs themselves. Ops on tensors have to be bufferized first.
-static bool is_converted(const cn_op *op) {
+static bool is_converted(loop_style style, const cn_op *op) {
+  if (style == ON_TENSORS) return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && op->results.count;
   if (op->id == CN_MEMREF_COPY)
-    return !cn_operand(op, 0)->type->unranked && !cn_operand(op, 1)->type->unranked &&
+    return style == FOR_BACK_END && !cn_operand(op, 0)->type->unranked &&
+           !cn_operand(op, 1)->type->unranked &&
            !(is_contiguous(cn_operand(op, 0)) && is_contiguous(cn_operand(op, 1)));
   return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && !has_tensor_operand(op);
 }
 
-static bool is_converted_on_tensors(const cn_op *op) {
-  return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && op->results.count;
-}
-
-static cairn_status *convert_ops(const cn_pass_run *run, cn_op *root, bool (*is_chosen)(const cn_op *op)) {
+static cairn_status *convert(const cn_pass_run *run, loop_style style, cn_op *root) {
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
   for (size_t i = 0; i < ops.count; i++) {
     cn_op *op = ops.items[i];
-    if (!is_chosen(op)) continue;
+    if (!is_converted(style, op)) continue;
     cn_arena_mark mark = cn_arena_here(run->scratch);
     if (op->id == CN_LINALG_FILL)
-      convert_fill(run->scratch, op);
+      convert_fill(run->scratch, style, op);
     else if (op->id == CN_MEMREF_COPY)
       convert_copy(run->scratch, op);
     else
-      CN_TRY(convert_structured(run->scratch, op));
+      convert_structured(run->scratch, style, op);
     cn_op_erase(op);
     cn_arena_rewind(run->scratch, mark);
   }
+  if (style < FOR_BACK_END) cn_rewrite(root, &(cn_rewrite_options){.fold = true});
   return NULL;
 }
 
-static cairn_status *convert_linalg_to_loops(const cn_pass_run *run, cn_op *root) {
-  return convert_ops(run, root, is_converted);
+static cairn_status *convert_to_loops(const cn_pass_run *run, cn_op *root) {
+  return convert(run, cn_pass_flag(run, "for-back-end") ? FOR_BACK_END : PLAIN, root);
 }
 
-static cairn_status *convert_to_loops(const cn_pass_run *run, cn_op *root) {
-  return convert_ops(run, root, is_converted_on_tensors);
+static cairn_status *convert_to_parallel_loops(const cn_pass_run *run, cn_op *root) {
+  return convert(run, PARALLEL, root);
+}
+
+const cn_pass cn_convert_linalg_to_loops_pass = {.name = "convert-linalg-to-loops",
+                                                 .doc =
+                                                     "Turns structured ops on memrefs into scalar loops. "
+                                                     "for-back-end also takes strided copies, leaves out "
+                                                     "loops of one turn, and computes subscripts with arith.",
+                                                 .options = "for-back-end",
+                                                 .run = convert_to_loops};
+
+const cn_pass cn_convert_linalg_to_parallel_loops_pass = {
+    .name = "convert-linalg-to-parallel-loops",
+    .doc = "Turns structured ops on memrefs into scf.parallel, with scf.for for their reductions.",
+    .run = convert_to_parallel_loops};
+
+static cairn_status *convert_on_tensors(const cn_pass_run *run, cn_op *root) {
+  return convert(run, ON_TENSORS, root);
 }
 
 const cn_pass cn_convert_to_loops_pass = {
     .name = "convert-to-loops",
     .doc = "Turns structured ops on tensors into scalar loops that carry the results.",
-    .run = convert_to_loops};
-
-const cn_pass cn_convert_linalg_to_loops_pass = {.name = "convert-linalg-to-loops",
-                                                 .doc = "Turns structured ops on memrefs into scalar loops.",
-                                                 .run = convert_linalg_to_loops};
+    .run = convert_on_tensors};

@@ -25,8 +25,7 @@ static bool is_token(cn_type type) {
 
 static bool describe_type(cn_type type, cairn_type *out_type) {
   if (is_token(type)) type = cn_tensor_type(CN_I64S(0), type->context->i1);
-  if (type->kind == CN_TYPE_VECTOR || !cn_type_is_static(type)) return false;
-  if (type->kind == CN_TYPE_MEMREF && type->layout) return false;
+  if (type->kind == CN_TYPE_VECTOR || type->unranked) return false;
   for (cairn_element element = 0; element < CAIRN_ELEMENT_COUNT; element++) {
     if (!is_element(cn_element_info_of(element), cn_element_type(type))) continue;
     cn_i64s shape = type->shape;
@@ -52,7 +51,9 @@ static cairn_status *add_leaves(const cn_op *op, cn_types types, leaves *list) {
       continue;
     }
     cairn_type described;
-    if (!describe_type(type, &described))
+    // rt-expand-memrefs gives an entry point any sizes, and copies to and from any layout.
+    bool is_plain = cn_type_is_static(type) && (type->kind != CN_TYPE_MEMREF || !type->layout);
+    if (!describe_type(type, &described) || (!is_plain && !cn_op_has_trait(op, CN_SYMBOL)))
       return cn_op_unsupported(op, "cannot exchange a value of type %s with the runtime", cn_type_text(type));
     CN_PUSH(arena, &list->types, described);
     // A complex number does not fit a slot.

@@ -114,7 +114,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   if (job->options.takes_shards) CN_TRY(ask_for_shards(module));
   end_stage(job, "verify");
 
-  cn_pipeline pipeline = cn_default_pipeline(arena, !job->options.unoptimized, job->options.profile);
+  cn_pipeline pipeline = cn_default_pipeline(arena, module, !job->options.unoptimized, job->options.profile);
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   CN_TRY(cn_run_passes(&manager, pipeline.steps, pipeline.count, module));

@@ -1,9 +1,15 @@
 // The pipeline, as one list. docs/architecture.md says what each level does.
 #include "pipeline/pipeline.h"
+#include "dialect/check/ops.h"
+#include "dialect/chlo/ops.h"
+#include "dialect/func/ops.h"
+#include "dialect/sdy/ops.h"
+#include "dialect/stablehlo/ops.h"
 #include "pipeline/passes.h"
 
-// A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING.
-typedef enum condition { ALWAYS, OPTIMIZING, PROFILING } condition;
+// A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING, and a module that
+// is all StableHLO those marked GENERAL.
+typedef enum condition { ALWAYS, OPTIMIZING, PROFILING, GENERAL } condition;
 
 static const struct {
   condition condition;
@@ -14,6 +20,7 @@ static const struct {
     {ALWAYS, {&cn_sdy_drop_shardings_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
     {ALWAYS, {&cn_inline_pass}},
+    {GENERAL, {&cn_rt_split_entrypoints_pass}},
     {ALWAYS, {&cn_stablehlo_flatten_tuples_pass}},
     {ALWAYS, {&cn_stablehlo_refine_shapes_pass, "need-arguments"}},
     {ALWAYS, {&cn_stablehlo_legalize_quant_to_math_pass}},
@@ -26,6 +33,10 @@ static const struct {
     {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},
 
     // To structured ops.
+    {GENERAL, {&cn_lower_affine_pass}},
+    {GENERAL, {&cn_convert_elementwise_to_linalg_pass}},
+    {GENERAL, {&cn_canonicalize_pass}},
+    {GENERAL, {&cn_linalg_normalize_pass}},
     {ALWAYS, {&cn_convert_stablehlo_to_scf_pass}},
     {OPTIMIZING, {&cn_stablehlo_empty_stacked_outputs_pass}},
     {ALWAYS, {&cn_convert_stablehlo_to_linalg_pass}},
@@ -42,6 +53,9 @@ static const struct {
 
     // Buffers.
     {ALWAYS, {&cn_plan_bufferize_pass}},
+    {ALWAYS, {&cn_one_shot_bufferize_pass}},
+    {GENERAL, {&cn_rt_expand_memrefs_pass}},
+    {GENERAL, {&cn_plan_heap_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
     {PROFILING, {&cn_rt_profile_pass}},
 
@@ -54,15 +68,40 @@ static const struct {
     {OPTIMIZING, {&cn_linalg_vectorize_pass}},
 
     // Loops, and the calling convention.
-    {ALWAYS, {&cn_convert_linalg_to_loops_pass}},
+    {ALWAYS, {&cn_convert_linalg_to_loops_pass, "for-back-end"}},
     {ALWAYS, {&cn_rt_outline_parallel_pass}},
     {ALWAYS, {&cn_plan_scratch_pass}},
     {ALWAYS, {&cn_flatten_memrefs_pass}},
     {ALWAYS, {&cn_rt_convert_to_entrypoint_pass, "mark-public"}},
 };
 
-cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize, bool profile) {
-  const bool is_met[] = {[ALWAYS] = true, [OPTIMIZING] = optimize, [PROFILING] = profile};
+static bool is_graph_op(const cn_op *op) {
+  const cn_dialect *dialect = op->def->dialect;
+  return dialect == &cn_stablehlo_dialect || dialect == &cn_chlo_dialect || dialect == &cn_check_dialect ||
+         dialect == &cn_sdy_dialect || dialect == &cn_func_dialect;
+}
+
+static bool lack_memrefs(cn_values values) {
+  for (size_t i = 0; i < values.count; i++)
+    if (values.items[i]->type->kind == CN_TYPE_MEMREF) return false;
+  return true;
+}
+
+static bool is_graph(const cn_op *parent) {
+  for (size_t i = 0; i < parent->region_count; i++)
+    CN_EACH_BLOCK(block, &parent->regions[i]) {
+      if (!lack_memrefs(block->arguments)) return false;
+      CN_EACH_OP(op, block)
+        if (!is_graph_op(op) || (op->id == CN_FUNC_FUNC && !cn_op_body(op, 0)) || !is_graph(op)) return false;
+    }
+  return true;
+}
+
+cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, bool optimize, bool profile) {
+  const bool is_met[] = {[ALWAYS] = true,
+                         [OPTIMIZING] = optimize,
+                         [PROFILING] = profile,
+                         [GENERAL] = !module || !is_graph(module)};
   CN_LIST(cn_pass_step) steps = {0};
   for (size_t i = 0; i != CN_COUNT(stages); i++)
     if (is_met[stages[i].condition]) CN_PUSH(arena, &steps, stages[i].step);

@@ -8,5 +8,6 @@ typedef struct cn_pipeline {
   size_t count;
 } cn_pipeline;
 
-cn_pipeline cn_default_pipeline(cn_arena *arena, bool optimize, bool profile);
+// Leaves out passes that `module` cannot need. It may be null.
+cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, bool optimize, bool profile);
 #endif

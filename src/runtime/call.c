@@ -1,23 +1,10 @@
 // One call of an entry point: checking its tensors, laying out its memory, and serving its imports.
+#include "runtime/call.h"
 #include "runtime/devices/device.h"
 #include "runtime/element.h"
 #include "runtime/file/weights.h"
-#include "runtime/program.h"
-#include "runtime/session.h"
 #include "support/text.h"
 #include <fenv.h>
-#include <setjmp.h>
-
-typedef struct cn_call {
-  cairn_session *session;
-  const cairn_program *program;
-  cn_execution_context *contexts; // One for each thread.
-  cn_device *device;
-  _Atomic(cairn_status *) error;
-  const cairn_custom_call *custom_calls;
-  bool is_in_pool; // The pool is running its tasks.
-  jmp_buf *exit;
-} cn_call;
 
 static void fail(cn_call *call, cairn_status *status) {
   cairn_status *none = NULL;
@@ -46,14 +33,15 @@ static void import_set_error(cn_execution_context *context, const char *message,
 }
 
 static bool import_custom_call(cn_execution_context *context, int64_t site, uint64_t *slots) {
-  const cairn_program *program = context->call->program;
+  const cairn_program *program = context->call->entry->program;
   const cn_custom_call_handler *handler = &program->handlers[site];
   cn_invocation invocation = {&program->image.custom_calls[site],
                               handler->data,
                               slots,
                               cn_session_temporaries(context->call->session),
-                              context->call->custom_calls,
-                              context->call->device};
+                              context->call->frame->custom_calls,
+                              context->call->device,
+                              context->call};
   cairn_status *status = handler->run(&invocation);
   if (status) fail(context->call, status);
   return !status;
@@ -67,7 +55,8 @@ static const cn_imports imports = {
 };
 
 static cairn_status *check_tensors(const cairn_entry *entry, const char *role, const cairn_type *types,
-                                   size_t type_count, const cairn_tensor *tensors, size_t count) {
+                                   size_t type_count, const cairn_tensor *tensors, size_t count,
+                                   bool may_allocate) {
   cairn_text name = entry->image->name;
   if (count != type_count)
     return cn_error(CAIRN_INVALID_ARGUMENT, "'%.*s' has %zu %s%s, but was given %zu", CN_SHOW(name),
@@ -76,10 +65,11 @@ static cairn_status *check_tensors(const cairn_entry *entry, const char *role, c
     if ((unsigned)tensors[i].type.element >= CAIRN_ELEMENT_COUNT)
       return cn_error(CAIRN_INVALID_ARGUMENT, "%s %zu of '%.*s' has no valid element type", role, i,
                       CN_SHOW(name));
-    if (!cn_types_match(tensors[i].type, types[i]))
+    bool may_be_open = may_allocate && cn_type_is_open(types[i]);
+    if (!cn_type_fits(tensors[i].type, types[i]) || (cn_type_is_open(tensors[i].type) && !may_be_open))
       return cn_error(CAIRN_INVALID_ARGUMENT, "%s %zu of '%.*s' must be %s, but is %s", role, i,
                       CN_SHOW(name), cn_type_label(types[i]).text, cn_type_label(tensors[i].type).text);
-    if (!tensors[i].data && cairn_type_bytes(types[i]))
+    if (!tensors[i].data && cairn_type_bytes(tensors[i].type))
       return cn_error(CAIRN_INVALID_ARGUMENT, "%s %zu of '%.*s' has no data", role, i, CN_SHOW(name));
   }
   return NULL;
@@ -132,7 +122,8 @@ static void enter(cn_call *call, const cairn_entry *entry, const uint64_t *slots
 }
 
 static cairn_status *run(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame,
-                         cn_device *device, char *memory, const call_layout *layout) {
+                         cn_device *device, cn_workspace *workspace, const call_layout *layout) {
+  char *memory = workspace->memory;
   static const cairn_cancellation never = {0};
   const atomic_int *cancelled =
       (const atomic_int *)&(frame->cancellation ? frame->cancellation : &never)->requested;
@@ -145,8 +136,8 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   void **outputs = (void **)(memory + layout->outputs);
   for (size_t i = 0; i < frame->result_count; i++) outputs[i] = frame->results[i].data;
 
-  cn_call call = {session, entry->program, (cn_execution_context *)(memory + layout->contexts), device,
-                  .custom_calls = frame->custom_calls};
+  cn_call call = {
+      session, entry, frame, &workspace->heap, (cn_execution_context *)(memory + layout->contexts), device};
   for (int thread = 0; thread < session->options.threads; thread++)
     call.contexts[thread] = (cn_execution_context){
         .imports = &imports,
@@ -165,6 +156,7 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   fesetmode(FE_DFL_MODE);
   enter(&call, entry, slots);
   fesetmode(&host_mode);
+  cn_heap_end_call(call.heap, session->options.allocator);
 
   if (!*cancelled) return call.error;
   cairn_status_free(call.error);
@@ -175,9 +167,9 @@ cairn_status *cn_call_as_device(cairn_session *session, const cairn_entry *entry
                                 const cairn_call_frame *frame, cn_device *device) {
   cairn_signature signature = cairn_entry_signature(entry);
   CN_TRY(check_tensors(entry, "argument", signature.arguments, signature.argument_count, frame->arguments,
-                       frame->argument_count));
+                       frame->argument_count, false));
   CN_TRY(check_tensors(entry, "result", signature.results, signature.result_count, frame->results,
-                       frame->result_count));
+                       frame->result_count, frame->allocate_result));
   if (!device && entry->program->device_count)
     return cn_call_replicated(session, entry, frame, (size_t)entry->program->device_count);
   call_layout layout = lay_out(entry, session->options.threads);
@@ -185,7 +177,7 @@ cairn_status *cn_call_as_device(cairn_session *session, const cairn_entry *entry
   if (!workspace)
     return cn_error(CAIRN_OUT_OF_MEMORY, "out of memory: '%.*s' needs %zu bytes to work in",
                     CN_SHOW(entry->image->name), layout.size);
-  cairn_status *status = run(session, entry, frame, device, workspace->memory, &layout);
+  cairn_status *status = run(session, entry, frame, device, workspace, &layout);
   cn_session_give_back(session, workspace);
   return status;
 }

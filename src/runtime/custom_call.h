@@ -11,6 +11,7 @@ typedef struct cn_invocation {
   cairn_allocator allocator; // For temporaries. It recycles them, so a repeated call takes no new memory.
   const cairn_custom_call *frame_calls;
   struct cn_device *device; // Set if any handler of the program has a device_count.
+  struct cn_call *call;
 } cn_invocation;
 
 typedef struct cn_custom_call_handler {
@@ -28,7 +29,8 @@ typedef struct cn_custom_call_handler {
 typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cairn_linker *linker,
                                             const cn_image_custom_call *site,
                                             cn_custom_call_handler *out_handler);
-cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_lapack, cn_bind_collective;
+cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_lapack, cn_bind_collective,
+    cn_bind_service;
 
 // Tries all of those.
 cn_custom_call_binder cn_bind_custom_call;

@@ -56,7 +56,17 @@ size_t cairn_element_bytes(cairn_element element) {
 
 static cn_i64s shape_of(cairn_type type) { return (cn_i64s){type.shape, type.rank}; }
 
+bool cn_type_is_open(cairn_type type) { return cn_i64s_contains(shape_of(type), CAIRN_DYNAMIC); }
+
+bool cn_type_fits(cairn_type given, cairn_type wanted) {
+  bool fits = given.element == wanted.element && given.rank == wanted.rank;
+  for (size_t i = 0; fits && i < given.rank; i++)
+    fits = given.shape[i] == wanted.shape[i] || (wanted.shape[i] == CAIRN_DYNAMIC && given.shape[i] >= 0);
+  return fits;
+}
+
 size_t cairn_type_bytes(cairn_type type) {
+  if (cn_type_is_open(type)) return 0;
   int64_t count = cn_i64s_product(shape_of(type));
   size_t bytes;
   bool overflows = __builtin_mul_overflow(count, cairn_element_bytes(type.element), &bytes);
@@ -102,7 +112,8 @@ CN_PRINTF(2, 3) static void append(cn_label *label, const char *format, ...) {
 
 cn_label cn_type_label(cairn_type type) {
   cn_label label = {""};
-  for (size_t i = 0; i < type.rank; i++) append(&label, "%" PRId64 "x", type.shape[i]);
+  for (size_t i = 0; i < type.rank; i++)
+    append(&label, type.shape[i] == CAIRN_DYNAMIC ? "?x" : "%" PRId64 "x", type.shape[i]);
   append(&label, "%s", elements[type.element].name);
   return label;
 }

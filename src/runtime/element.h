@@ -29,6 +29,9 @@ static inline bool cn_is_integer_scalar(cairn_type type) {
   return !type.rank && cn_element_is_integer(type.element);
 }
 bool cn_types_match(cairn_type a, cairn_type b);
+// Whether it has a dynamic size, and whether `given` is `wanted` with any or none of those filled in.
+bool cn_type_is_open(cairn_type type);
+bool cn_type_fits(cairn_type given, cairn_type wanted);
 
 // A tensor is seen below as a row of real numbers: one for each element, or two if they are complex.
 size_t cn_number_count(cairn_type type);

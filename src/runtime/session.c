@@ -43,7 +43,9 @@ cairn_status *cairn_session_create(const cairn_session_options *options, cairn_s
 }
 
 static void free_workspace(cairn_allocator allocator, cn_workspace *workspace) {
-  if (workspace) allocator.release(allocator.self, workspace, sizeof *workspace + workspace->size);
+  if (!workspace) return;
+  cn_heap_free(&workspace->heap, allocator);
+  allocator.release(allocator.self, workspace, sizeof *workspace + workspace->size);
 }
 
 static cn_workspace *take_idle(cairn_session *session, cn_workspace **idle) {
@@ -75,6 +77,7 @@ static cn_workspace *borrow(cairn_session *session, cn_workspace **idle, size_t 
     workspace = allocator.allocate(allocator.self, sizeof *workspace + size);
     if (!workspace) return NULL;
     workspace->size = size;
+    workspace->heap = CN_EMPTY_HEAP;
   }
   if (session->options.poison_memory) memset(workspace->memory, 0xFF, size);
   return workspace;

@@ -2,6 +2,7 @@
 #ifndef CN_SESSION_H
 #define CN_SESSION_H
 #include "cairn/runtime.h"
+#include "runtime/heap.h"
 #include "runtime/pool.h"
 #include <pthread.h>
 
@@ -9,6 +10,7 @@
 typedef struct cn_workspace {
   struct cn_workspace *next_idle;
   size_t size;
+  cn_heap heap;
   _Alignas(64) char memory[];
 } cn_workspace;
 

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
 MLIR_OPT = shutil.which("mlir-opt-22")
@@ -93,3 +94,40 @@ def test_ops_mean_what_they_do_in_mlir(cairn_opt, tabled_ops, flags):
     assert cairn_opt(program, *flags).stdout.decode() == theirs.decode()
     bytecode = subprocess.check_output([MLIR_OPT, "--emit-bytecode"], input=program, timeout=60)
     assert cairn_opt(bytecode, *flags).stdout == theirs
+
+
+def expected_result(op, a, b, c, zero_points):
+    """By the op's subscripts, one point at a time."""
+    c = c.copy()
+    p, q = zero_points if op.is_quantized else (0, 0)
+    for point in np.ndindex(*op.extents.values()):
+        loops = dict(zip(op.extents, point, strict=True))
+        at_a, at_b, at_c = (tuple(op.position(subscript, loops) for subscript in operand) for operand in op.operands)
+        x = int(a[at_a]) % 256 if op.name.endswith("unsigned") else int(a[at_a])
+        if "max" in op.name or "min" in op.name:
+            c[at_c] = (max if "max" in op.name else min)(c[at_c], x)
+        else:
+            c[at_c] += x if "sum" in op.name else (x - p) * (int(b[at_b]) - q)
+    return c
+
+
+def test_ops_compute_what_their_subscripts_say(run_with, tabled_ops):
+    rng = np.random.default_rng(0)
+    arrays, arguments, lines, expected = [], [], [], []
+    for i, op in enumerate(tabled_ops):
+        a, b = (rng.integers(-128, 128, shape, dtype=np.int8) for shape in op.shapes[:2])
+        c = rng.integers(0, 100, op.shapes[2], dtype=np.int32)
+        names = [f"%a{i}", f"%b{i}", f"%c{i}"]
+        arrays += [a, b, c]
+        arguments += [f"{name}: {type_}" for name, type_ in zip(names, op.types(), strict=True)]
+        lines.append(op.text(f"%r{i}", names))
+        expected.append(expected_result(op, a, b, c, (3, -5)))
+    types = ", ".join(op.types()[2] for op in tabled_ops)
+    program = f"""func.func @main({", ".join(arguments)}, %p: i32, %q: i32) -> ({types}) {{
+      {" ".join(lines)}
+      return {", ".join(f"%r{i}" for i in range(len(lines)))} : {types}
+    }}"""
+    for flags in [["-O0"], []]:
+        results = run_with(flags, program, *arrays, np.int32(3), np.int32(-5))
+        for op, got, wanted in zip(tabled_ops, results, expected, strict=True):
+            np.testing.assert_array_equal(got, wanted, op.name)

@@ -22,6 +22,8 @@ cairn_status *start_job(cli_job *job) {
       .poison_memory = job->options.expect || job->options.command == COMMAND_CHECK,
   };
   if (job->options.features) CN_TRY(cairn_features_parse(job->options.features, &session.features));
+  job->libraries.arena = job->arena;
+  CN_TRY(open_libraries(&job->libraries, job->options.libraries));
   return cairn_session_create(&session, &job->session);
 }
 
@@ -70,6 +72,7 @@ cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text so
       .profile = job->options.profile || job->options.trace,
       .borrows_source = cn_is_bytecode(source),
       .entry = job->options.entry ? job->options.entry : "main",
+      .linker = library_linker(&job->libraries),
       .on_stage = job->options.timing ? record_stage : NULL,
       .observer = job,
   };
@@ -120,7 +123,7 @@ cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_
     return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled already, so %s cannot apply", path, flag);
 
   drop_program(job);
-  cairn_load_options options = {.target = job->options.target};
+  cairn_load_options options = {.target = job->options.target, .linker = library_linker(&job->libraries)};
   double start = cn_clock_seconds();
   CN_TRY(is_mapped ? cairn_program_load(path, &options, &job->program)
                    : cairn_program_load_bytes(*out_source, &options, &job->program));
@@ -163,10 +166,14 @@ static cairn_status *check_inputs(const cli_job *job) {
     return cn_error(CAIRN_INVALID_ARGUMENT, "'%.*s' takes %zu input%s, but was given %zu%s", CN_SHOW(name),
                     wanted, wanted == 1 ? "" : "s", given, hint);
   }
+  for (size_t i = given; i < wanted; i++)
+    if (cn_type_is_open(signature.arguments[i]))
+      return cn_error(CAIRN_INVALID_ARGUMENT, "argument %zu has a dynamic shape, %s, so it needs an input", i,
+                      cn_type_label(signature.arguments[i]).text);
   for (size_t i = 0; i < given; i++) {
     const stored_array *input = &job->inputs.items[i];
     cairn_type type = array_type(input, signature.arguments[i].element);
-    if (!cn_types_match(type, signature.arguments[i]))
+    if (!cn_type_fits(type, signature.arguments[i]))
       return cn_error(CAIRN_INVALID_ARGUMENT, "argument %zu of '%.*s' must be %s, but %s is %s", i,
                       CN_SHOW(name), cn_type_label(signature.arguments[i]).text, input->name,
                       cn_type_label(type).text);
@@ -192,13 +199,37 @@ static cairn_tensor *allocate_tensors(cn_arena *arena, const cairn_type *types, 
   return tensors;
 }
 
+typedef struct result_request {
+  cairn_tensor *result;
+  cairn_type type;
+} result_request;
+
+static cairn_status *make_result(cn_arena *arena, void *data) {
+  result_request *request = data;
+  request->type.shape = cn_arena_copy(arena, request->type.shape, request->type.rank, sizeof(int64_t));
+  *request->result = *allocate_tensors(arena, &request->type, 1);
+  return NULL;
+}
+
+// Later calls have the same inputs, so they find the result ready.
+static void *allocate_result(void *self, size_t position, cairn_type type) {
+  cli_job *job = self;
+  cairn_status_free(
+      cn_arena_guard(job->arena, make_result, &(result_request){&job->results[position], type}));
+  return cn_type_is_open(job->results[position].type) ? NULL : job->results[position].data;
+}
+
 cairn_status *prepare_call(cli_job *job) {
   CN_TRY(check_inputs(job));
   cairn_signature signature = cairn_entry_signature(job->entry);
-  job->frame =
-      (cairn_call_frame){.argument_count = signature.argument_count, .result_count = signature.result_count};
-  job->frame.arguments = allocate_tensors(job->arena, signature.arguments, signature.argument_count);
-  job->frame.results = allocate_tensors(job->arena, signature.results, signature.result_count);
+  job->frame = (cairn_call_frame){.argument_count = signature.argument_count,
+                                  .result_count = signature.result_count,
+                                  .allocate_result = allocate_result,
+                                  .self = job};
+  cairn_type *types = cn_arena_copy(job->arena, signature.arguments, signature.argument_count, sizeof *types);
+  for (size_t i = 0; i < job->inputs.count; i++) types[i].shape = job->inputs.items[i].type.shape;
+  job->frame.arguments = allocate_tensors(job->arena, types, signature.argument_count);
+  job->frame.results = job->results = allocate_tensors(job->arena, signature.results, signature.result_count);
   for (size_t i = 0; i < job->inputs.count; i++)
     CN_TRY(read_array(job->arena, &job->inputs.items[i], job->frame.arguments[i].data));
   return NULL;

@@ -3,7 +3,7 @@
 #define CN_JOB_H
 #include "arrays.h"
 #include "cairn/compiler.h"
-#include "options.h"
+#include "libraries.h"
 
 typedef struct stage_time {
   const char *name;
@@ -18,6 +18,7 @@ typedef struct cli_job {
   bool borrows_model, is_executable;
   array_list inputs, expected;
   CN_LIST(cairn_compiler *) compilers; // Only `cairn compile` has more than one.
+  library_list libraries;
   cairn_session *session;
   cairn_program *program;
   double compile_seconds;
@@ -25,7 +26,8 @@ typedef struct cli_job {
   size_t stage_count;
   const cairn_entry *entry;
   cairn_call_frame frame;
-  bool has_failed; // An error has been printed already.
+  cairn_tensor *results; // Those of the frame, which a call completes if their sizes are dynamic.
+  bool has_failed;       // An error has been printed already.
 } cli_job;
 
 cairn_status *start_job(cli_job *job);

@@ -27,6 +27,7 @@ const char usage[] =
     "  --entry NAME       the function to call (default: main, or the only public one)\n"
     "  --threads N        (default: CAIRN_NUM_THREADS, or the CPUs that the process may use)\n"
     "  --features A,B     the runtime's modules to load (default: core)\n"
+    "  --shared-libs A,B  libraries that hold the C functions which MODEL declares\n"
     "  --target T         x86-64-v3 (AVX2) or x86-64-v4 (AVX-512) (default: the best available)\n"
     "  -O0                lower every op to plain scalar loops\n"
     "  --profile          print each kernel's time, rates and source line to standard error\n"
@@ -52,6 +53,7 @@ typedef enum option_key {
   ENTRY,
   THREADS,
   FEATURES,
+  SHARED_LIBS,
   TARGET,
   PERF_MAP,
   PROFILE,
@@ -68,6 +70,7 @@ static const struct option long_options[] = {
     {"entry", required_argument, NULL, ENTRY},
     {"threads", required_argument, NULL, THREADS},
     {"features", required_argument, NULL, FEATURES},
+    {"shared-libs", required_argument, NULL, SHARED_LIBS},
     {"target", required_argument, NULL, TARGET},
     {"perf-map", no_argument, NULL, PERF_MAP},
     {"profile", no_argument, NULL, PROFILE},
@@ -110,6 +113,7 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
   case ENTRY: options->entry = optarg; return NULL;
   case THREADS: return parse_threads(optarg, &options->threads);
   case FEATURES: options->features = optarg; return NULL;
+  case SHARED_LIBS: CN_PUSH(arena, &options->libraries, optarg); return NULL;
   case TARGET: options->target = optarg; return NULL;
   case PROFILE: options->profile = true; return NULL;
   case TRACE: options->trace = optarg; return NULL;
@@ -139,6 +143,7 @@ static cairn_status *take_command(cli_options *options) {
 static const char *misplaced_option(const cli_options *options) {
   bool compiles = options->command == COMMAND_COMPILE;
   if (compiles && options->features) return "--features";
+  if (compiles && options->libraries.count) return "--shared-libs";
   if (!compiles && options->has_emit) return "--emit";
   if (!compiles && options->command != COMMAND_RUN && options->output) return "--output";
   if (options->command != COMMAND_RUN && options->expect) return "--expect";

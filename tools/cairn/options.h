@@ -18,7 +18,7 @@ typedef CN_LIST(const char *) string_list;
 
 typedef struct cli_options {
   command command;
-  string_list files, inputs;
+  string_list files, inputs, libraries;
   const char *entry, *output, *expect, *target, *features;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.

@@ -89,6 +89,7 @@ cn_value *cn_counting(cn_lowering *lowering, cn_type type, size_t dimension);
 cn_value *cn_copied(cn_lowering *lowering, cn_value *source, cn_attr map, cn_i64s shape);
 cn_value *cn_transposed(cn_lowering *lowering, cn_value *source, cn_i64s permutation);
 cn_value *cn_reversed(cn_lowering *lowering, cn_value *source, cn_i64s dimensions);
+cn_value *cn_concatenated(cn_lowering *lowering, cn_values pieces, size_t dimension, cn_type type);
 typedef struct cn_padding {
   int64_t low, high, interior;
 } cn_padding;

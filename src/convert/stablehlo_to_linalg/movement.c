@@ -247,18 +247,22 @@ static cn_value *read_pieces(const concatenation *joined, cn_builder *builder, s
   return cn_branch_end(&branch, CN_VALUES(early), CN_VALUES(late)).items[0];
 }
 
-cn_value *cn_lower_concatenate(cn_lowering *lowering, const cn_op *op) {
-  concatenation joined = {.lowering = lowering, .dimension = (size_t)cn_stablehlo_concatenate_dimension(op)};
+cn_value *cn_concatenated(cn_lowering *lowering, cn_values pieces, size_t dimension, cn_type type) {
+  concatenation joined = {.lowering = lowering, .dimension = dimension};
   int64_t start = 0;
-  for (size_t i = 0; i < op->operands.count; i++) {
-    if (cn_is_empty(cn_operand(op, i))) continue;
-    CN_PUSH(lowering->arena, &joined.pieces, cn_operand(op, i));
+  for (size_t i = 0; i < pieces.count; i++) {
+    if (cn_is_empty(pieces.items[i])) continue;
+    CN_PUSH(lowering->arena, &joined.pieces, pieces.items[i]);
     CN_PUSH(lowering->arena, &joined.starts, start);
-    start += cn_shape(cn_operand(op, i)).items[joined.dimension];
+    start += cn_shape(pieces.items[i]).items[joined.dimension];
   }
   if (joined.pieces.count == 1) return joined.pieces.items[0];
-  cn_type type = cn_result(op, 0)->type;
   cn_structured_body body = cn_generic_begin(lowering, type, CN_NO_VALUES, CN_NO_ATTRS);
   joined.indices = (cn_values){cn_loop_indices(lowering, &body, type->shape), type->shape.count};
   return cn_generic_end(&body, read_pieces(&joined, &body.builder, 0, joined.pieces.count));
+}
+
+cn_value *cn_lower_concatenate(cn_lowering *lowering, const cn_op *op) {
+  return cn_concatenated(lowering, op->operands, (size_t)cn_stablehlo_concatenate_dimension(op),
+                         cn_result(op, 0)->type);
 }

@@ -39,6 +39,32 @@ static cn_loops read_loops(const cn_op *op) {
   return loops;
 }
 
+static cn_attr with_subscript(cn_arena *arena, cn_attr map, size_t position, cn_attr subscript) {
+  cn_attr *subscripts = cn_arena_copy(arena, map->children.items, map->children.count, sizeof(cn_attr));
+  subscripts[position] = subscript;
+  return cn_affine_map(map->context, cn_affine_map_dimension_count(map), 0,
+                       (cn_attrs){subscripts, map->children.count});
+}
+
+static bool never_wraps(cn_attr subscript, cn_i64s extents) {
+  if (subscript->kind != CN_AFFINE_MODULO) return false;
+  cn_attr loop = subscript->children.items[0], modulus = subscript->children.items[1];
+  return loop->kind == CN_AFFINE_DIMENSION && modulus->kind == CN_AFFINE_CONSTANT &&
+         extents.items[loop->integer] != CN_DYNAMIC && extents.items[loop->integer] <= modulus->integer;
+}
+
+static const cn_attr *without_idle_remainders(cn_arena *arena, cn_attrs maps, cn_i64s extents) {
+  cn_attr *plain = NULL;
+  for (size_t i = 0; i < maps.count; i++)
+    for (size_t j = 0; j < maps.items[i]->children.count; j++) {
+      cn_attr subscript = maps.items[i]->children.items[j];
+      if (!never_wraps(subscript, extents)) continue;
+      if (!plain) plain = cn_arena_copy(arena, maps.items, maps.count, sizeof(cn_attr));
+      plain[i] = with_subscript(arena, plain[i], j, subscript->children.items[0]);
+    }
+  return plain ? plain : maps.items;
+}
+
 cn_structured cn_structured_read(cn_arena *arena, const cn_op *op) {
   cn_loops loops = cn_is_named(op) || op->id == CN_LINALG_FILL ? cn_named_loops(arena, op) : read_loops(op);
   int64_t *extents = CN_NEW(arena, int64_t, loops.count);
@@ -49,6 +75,7 @@ cn_structured cn_structured_read(cn_arena *arena, const cn_op *op) {
                               .outputs = cn_operand_group(op, 1),
                               .maps = loops.maps.items};
   find_extents(extents, loops.count, &structured);
+  structured.maps = without_idle_remainders(arena, loops.maps, structured.extents);
   return structured;
 }
 
@@ -85,7 +112,30 @@ static void lend_size(cn_builder *builder, cn_structured *structured, size_t loo
   structured->maps = maps;
 }
 
+static void mark_prefixes(cn_context *context, cn_structured *structured) {
+  cn_attr *marked = NULL;
+  for (size_t i = 0; i < count_maps(structured); i++) {
+    size_t input_count = structured->inputs.count;
+    cn_value *operand =
+        i < input_count ? structured->inputs.items[i] : structured->outputs.items[i - input_count];
+    cn_attrs subscripts = structured->maps[i]->children;
+    for (size_t j = 0; j < subscripts.count; j++) {
+      if (subscripts.items[j]->kind != CN_AFFINE_DIMENSION) continue;
+      int64_t extent = structured->extents.items[subscripts.items[j]->integer],
+              size = operand->type->shape.items[j];
+      if (extent == CN_DYNAMIC || size <= extent) continue;
+      if (!marked)
+        structured->maps = marked =
+            cn_arena_copy(context->arena, structured->maps, count_maps(structured), sizeof(cn_attr));
+      cn_attr modulus = cn_affine_leaf(context, CN_AFFINE_CONSTANT, size);
+      marked[i] = with_subscript(context->arena, marked[i], j,
+                                 cn_affine_binary(CN_AFFINE_MODULO, subscripts.items[j], modulus));
+    }
+  }
+}
+
 static cn_structured with_size_lenders(cn_builder *builder, cn_structured structured) {
+  mark_prefixes(builder->context, &structured);
   int64_t found[CN_MAX_LOOPS];
   find_extents(found, structured.extents.count, &structured);
   for (size_t loop = 0; loop < structured.extents.count; loop++) {
@@ -93,6 +143,24 @@ static cn_structured with_size_lenders(cn_builder *builder, cn_structured struct
     if (wanted != CN_DYNAMIC && wanted != found[loop]) lend_size(builder, &structured, loop);
   }
   return structured;
+}
+
+cn_mixed_indices cn_build_extents(cn_builder *builder, const cn_structured *structured) {
+  cn_mixed_index *extents = CN_NEW(builder->context->arena, cn_mixed_index, structured->extents.count);
+  cn_values operands = cn_values_join(builder->context->arena, structured->inputs, structured->outputs);
+  for (size_t loop = 0; loop < structured->extents.count; loop++) {
+    cn_attr wanted = cn_affine_leaf(builder->context, CN_AFFINE_DIMENSION, (int64_t)loop);
+    bool is_found = false;
+    for (size_t i = 0; i < count_maps(structured) && !is_found; i++)
+      for (size_t j = 0; j < structured->maps[i]->children.count && !is_found; j++) {
+        if (structured->maps[i]->children.items[j] != wanted) continue;
+        int64_t size = operands.items[i]->type->shape.items[j], extent = structured->extents.items[loop];
+        extents[loop] =
+            size == CN_DYNAMIC ? cn_build_size(builder, operands.items[i], j) : cn_mixed_constant(extent);
+        is_found = true;
+      }
+  }
+  return (cn_mixed_indices){extents, structured->extents.count};
 }
 
 cn_structured_body cn_structured_build(cn_builder *builder, const cn_structured *structured) {

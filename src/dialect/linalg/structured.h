@@ -14,8 +14,8 @@
 // Either body may hold linalg.index, tensor.extract or memref.load on captured values, and scf ops.
 #ifndef CN_STRUCTURED_H
 #define CN_STRUCTURED_H
+#include "dialect/mixed.h"
 #include "ir/affine.h"
-#include "ir/builder.h"
 
 typedef struct cn_structured {
   bool is_sweep;
@@ -32,9 +32,13 @@ bool cn_is_structured(const cn_op *op);
 static inline cn_type cn_structured_element(cn_type input) {
   return input->kind == CN_TYPE_VECTOR ? input : cn_element_type(input);
 }
-// A loop's extent is the least static size among the operand dimensions that it indexes alone, so a map may
-// reach just the start of a longer dimension. Inputs that only lend a size are listed too.
+// A loop's extent is the size of the operand dimensions that it indexes alone. Inputs that only lend a size
+// are listed too. A loop may also run over just the start of a longer dimension, of size n. MLIR refuses a
+// bare `d` for that, so the op has `d mod n`, which only these two functions see.
 cn_structured cn_structured_read(cn_arena *arena, const cn_op *op);
+
+// Each is the size of the first operand dimension that the loop indexes alone, as in MLIR.
+cn_mixed_indices cn_build_extents(cn_builder *builder, const cn_structured *structured);
 
 typedef struct cn_structured_body {
   cn_op *op;

@@ -3,6 +3,7 @@
 #include "dialect/linalg/build.h"
 #include "dialect/linalg_ext/ops.h"
 #include "support/limits.h"
+#include <inttypes.h>
 
 static cairn_status *check_destinations(cn_arena *arena, const cn_op *op) {
   bool has_tensor = false, has_memref = false;
@@ -70,12 +71,36 @@ static bool stays_in_range(const int64_t *row, cn_i64s extents, int64_t size) {
   return least >= 0 && (size == CN_DYNAMIC || most < size);
 }
 
+// As in MLIR, an op is let off if the first dimension that any of its loops indexes is dynamic.
+static cairn_status *check_extents_agree(const cn_op *op, cn_attrs maps) {
+  int64_t extents[CN_MAX_LOOPS];
+  uint64_t seen = 0;
+  for (int is_checking = 0; is_checking < 2; is_checking++)
+    for (size_t i = 0; i < maps.count; i++)
+      for (size_t j = 0; j < maps.items[i]->children.count; j++) {
+        cn_attr subscript = maps.items[i]->children.items[j];
+        if (subscript->kind != CN_AFFINE_DIMENSION) continue;
+        int64_t size = cn_operand(op, i)->type->shape.items[j], loop = subscript->integer;
+        if (!(seen >> loop & 1)) extents[loop] = size;
+        seen |= 1ULL << loop;
+        if (extents[loop] == CN_DYNAMIC) return NULL;
+        if (is_checking && size > 0 && size != extents[loop])
+          return cn_op_error(op,
+                             "inferred input/output operand #%zu has shape's dimension #%zu to be %" PRId64
+                             ", but found %" PRId64,
+                             i, j, extents[loop], size);
+      }
+  return NULL;
+}
+
 static cairn_status *check_ranges(cn_arena *arena, const cn_op *op, cn_attrs maps) {
-  cn_i64s extents = cn_structured_read(arena, op).extents;
+  CN_TRY(check_extents_agree(op, maps));
+  cn_structured structured = cn_structured_read(arena, op);
+  cn_i64s extents = structured.extents;
   if (cn_i64s_contains(extents, 0)) return NULL;
   for (size_t i = 0; i < maps.count; i++) {
     cn_linear_map map;
-    if (!cn_linear_map_read(arena, maps.items[i], &map)) continue;
+    if (!cn_linear_map_read(arena, structured.maps[i], &map)) continue;
     for (size_t j = 0; j < map.result_count; j++)
       if (!stays_in_range(cn_linear_row(map, j), extents, cn_operand(op, i)->type->shape.items[j]))
         return cn_op_error(op, "indexing map #%zu leaves dimension %zu of %s", i, j,

@@ -62,5 +62,8 @@ typedef enum cn_builtin_code {
   CN_CODE_DENSE_ARRAY,
   CN_CODE_DENSE,
   CN_CODE_FILE_RANGE = 22,
+  CN_CODE_AFFINE_MAP,
+  CN_CODE_INTEGER_SET,
+  CN_CODE_STRIDED_LAYOUT,
 } cn_builtin_code;
 #endif

@@ -181,6 +181,9 @@ cn_attr cn_decode_builtin_attr(cn_stream *stream, uint64_t code) {
   case CN_CODE_RESOURCE: return decode_resource(stream);
   case CN_CODE_DENSE_ARRAY: return decode_dense_array(stream);
   case CN_CODE_DENSE: return decode_dense(stream);
+  case CN_CODE_AFFINE_MAP: return cn_decode_affine_map(stream);
+  case CN_CODE_INTEGER_SET: return cn_decode_integer_set(stream);
+  case CN_CODE_STRIDED_LAYOUT: return cn_decode_strided_layout(stream);
   default: cn_read_unknown(stream->reader, "attribute", cn_text("builtin"), code);
   }
 }

@@ -122,6 +122,8 @@ static void read_properties(cn_stream *stream, const cn_op_name *name, attr_list
     }
   } else if (name->def->id != CN_UNREGISTERED_OP) {
     read_field_values(&values, name->def, entries);
+    // Later releases add optional attributes, which do no harm while they are absent.
+    for (cn_stream rest = values; rest.cursor != rest.end && !cn_read_unsigned(&rest);) values = rest;
   }
   if (values.cursor != values.end)
     cn_read_fail(reader, "'%s' has properties that Cairn does not know; the file was written by %.*s",

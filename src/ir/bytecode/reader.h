@@ -131,4 +131,9 @@ cn_attr cn_decode_shardy_attr(cn_stream *stream);
 void cn_vhlo_resolve(cn_reader *reader, cn_op_name *name);
 // Turns the names and values of a VHLO op's attributes into those of `def`.
 cn_attrs cn_vhlo_upgrade(cn_reader *reader, const cn_op_def *def, cn_attrs written);
+
+// read_affine.c
+cn_attr cn_decode_affine_map(cn_stream *stream);
+cn_attr cn_decode_integer_set(cn_stream *stream);
+cn_attr cn_decode_strided_layout(cn_stream *stream);
 #endif

@@ -1,5 +1,6 @@
 // The records of a saved executable. A number is never reused or given another meaning. A new field takes an
 // odd one if code would go wrong in a runtime that ignored it, and otherwise an even one.
+#include "runtime/element.h"
 #include "runtime/file/format.h"
 #include "support/limits.h"
 
@@ -21,7 +22,7 @@ static bool is_sound_type(const void *record) {
   const cairn_type *type = record;
   if ((unsigned)type->element >= CAIRN_ELEMENT_COUNT || type->rank > CN_MAX_RANK) return false;
   for (size_t i = 0; i < type->rank; i++)
-    if (type->shape[i] < 0) return false;
+    if (type->shape[i] < 0 && type->shape[i] != CAIRN_DYNAMIC) return false;
   return cairn_type_bytes(*type) <= CN_MAX_TENSOR_BYTES;
 }
 
@@ -41,6 +42,7 @@ static const cn_wire_record tensor_record = {"Tensor", FIELDS(ONE(1, RECORD, typ
 
 static bool is_sound_attr(const void *record) {
   const cairn_attr *attr = record;
+  if (cn_type_is_open(attr->tensor.type)) return false;
   return attr->kind != CAIRN_ATTR_TENSOR || attr->tensor.data || !cairn_type_bytes(attr->tensor.type);
 }
 
@@ -110,6 +112,11 @@ static size_t call_results(const void *record) {
 
 static bool is_sound_call(const void *record) {
   const cn_image_custom_call *call = record;
+  cairn_signature types = call->signature.types;
+  for (size_t i = 0; i < types.argument_count + types.result_count; i++)
+    if (cn_type_is_open(i < types.argument_count ? types.arguments[i]
+                                                 : types.results[i - types.argument_count]))
+      return false;
   return are_sound_scalars(call->signature.types.results, call->is_scalar_result, call_results(call));
 }
 

@@ -72,6 +72,8 @@ static cairn_status *select_op(cn_selector *selector, cn_op *op) {
   case CN_MEMREF_CAST:
   case CN_MEMREF_COLLAPSE_SHAPE:
   case CN_MEMREF_EXPAND_SHAPE:
+  case CN_MEMREF_EXTRACT_ALIGNED_POINTER_AS_INDEX:
+  case CN_RT_MEMORY_AT:
   case CN_MEMREF_GET_GLOBAL: return cn_select_view(selector, op);
   case CN_BUILTIN_UNREALIZED_CONVERSION_CAST:
     return is_between_memrefs(op) ? cn_select_view(selector, op) : cn_select_elementwise(selector, op);
@@ -88,6 +90,7 @@ static cairn_status *select_op(cn_selector *selector, cn_op *op) {
   case CN_SCF_INDEX_SWITCH: return cn_select_control(selector, op);
   case CN_FUNC_CALL:
   case CN_MEMREF_COPY:
+  case CN_RT_CONTEXT:
   case CN_RT_ARENA:
   case CN_RT_SCRATCH:
   case CN_RT_OUTPUT:

@@ -244,6 +244,7 @@ cairn_status *cn_select_runtime_op(cn_selector *selector, cn_op *op) {
   case CN_RT_PARALLEL: return select_parallel(selector, op);
   case CN_RT_SET_OUTPUT: return select_set_output(selector, op);
   case CN_RT_CUSTOM_CALL: return select_custom_call(selector, op);
+  case CN_RT_CONTEXT: cn_result(op, 0)->number = selector->context; return NULL;
   case CN_RT_SET_ERROR: select_error(selector, op); return NULL;
   case CN_RT_EXIT: cn_select_return(selector, op); return NULL;
   case CN_RT_IS_CANCELLED: cn_result(op, 0)->number = is_cancelled(selector); return NULL;

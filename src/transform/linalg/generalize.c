@@ -8,11 +8,10 @@ static bool generalize(cn_rewriter *rewriter, cn_op *op) {
   return true;
 }
 
-// As in MLIR, linalg.map stays.
 static cairn_status *generalize_named_ops(const cn_pass_run *run, cn_op *root) {
   CN_LIST(cn_pattern) patterns = {0};
   CN_PUSH(run->scratch, &patterns, ((cn_pattern){"generalize", CN_LINALG_FILL, generalize}));
-  for (cn_op_id id = CN_LINALG_MAP + 1; id < CN_LINALG_INDEX; id++)
+  for (cn_op_id id = CN_LINALG_MAP; id < CN_LINALG_INDEX; id++)
     CN_PUSH(run->scratch, &patterns, ((cn_pattern){"generalize", id, generalize}));
   cn_rewrite(root, &(cn_rewrite_options){patterns.items, patterns.count, .fold = true});
   return NULL;

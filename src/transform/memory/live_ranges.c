@@ -19,6 +19,7 @@ typedef struct node {
   size_t first, last;    // Its uses. Zero if there is none.
   const loop *last_loop; // The latest loop that a use keeps it alive through.
   bool is_accessed;
+  bool is_lost; // It goes where the analysis cannot follow, or cannot be placed.
   // Of a group's root: the latest allocation in it, and when that was.
   const cn_op *allocation;
   size_t allocated;
@@ -34,6 +35,8 @@ typedef struct analysis {
   CN_LIST(cn_planned_buffer) buffers;
   size_t clock;
   bool has_branches; // Between blocks. Program order then says nothing about time.
+  // When there is no `is_wanted`, nothing fails and nothing is erased. These are noted instead.
+  cn_op_list allocations, deallocations;
 } analysis;
 
 static node *find_root(node *member) {
@@ -98,13 +101,19 @@ static void note_use(analysis *state, const cn_op *op, size_t position) {
 
 static cairn_status *note_allocation(analysis *state, cn_op *op) {
   cn_type type = cn_result(op, 0)->type;
-  if (!cn_type_is_static(type) || type->layout || type->memory_space)
+  bool is_irregular = !cn_type_is_static(type) || type->layout || type->memory_space;
+  if (is_irregular && state->is_wanted)
     return cn_op_unsupported(op, "needs a static, row-major type to be given a place in planned memory");
-  if (cn_type_bytes(type) > CN_MAX_TENSOR_BYTES)
+  if (state->is_wanted && cn_type_bytes(type) > CN_MAX_TENSOR_BYTES)
     return cn_op_unsupported(op, "needs more than %lld bytes", CN_MAX_TENSOR_BYTES);
   node *made = node_of(state, cn_result(op, 0), state->loops.count);
   made->allocation = op;
   made->allocated = state->clock;
+  made->is_lost = is_irregular;
+  if (!state->is_wanted) {
+    CN_PUSH(state->arena, &state->allocations, op);
+    return NULL;
+  }
   CN_PUSH(state->arena, &state->buffers,
           ((cn_planned_buffer){.allocation = op,
                                .bytes = cn_round_up(cn_type_bytes(type), CN_BUFFER_ALIGNMENT)}));
@@ -115,7 +124,9 @@ static cairn_status *note_allocation(analysis *state, cn_op *op) {
 static cairn_status *check_no_escape(const analysis *state, const cn_op *terminator, size_t since) {
   for (size_t i = 0; i < terminator->operands.count; i++) {
     node *passed = cn_map_get(&state->by_value, cn_operand(terminator, i));
-    if (passed && find_root(passed)->allocated > since)
+    if (!passed || find_root(passed)->allocated <= since) continue;
+    passed->is_lost = true;
+    if (state->is_wanted)
       return cn_op_unsupported(find_root(passed)->allocation,
                                "outlives the loop turn or the call that made it, so it has no fixed place");
   }
@@ -158,19 +169,29 @@ static cairn_status *visit_nested(analysis *state, const cn_op *op) {
   return NULL;
 }
 
+static bool loses_track(const cn_op *op) {
+  for (size_t i = 0; op->id == CN_FUNC_CALL && i < op->results.count; i++)
+    if (is_memref(cn_result(op, i))) return true;
+  return op->successor_count || op->id == CN_MEMREF_EXTRACT_ALIGNED_POINTER_AS_INDEX;
+}
+
 static cairn_status *visit(analysis *state, cn_op *op) {
   state->clock++;
   if (op->id == CN_MEMREF_ALLOC || op->id == CN_MEMREF_ALLOCA)
-    return state->is_wanted(op) ? note_allocation(state, op) : NULL;
+    return !state->is_wanted || state->is_wanted(op) ? note_allocation(state, op) : NULL;
   if (op->id == CN_MEMREF_DEALLOC) {
     node *freed = cn_map_get(&state->by_value, cn_operand(op, 0));
-    if (freed && find_root(freed)->allocation) cn_op_erase(op);
+    if (!state->is_wanted)
+      CN_PUSH(state->arena, &state->deallocations, op);
+    else if (freed && find_root(freed)->allocation)
+      cn_op_erase(op);
     return NULL;
   }
   state->has_branches |= op->successor_count != 0;
   for (size_t i = 0; i < op->operands.count; i++) {
     if (!is_memref(cn_operand(op, i))) continue;
     note_use(state, op, i);
+    if (loses_track(op)) node_of(state, cn_operand(op, i), 0)->is_lost = true;
     for (size_t j = 0; !op->region_count && j < op->results.count; j++)
       join(state, cn_operand(op, i), cn_result(op, j), state->loops.count);
   }
@@ -193,6 +214,7 @@ static void sum_up_groups(const analysis *state) {
     if (member->last > root->last) root->last = member->last;
     if (member->last_loop && member->last_loop->last > root->last) root->last = member->last_loop->last;
     root->is_accessed |= member->is_accessed;
+    root->is_lost |= member->is_lost;
   }
 }
 
@@ -212,4 +234,23 @@ cairn_status *cn_find_live_ranges(cn_arena *arena, const cn_symbol_table *symbol
   }
   *out_buffers = CN_SPAN(cn_planned_buffers, state.buffers);
   return NULL;
+}
+
+cn_op_list cn_find_unplanned(cn_arena *arena, const cn_symbol_table *symbols, cn_op *function,
+                             bool is_reentered) {
+  analysis state = {.arena = arena, .symbols = symbols};
+  visit_regions(&state, function);
+  sum_up_groups(&state);
+  cn_op_list unplanned = {0};
+  for (size_t i = 0; i < state.allocations.count; i++) {
+    cn_op *op = state.allocations.items[i];
+    if (is_reentered || find_root(node_of(&state, cn_result(op, 0), 0))->is_lost)
+      CN_PUSH(arena, &unplanned, op);
+  }
+  for (size_t i = 0; i < state.deallocations.count; i++) {
+    cn_op *op = state.deallocations.items[i];
+    const node *group = find_root(node_of(&state, cn_operand(op, 0), 0));
+    if (is_reentered || group->is_lost || !group->allocation) CN_PUSH(arena, &unplanned, op);
+  }
+  return unplanned;
 }

@@ -43,6 +43,14 @@ static bool belongs_in_arena(const cn_op *allocation) {
   return allocation->id == CN_MEMREF_ALLOC;
 }
 
+// What plan-heap has given to globals. Each entry point starts with a view of each.
+static int64_t taken_bytes(const cn_op *function) {
+  int64_t bytes = 0;
+  CN_EACH_OP(op, cn_op_body(function, 0))
+    if (op->id == CN_RT_ARENA) bytes = cn_max(bytes, cn_type_bytes(cn_result(op, 0)->type));
+  return bytes;
+}
+
 static cairn_status *plan_arena(const cn_pass_run *run, cn_op *root) {
   CN_TRY(check_is_module(root));
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
@@ -51,7 +59,7 @@ static cairn_status *plan_arena(const cn_pass_run *run, cn_op *root) {
     cn_planned_buffers buffers;
     int64_t bytes;
     CN_TRY(cn_find_live_ranges(run->scratch, &symbols, op, belongs_in_arena, &buffers));
-    CN_TRY(place(run->scratch, op, buffers, 0, cn_rt_arena_build, &bytes));
+    CN_TRY(place(run->scratch, op, buffers, taken_bytes(op), cn_rt_arena_build, &bytes));
   }
   return NULL;
 }

@@ -24,6 +24,11 @@ cairn_status *cn_find_live_ranges(cn_arena *arena, const cn_symbol_table *symbol
                                   bool (*is_wanted)(const cn_op *allocation),
                                   cn_planned_buffers *out_buffers);
 
+// The allocations in `function` that cannot have one place, and the deallocations that are not of those that
+// can. If the function `is_reentered`, none can.
+cn_op_list cn_find_unplanned(cn_arena *arena, const cn_symbol_table *symbols, cn_op *function,
+                             bool is_reentered);
+
 // Sets each buffer's offset, and returns the bytes that they need in all. Saturates at INT64_MAX.
 int64_t cn_assign_offsets(cn_arena *arena, cn_planned_buffers buffers);
 #endif

@@ -7,7 +7,8 @@
 #include "dialect/rt/ops.h"
 #include "dialect/scf/build.h"
 #include "ir/pass.h"
-#include "ir/symbol_table.h"
+#include "runtime/services.h"
+#include "transform/rt/services.h"
 
 // Rough costs, in scalar ops. A loop that may cost more than LONG_LOOP, about a millisecond, asks on each
 // turn whether the call was cancelled, which is one load and one branch.
@@ -20,6 +21,7 @@ typedef struct converter {
   cn_op *function;
   cn_value *context;
   cn_op_list checks; // The asserts in the function's own blocks.
+  bool is_entry;
 } converter;
 
 static cn_type rt_type(cn_context *context, const cn_attr_def *def) {
@@ -67,7 +69,7 @@ static void convert_nested_assert(const converter *state, cn_op *op) {
 }
 
 static void convert_assert(converter *state, cn_op *op) {
-  if (cn_op_parent(op) == state->function)
+  if (state->is_entry && cn_op_parent(op) == state->function)
     CN_PUSH(state->arena, &state->checks, op);
   else
     convert_nested_assert(state, op);
@@ -161,7 +163,7 @@ static cairn_status *convert_inside(converter *state, const cn_op *parent, int64
         cost += op->id == CN_FUNC_CALL || op->id == CN_RT_PARALLEL ? CALL_COST : 1;
         if (op->id == CN_FUNC_CALL) CN_TRY(convert_call(state, op));
         if (op->id == CN_CF_ASSERT) convert_assert(state, op);
-        if (op->id == CN_FUNC_RETURN) convert_return(state, op);
+        if (op->id == CN_FUNC_RETURN && state->is_entry) convert_return(state, op);
         if (op->region_count && !cn_op_has_trait(op, CN_ISOLATED)) CN_TRY(convert_inside(state, op, &cost));
       }
     }
@@ -169,7 +171,7 @@ static cairn_status *convert_inside(converter *state, const cn_op *parent, int64
   cost = cn_min(cost, LONG_LOOP);
   if (parent->id == CN_SCF_FOR || parent->id == CN_SCF_WHILE) {
     cost *= turns_of(parent);
-    if (cost >= LONG_LOOP) poll_in(cn_op_body(parent, parent->region_count - 1));
+    if (cost >= LONG_LOOP && state->is_entry) poll_in(cn_op_body(parent, parent->region_count - 1));
   }
   *total_cost += cost;
   return NULL;
@@ -178,6 +180,7 @@ static cairn_status *convert_inside(converter *state, const cn_op *parent, int64
 static cairn_status *convert_function(converter *state, cn_op *function) {
   if (!cn_op_body(function, 0)) return cn_op_error(function, "is marked rt.entrypoint but has no body");
   state->function = function;
+  state->is_entry = true;
   cn_op_set_attr(function, "rt.entrypoint", NULL);
   add_context_argument(state);
   int64_t cost = 0;
@@ -188,6 +191,53 @@ static cairn_status *convert_function(converter *state, cn_op *function) {
 
 static bool is_marked(const cn_op *op) {
   return op->id == CN_FUNC_FUNC && cn_dictionary_get(op->discardable, "rt.entrypoint");
+}
+
+static cn_op *callee_of(const converter *state, const cn_op *op) {
+  if (op->id != CN_FUNC_CALL && op->id != CN_RT_PARALLEL) return NULL;
+  return cn_symbol_find(&state->symbols,
+                        op->id == CN_FUNC_CALL ? cn_func_call_callee(op) : cn_rt_parallel_body(op));
+}
+
+static cn_op *function_around(cn_op *op) {
+  while (op && op->id != CN_FUNC_FUNC) op = cn_op_parent(op);
+  return op;
+}
+
+// Any other function that fails just leaves, so whatever called it must ask the runtime whether to go on.
+static cairn_status *convert_fallible_functions(converter *state, cn_op_list ops) {
+  cn_map calls_of = {0}, is_fallible = {0};
+  cn_op_list causes = {0}, functions = {0};
+  for (size_t i = 0; i < ops.count; i++) {
+    cn_op *op = ops.items[i], *callee = callee_of(state, op);
+    if (op->id == CN_CF_ASSERT || (callee && !cn_op_body(callee, 0))) CN_PUSH(state->arena, &causes, op);
+    if (!callee) continue;
+    if (!cn_map_get(&calls_of, callee))
+      cn_map_put(state->arena, &calls_of, callee, CN_NEW(state->arena, cn_op_list, 1));
+    cn_op_list *calls = cn_map_get(&calls_of, callee);
+    CN_PUSH(state->arena, calls, op);
+  }
+  cn_services services = {state->symbols};
+  while (causes.count) {
+    cn_op *function = function_around(causes.items[--causes.count]);
+    if (!function || is_marked(function) || cn_map_get(&is_fallible, function)) continue;
+    cn_map_put(state->arena, &is_fallible, function, function);
+    CN_PUSH(state->arena, &functions, function);
+    const cn_op_list *calls = cn_map_get(&calls_of, function);
+    for (size_t i = 0; calls && i < calls->count; i++) {
+      cn_builder builder = cn_builder_after(calls->items[i]);
+      CN_PUSH(state->arena, &causes,
+              cn_build_service_call(&services, &builder, CN_CHECK_CALL, CN_NO_VALUES, CN_NO_TYPES));
+    }
+  }
+  state->symbols = services.symbols;
+  for (size_t i = 0; i < functions.count; i++) {
+    state->function = functions.items[i];
+    cn_builder builder = cn_builder_before(cn_op_body(state->function, 0)->first);
+    state->context = cn_rt_context_build(&builder, rt_type(builder.context, &cn_rt_execution_context_def));
+    CN_TRY(convert_inside(state, state->function, &(int64_t){0}));
+  }
+  return NULL;
 }
 
 static void mark_public_functions(cn_op *root) {
@@ -226,6 +276,7 @@ static cairn_status *convert_to_entrypoint(const cn_pass_run *run, cn_op *root) 
   cn_op_list ops = {0};
   cn_collect_ops(state.arena, root, &ops);
   CN_TRY(check_not_called(&state, ops));
+  if (cn_pass_flag(run, "mark-public")) CN_TRY(convert_fallible_functions(&state, ops));
   CN_EACH_OP(op, cn_op_body(root, 0)) {
     if (is_marked(op)) CN_TRY(convert_function(&state, op));
     if (cn_op_has_trait(op, CN_SYMBOL_TABLE)) CN_TRY(convert_to_entrypoint(run, op));
@@ -237,6 +288,7 @@ static cairn_status *convert_to_entrypoint(const cn_pass_run *run, cn_op *root) 
 const cn_pass cn_rt_convert_to_entrypoint_pass = {
     .name = "rt-convert-to-entrypoint",
     .doc = "Makes functions marked rt.entrypoint take a context, "
-           "set outputs, report errors and heed cancellation. mark-public marks the public ones first.",
+           "set outputs, report errors and heed cancellation. mark-public marks the public ones first, and "
+           "lets the others fail too.",
     .options = "mark-public",
     .run = convert_to_entrypoint};

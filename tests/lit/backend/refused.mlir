@@ -1,6 +1,6 @@
 // RUN: not cairn compile %s --emit=asm --target=x86-64-v3 --entry=too_wide 2>&1 | FileCheck %s --check-prefix=WIDE
 // RUN: not cairn compile %s --emit=asm --entry=odd_lanes 2>&1 | FileCheck %s --check-prefix=ODD
-// RUN: not cairn compile %s --emit=asm --entry=declared 2>&1 | FileCheck %s --check-prefix=DECLARED
+// RUN: not cairn run %s --entry=declared 2>&1 | FileCheck %s --check-prefix=DECLARED
 
 func.func @too_wide(%buffer: memref<8xf64>) {
   %c0 = arith.constant 0 : index
@@ -20,7 +20,7 @@ func.func @odd_lanes(%buffer: memref<8xf32>) {
 
 func.func private @elsewhere(f32) -> f32
 func.func @declared(%x: f32) -> f32 {
-  // DECLARED: refused.mlir:[[@LINE+1]]:{{.*}} calls 'elsewhere', which has no body
+  // DECLARED: refused.mlir:[[@LINE+1]]:{{.*}} 'elsewhere' failed: no library has this function
   %y = call @elsewhere(%x) : (f32) -> f32
   return %y : f32
 }

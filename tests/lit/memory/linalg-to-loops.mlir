@@ -1,4 +1,4 @@
-// RUN: cairn-opt %s --convert-linalg-to-loops | FileCheck %s --implicit-check-not=linalg.
+// RUN: cairn-opt %s --convert-linalg-to-loops=for-back-end | FileCheck %s --implicit-check-not=linalg.
 
 // The loop of one turn is left out, and the dynamic one takes its extent from the operand.
 // CHECK-LABEL: func.func @reduces
