@@ -10,7 +10,7 @@ typedef struct cairn_compiler cairn_compiler;
 
 // All zeros is the default.
 typedef struct cairn_compiler_options {
-  // "x86-64-v3" (AVX2) or "x86-64-v4" (AVX-512). The default is the best that this machine runs.
+  // "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "aarch64". The default is the best that this machine runs.
   const char *target;
   cairn_allocator allocator;
 } cairn_compiler_options;

@@ -93,7 +93,11 @@ static uint64_t drain(cn_pool *pool, int thread, int owner) {
 
 // Returns true when the thread has just yielded.
 static bool spin(unsigned *spins) {
+#ifdef __x86_64__
   __builtin_ia32_pause();
+#else
+  __asm__ volatile("isb"); // Most cores take no time over `yield`.
+#endif
   if (++*spins % SPINS_PER_YIELD) return false;
   sched_yield();
   return true;

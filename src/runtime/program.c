@@ -55,6 +55,7 @@ static cairn_status *map_code(cairn_text *code) {
       mmap(NULL, code->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
   if (pages == MAP_FAILED) return cn_out_of_memory();
   memcpy(pages, code->data, code->size);
+  __builtin___clear_cache(pages, (char *)pages + code->size);
   if (mprotect(pages, code->size, PROT_READ | PROT_EXEC)) {
     cairn_status *status =
         cn_error(CAIRN_FAILED, "cannot make generated code executable: %s", strerror(errno));

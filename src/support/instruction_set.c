@@ -9,6 +9,7 @@
 static const char *const names[CN_INSTRUCTION_SET_COUNT] = {
     [CN_X86_AVX2] = "x86-64-v3",
     [CN_X86_AVX512] = "x86-64-v4",
+    [CN_ARM64_NEON] = "aarch64",
 };
 
 #ifdef __x86_64__
@@ -22,6 +23,7 @@ static unsigned cpuid_ecx(unsigned leaf) {
 }
 
 const char *cn_instruction_set_lack(cn_instruction_set set) {
+  if (set == CN_ARM64_NEON) return "the AArch64 instruction set";
   __builtin_cpu_init();
   const struct {
     const char *name;
@@ -45,7 +47,19 @@ const char *cn_instruction_set_lack(cn_instruction_set set) {
     if (features[i].needed_from <= set && !features[i].is_present) return features[i].name;
   return NULL;
 }
+#elif defined(__aarch64__)
+static const cn_instruction_set least_native_set = CN_ARM64_NEON;
+
+const char *cn_instruction_set_lack(cn_instruction_set set) {
+  return set == CN_ARM64_NEON ? NULL : "the x86-64 instruction set";
+}
+#else
+#error "Cairn runs on x86-64 and AArch64"
 #endif
+
+bool cn_instruction_set_is_native(cn_instruction_set set) {
+  return (set == CN_ARM64_NEON) == (least_native_set == CN_ARM64_NEON);
+}
 
 const char *cn_instruction_set_name(cn_instruction_set set) { return names[set]; }
 
@@ -56,8 +70,8 @@ cairn_status *cn_instruction_set_find(const char *name, cn_instruction_set *out_
   }
   *out_set = least_native_set;
   if (!name) return NULL;
-  return cn_error(CAIRN_INVALID_ARGUMENT, "unknown target '%s'; the targets are x86-64-v3 and x86-64-v4",
-                  name);
+  return cn_error(CAIRN_INVALID_ARGUMENT,
+                  "unknown target '%s'; the targets are x86-64-v3, x86-64-v4 and aarch64", name);
 }
 
 cairn_status *cn_instruction_set_check(cn_instruction_set set) {

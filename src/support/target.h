@@ -13,7 +13,7 @@ typedef struct cn_target {
   int cores;
 } cn_target;
 
-// `name` is "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512), or null for the best that this machine runs. Caches
-// and cores are this machine's. The machine need not be able to run the target.
+// `name` is that of an instruction set, or null for the best that this machine runs. Caches and cores are
+// this machine's if the architecture is. The machine need not be able to run the target.
 cairn_status *cn_target_find(const char *name, cn_target *out_target);
 #endif

@@ -2,11 +2,12 @@
 
 `cairn`, `cairn-opt`, `FileCheck`, `not`, `count` and `split-file` are on the path. In RUN lines,
 `%each-target COMMAND...` runs the command once with each `--target` that this machine can execute, and a test that
-needs AVX-512 says `REQUIRES: avx512`.
+needs AVX-512 says `REQUIRES: avx512`. One that lists x86-64 code says `REQUIRES: x86_64`.
 """
 
 import os
 import pathlib
+import platform
 import subprocess
 
 import lit.formats
@@ -24,7 +25,8 @@ config.test_source_root = str(here)
 config.test_exec_root = str(build / "tests" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, os.environ["PATH"]])
 
-targets = ["x86-64-v3"]
+config.available_features.add(platform.machine())
+targets = ["x86-64-v3" if platform.machine() == "x86_64" else "aarch64"]
 if "avx512vl" in pathlib.Path("/proc/cpuinfo").read_text():
     targets.append("x86-64-v4")
     config.available_features.add("avx512")

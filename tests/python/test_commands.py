@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import platform
 import resource
 import signal
 import subprocess
@@ -78,7 +79,7 @@ def test_bad_program_gets_one_located_message(cairn, model, body, column, cause)
         ("model.mlir --input runs/rate=2/x.npy", "cannot read 'runs/rate=2/x.npy': No such file or directory"),
         ("model.mlir --input 2xf32=1 --output absent/y.npz", "cannot write 'absent/y.npz': No such file or directory"),
         ("model.mlir --entry other", "the program has no public function 'other'; it has 'main'"),
-        ("model.mlir --target arm", "unknown target 'arm'; the targets are x86-64-v3 and x86-64-v4"),
+        ("model.mlir --target arm", "unknown target 'arm'; the targets are x86-64-v3, x86-64-v4 and aarch64"),
     ],
 )
 def test_missing_things(cairn, model, arguments, message):
@@ -152,6 +153,7 @@ def test_perf_map(tools, model):
         ("Haswell", [], "2xf32=9,16"),
     ],
 )
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="runs the command as an x86-64 program")
 def test_older_cpus(tools, model, cpu, flags, output):
     if b"__asan_init" in (tools / "cairn").read_bytes():
         pytest.skip("qemu cannot map AddressSanitizer's shadow memory")

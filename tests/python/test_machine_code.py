@@ -6,7 +6,8 @@ import re
 import pytest
 from conftest import TARGETS
 
-LANES = {"x86-64-v3": 8, "x86-64-v4": 16}
+LANES = {"x86-64-v3": 8, "x86-64-v4": 16, "aarch64": 4}
+LISTED = list(LANES) if "x86-64-v3" in TARGETS else TARGETS
 
 
 def product_loops(cairn, folder, mlir, target):
@@ -15,12 +16,14 @@ def product_loops(cairn, folder, mlir, target):
     model.write_text(mlir)
     cairn("compile", model, "--emit=asm", "-o", listing, f"--target={target}")
     loops = re.findall(r"; inner loop\n( +(\w+) .*? 0x\2)\n", listing.read_text(), re.DOTALL)
-    return [[line.split(None, 1)[1] for line in body.splitlines()] for body, _ in loops if "vfmadd" in body]
+    return [
+        [line.split(None, 1)[1] for line in body.splitlines()] for body, _ in loops if re.search("vfmadd|fmla", body)
+    ]
 
 
 def assert_no_moves_or_spills(loop):
     """A shift overwrites its operand, so scaling the loop's counter may start with a copy."""
-    assert not [line for line in loop if "rsp" in line or line.startswith(("vmovaps", "jmp"))]
+    assert not [line for line in loop if "sp" in line or line.startswith(("vmovaps", "jmp", "orr v", "b "))]
     assert all(after.startswith("shl") for line, after in itertools.pairwise(loop) if line.startswith("mov "))
 
 
@@ -58,8 +61,8 @@ def register_tile(rows, columns, lanes):
     [("x86-64-v3", 6, 2), ("x86-64-v3", 4, 3), ("x86-64-v4", 6, 4), ("x86-64-v4", 14, 2), ("x86-64-v4", 30, 1)],
 )
 def test_register_tile_has_only_loads_and_multiply_adds(cairn, tmp_path, target, rows, columns):
-    if target not in TARGETS:
-        pytest.skip("needs AVX-512")
+    if target not in LISTED:
+        pytest.skip("lists x86-64 code")
     (loop,) = product_loops(cairn, tmp_path, register_tile(rows, columns, LANES[target]), target)
     assert_no_moves_or_spills(loop)
     broadcasts = rows if columns > 1 else 0  # With one user, a broadcast is part of the multiply-add.
@@ -67,7 +70,7 @@ def test_register_tile_has_only_loads_and_multiply_adds(cairn, tmp_path, target,
     assert sum(not line.startswith("v") for line in loop) <= 6
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", LISTED)
 @pytest.mark.parametrize("element", ["f32", "f64"])
 @pytest.mark.parametrize(("m", "k", "n"), [(512, 512, 512), (100, 300, 70), (1, 768, 3072)])
 def test_scheduled_product_does_not_spill(cairn, tmp_path, target, element, m, k, n):
@@ -82,7 +85,7 @@ def test_scheduled_product_does_not_spill(cairn, tmp_path, target, element, m, k
         assert_no_moves_or_spills(loop)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", LISTED)
 def test_values_that_outlive_a_loop_yield_to_its_accumulators(cairn, tmp_path, target):
     """Forty vectors are live across a loop that needs no register but those of its four sums."""
     vector, memref = f"vector<{LANES[target]}xf32>", "memref<4096xf32>"

@@ -8,11 +8,21 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#ifdef __x86_64__
 #include <xmmintrin.h>
+enum { FLUSH_SUBNORMALS = 0x8040 };
+static unsigned float_mode(void) { return _mm_getcsr(); }
+static void set_float_mode(unsigned mode) { _mm_setcsr(mode); }
+#else
+enum { FLUSH_SUBNORMALS = 1 << 24 };
+static unsigned float_mode(void) { return __builtin_aarch64_get_fpcr(); }
+static void set_float_mode(unsigned mode) { __builtin_aarch64_set_fpcr(mode); }
+#endif
 
 #include <cmocka.h>
 
-enum { SIZE = 1 << 17, FLUSH_SUBNORMALS = 0x8040 };
+enum { SIZE = 1 << 17 };
 
 // `mirror` is large enough to be shared among threads. `forever` doubles a number up to 100, which zero never
 // reaches.
@@ -96,13 +106,13 @@ static void allocates_nothing_in_a_steady_state(void **state) {
 static void keeps_subnormals_and_the_hosts_mode(void **state) {
   static float x[SIZE], y[SIZE];
   for (int i = 0; i < SIZE; i++) x[i] = FLT_TRUE_MIN;
-  unsigned mode = _mm_getcsr();
-  _mm_setcsr(mode | FLUSH_SUBNORMALS);
+  unsigned mode = float_mode();
+  set_float_mode(mode | FLUSH_SUBNORMALS);
   host flushing = {.program = ((host *)*state)->program};
   assert_null(cairn_session_create(&(cairn_session_options){.threads = 2}, &flushing.session));
   assert_null(call(&flushing, "mirror", big, x, y, NULL));
-  unsigned mode_after = _mm_getcsr();
-  _mm_setcsr(mode);
+  unsigned mode_after = float_mode();
+  set_float_mode(mode);
   cairn_session_free(flushing.session);
   assert_int_equal(mode_after & FLUSH_SUBNORMALS, FLUSH_SUBNORMALS);
   for (int i = 0; i < SIZE; i++) assert_true(y[i] == 2 * FLT_TRUE_MIN);

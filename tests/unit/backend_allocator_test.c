@@ -374,7 +374,7 @@ static void check_random_programs(harness *self, bool has_blocks) {
   writer *program = malloc(sizeof *program);
   for (int i = 0; i < 250; i++) {
     *program = (writer){self,
-                        self->target.vector_bytes / 4 >> random_below(self, 3),
+                        (int)cn_max(2, self->target.vector_bytes / 4 >> random_below(self, 3)),
                         .statements_left = 200,
                         .most_carried = 1 + random_below(self, MAX_CARRIED),
                         .index = "%zero",
@@ -388,15 +388,19 @@ static void check_random_programs(harness *self, bool has_blocks) {
 static void structured_programs(harness *self) { check_random_programs(self, false); }
 static void programs_with_branches(harness *self) { check_random_programs(self, true); }
 
-// Every value is live at once, and their homes fill many pages of the stack.
+// Every value is live at once, and their homes fill many pages of the stack. The branches around them are
+// long.
 static void large_frame(harness *self) {
-  enum { COUNT = 4000 };
-  begin_main(self, "%buffer: memref<8xi32>");
-  WRITE(self, "%%v0 = vector.load %%buffer[%%zero] : memref<8xi32>, vector<8xi32>\n");
-  for (int i = 1; i < COUNT; i++) WRITE(self, "%%v%d = arith.addi %%v%d, %%v0 : vector<8xi32>\n", i, i - 1);
+  enum { COUNT = 5000 };
+  begin_main(self, "%buffer: memref<4xi32>");
+  WRITE(self, "%%one = arith.constant 1 : index\n%%two = arith.constant 2 : index\n"
+              "scf.for %%turn = %%zero to %%two step %%one {\n"
+              "%%is_second = arith.cmpi eq, %%turn, %%one : index\nscf.if %%is_second {\n"
+              "%%v0 = vector.load %%buffer[%%zero] : memref<4xi32>, vector<4xi32>\n");
+  for (int i = 1; i < COUNT; i++) WRITE(self, "%%v%d = arith.addi %%v%d, %%v0 : vector<4xi32>\n", i, i - 1);
   for (int i = COUNT; i < 2 * COUNT; i++)
-    WRITE(self, "%%v%d = arith.subi %%v%d, %%v%d : vector<8xi32>\n", i, i - COUNT, i - 1);
-  WRITE(self, "vector.store %%v%d, %%buffer[%%zero] : memref<8xi32>, vector<8xi32>\n", 2 * COUNT - 1);
+    WRITE(self, "%%v%d = arith.subi %%v%d, %%v%d : vector<4xi32>\n", i, i - COUNT, i - 1);
+  WRITE(self, "vector.store %%v%d, %%buffer[%%zero] : memref<4xi32>, vector<4xi32>\n}\n}\n", 2 * COUNT - 1);
   check_program(self);
 }
 

@@ -156,11 +156,12 @@ static void float_arithmetic(harness *self) {
 static void extremes_with_zeros(harness *self) {
   static const string ops[] = {"maximumf", "minimumf"}, zeros[] = {"0.0", "-0.0"};
   EACH(element, type, floats) EACH(string, op, ops) EACH(string, zero, zeros) {
-    string vector = type_name(self, 4, type->name);
+    int lanes = (int)cn_min(4, most_lanes(self, *type, *type));
+    string vector = type_name(self, lanes, type->name);
     check_code(self,
                FORMAT(self, "%%z = arith.constant dense<%s> : %s\n%%r = arith.%s %%a, %%z : %s", *zero,
                       vector, *op, vector),
-               1, 4, *type, 4, *type);
+               1, lanes, *type, lanes, *type);
   }
 }
 

@@ -28,7 +28,7 @@ const char usage[] =
     "  --threads N        (default: CAIRN_NUM_THREADS, or the CPUs that the process may use)\n"
     "  --features A,B     the runtime's modules to load (default: core)\n"
     "  --shared-libs A,B  libraries that hold the C functions which MODEL declares\n"
-    "  --target T         x86-64-v3 (AVX2) or x86-64-v4 (AVX-512) (default: the best available)\n"
+    "  --target T         x86-64-v3 (AVX2), x86-64-v4 (AVX-512) or aarch64 (default: the best here)\n"
     "  -O0                lower every op to plain scalar loops\n"
     "  --profile          print each kernel's time, rates and source line to standard error\n"
     "  --trace FILE.json  save the kernels' runs as a trace for Perfetto\n"

@@ -20,6 +20,7 @@ enum { CN_REGISTER_COUNT = 64, CN_NO_REGISTER = 0xFF };
 #define CN_NO_PLACE UINT32_MAX
 
 static inline cn_register_set cn_register_bit(unsigned number) { return (cn_register_set)1 << number; }
+#define CN_REGISTERS(first, count) ((((cn_register_set)1 << (count)) - 1) << (first))
 static inline uint8_t cn_first_register(cn_register_set set) { return (uint8_t)__builtin_ctzll(set); }
 // Visits the number of each bit that is set, lowest first.
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -149,6 +149,17 @@ const cn_comparison *cn_comparison_of(const cn_selector *selector, cn_virtual co
   return number ? &selector->comparisons.items[number - 1] : NULL;
 }
 
+cn_comparison cn_nonzero(cn_selector *selector, cn_virtual condition) {
+  cn_shape word = cn_integers(32, 1);
+  return (cn_comparison){word, CN_ARITH_CMPI_PREDICATE_NE, condition, cn_literal(selector, word, 0)};
+}
+
+// A loop keeps one register for a condition from outside, rather than two for its operands.
+cn_comparison cn_comparison_to_test(cn_selector *selector, cn_virtual condition) {
+  const cn_comparison *made_by = cn_comparison_of(selector, condition);
+  return made_by && !cn_is_invariant(selector, condition) ? *made_by : cn_nonzero(selector, condition);
+}
+
 cn_virtual cn_select(cn_selector *selector, cn_shape shape, cn_virtual condition, cn_virtual if_true,
                      cn_virtual if_false) {
   if (!cn_is_mask(shape))

@@ -100,11 +100,11 @@ struct cn_machine {
 
   const cn_encoder *encoder;
   size_t max_code_bytes; // As far as a call reaches.
-  // Appends the instruction at `offset` as text, and returns its size.
+  // Appends the instruction at `offset` as text, and returns its size. Null where this build cannot.
   size_t (*disassemble)(cairn_text code, size_t offset, cn_buffer *text);
 };
 
-// A partial address that is computed ahead of a loop: base + index * scale.
+// A part of an address that several accesses share, and the value that holds it.
 typedef struct cn_hoisted_address {
   cn_address address;
   cn_virtual value;
@@ -118,7 +118,7 @@ typedef struct cn_loop_scope {
   CN_LIST(cn_instruction) hoisted;
 } cn_loop_scope;
 
-enum { CN_REMEMBERED_VALUES = 1024 };
+enum { CN_REMEMBERED_VALUES = 1024, CN_REMEMBERED_SUMS = 32 };
 
 struct cn_selector {
   cn_program *program;
@@ -130,6 +130,9 @@ struct cn_selector {
   size_t barrier; // Loads ahead of this instruction cannot move past it.
   CN_LIST(cn_comparison) comparisons;
   cn_map block_labels;
+  // For targets with few addressing modes: the latest addresses that were added up since the last label.
+  cn_hoisted_address sums[CN_REMEMBERED_SUMS];
+  size_t sum_count;
   // Values without a definition, by hash, so that equal ones usually share a register.
   cn_virtual remembered[CN_REMEMBERED_VALUES];
 };
@@ -154,6 +157,9 @@ cn_virtual cn_literal(cn_selector *selector, cn_shape shape, uint64_t bits);
 cn_virtual cn_literal_lanes(cn_selector *selector, cn_shape shape, const uint64_t *lanes);
 // If all lanes are one constant, gives it, sign-extended from the width that registers hold.
 bool cn_is_constant(const cn_selector *selector, cn_shape shape, cn_virtual value, int64_t *out_bits);
+// The same for the right operand of op `*id`. A product by a power of two is turned into a shift.
+bool cn_is_constant_operand(const cn_selector *selector, cn_op_id *id, cn_shape shape, cn_virtual value,
+                            int64_t *out_bits);
 bool cn_is_zero(const cn_selector *selector, cn_virtual value);
 // An address or a word that has no defining instruction.
 cn_virtual cn_fixed_value(cn_selector *selector, cn_origin origin, cn_virtual parent, int64_t bits);
@@ -188,6 +194,10 @@ cn_virtual cn_compare(cn_selector *selector, int predicate, cn_shape shape, cn_v
                       cn_virtual right);
 // The comparison that made `condition`, or null.
 const cn_comparison *cn_comparison_of(const cn_selector *selector, cn_virtual condition);
+// The comparison of a scalar condition with zero.
+cn_comparison cn_nonzero(cn_selector *selector, cn_virtual condition);
+// What is cheapest to compare where a scalar condition is needed in the processor's flags.
+cn_comparison cn_comparison_to_test(cn_selector *selector, cn_virtual condition);
 cn_virtual cn_select(cn_selector *selector, cn_shape shape, cn_virtual condition, cn_virtual if_true,
                      cn_virtual if_false);
 // Where masks are vectors, their lanes are as wide as those that they came from. This makes them as wide as

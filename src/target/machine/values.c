@@ -27,7 +27,7 @@ void cn_begin_function(cn_selector *selector) {
   cn_machine_function *function = selector->function;
   function->instructions.count = function->values.count = function->labels.count = 0;
   function->transfers.count = function->moves.count = function->transfer_moves.count = 0;
-  function->slots.count = selector->comparisons.count = 0;
+  function->slots.count = selector->comparisons.count = selector->sum_count = 0;
   function->frame_bytes = CN_FRAME_WORKSPACE;
   function->used_registers = function->spill_count = function->widest_vector = 0;
   add_value(selector, CN_COMPUTED, CN_GENERAL_BANK, 0, 0);
@@ -125,6 +125,16 @@ bool cn_is_constant(const cn_selector *selector, cn_shape shape, cn_virtual valu
   return shape.bits == 64 || shape.lanes == 1 || (int32_t)(info->bits >> 32) == *out_bits;
 }
 
+bool cn_is_constant_operand(const cn_selector *selector, cn_op_id *id, cn_shape shape, cn_virtual value,
+                            int64_t *out_bits) {
+  if (!cn_is_constant(selector, shape, value, out_bits)) return false;
+  if (*id == CN_ARITH_MULI && *out_bits > 0 && !(*out_bits & (*out_bits - 1))) {
+    *id = CN_ARITH_SHLI;
+    *out_bits = __builtin_ctzll((uint64_t)*out_bits);
+  }
+  return true;
+}
+
 bool cn_is_zero(const cn_selector *selector, cn_virtual value) {
   int64_t bits;
   return cn_is_constant(selector, CN_WORD, value, &bits) && !bits;
@@ -179,6 +189,7 @@ cn_virtual cn_add_parameter(cn_selector *selector, uint32_t label, cn_shape shap
 }
 
 void cn_place_label(cn_selector *selector, uint32_t label) {
+  selector->sum_count = 0;
   cn_append(selector, &(cn_instruction){.opcode = CN_LABEL, .flags = CN_HAS_EFFECT, .link = label});
 }
 

@@ -81,13 +81,9 @@ static int set_flags(cn_selector *selector, cn_comparison comparison) {
 }
 
 int cn_x86_test(cn_selector *selector, cn_virtual condition, bool expected) {
-  const cn_comparison *made_by = cn_comparison_of(selector, condition);
-  if (made_by && codes_of(*made_by).scalar && !cn_is_invariant(selector, condition))
-    return set_flags(selector, *made_by) ^ !expected;
-  cn_shape word = cn_integers(32, 1);
-  return set_flags(selector, (cn_comparison){word, CN_ARITH_CMPI_PREDICATE_NE, condition,
-                                             cn_literal(selector, word, 0)}) ^
-         !expected;
+  cn_comparison comparison = cn_comparison_to_test(selector, condition);
+  if (!codes_of(comparison).scalar) comparison = cn_nonzero(selector, condition);
+  return set_flags(selector, comparison) ^ !expected;
 }
 
 static cn_virtual compare_scalars(cn_selector *selector, cn_comparison comparison) {

@@ -222,12 +222,8 @@ static cn_virtual compute_masks(cn_selector *selector, const cn_operation *opera
 static cn_virtual compute_with_constant(cn_selector *selector, cn_op_id id, cn_shape shape, cn_virtual left,
                                         cn_virtual right) {
   int64_t constant;
-  if (!cn_is_constant(selector, shape, right, &constant)) return 0;
+  if (!cn_is_constant_operand(selector, &id, shape, right, &constant)) return 0;
   if (id == CN_ARITH_ANDI && is_masked_already(selector, shape, left, constant)) return left;
-  if (id == CN_ARITH_MULI && constant > 0 && !(constant & (constant - 1))) {
-    id = CN_ARITH_SHLI;
-    constant = __builtin_ctzll((uint64_t)constant);
-  }
   return shape.lanes == 1 ? scalar_with_constant(selector, id, shape, left, constant)
                           : vector_with_constant(selector, id, shape, left, constant);
 }

@@ -78,4 +78,6 @@ cn_virtual cn_x86_shuffle(cn_selector *selector, cn_shape shape, cn_virtual firs
                           const int *picks);
 // emit.c
 extern const cn_encoder cn_x86_encoder;
+// disassemble.c
+size_t cn_x86_disassemble(cairn_text code, size_t offset, cn_buffer *text);
 #endif

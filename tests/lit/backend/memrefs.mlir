@@ -4,7 +4,7 @@
 // Two buffers change places on each turn, and are read through views at a fixed and at a computed offset.
 // The turns read the table, the argument and the table: (20 + 10) + (2 + 2) + (20 + 30).
 // CHECK: i32=84
-// CODE: prefetcht0
+// CODE: {{prefetcht0|prfm #0}}
 memref.global "private" constant @table : memref<32xi8> = dense<[10, 0, 0, 0, 20, 0, 0, 0, 30, 0, 0, 0, 0, 0, 0, 0,
                                                                  0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]>
 func.func @main(%argument: memref<8xi32>, %turns: i64) -> i32 {

@@ -1,3 +1,4 @@
+// REQUIRES: x86_64
 // RUN: not cairn compile %s --emit=asm --target=x86-64-v3 --entry=too_wide 2>&1 | FileCheck %s --check-prefix=WIDE
 // RUN: not cairn compile %s --emit=asm --entry=odd_lanes 2>&1 | FileCheck %s --check-prefix=ODD
 // RUN: not cairn run %s --entry=declared 2>&1 | FileCheck %s --check-prefix=DECLARED

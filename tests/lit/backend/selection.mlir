@@ -1,3 +1,4 @@
+// REQUIRES: x86_64
 // RUN: cairn compile %s --emit=asm --target=x86-64-v3 --entry=addresses | FileCheck %s --check-prefix=ADDRESSES
 // RUN: cairn compile %s --emit=asm --target=x86-64-v3 --entry=clamp | FileCheck %s --check-prefix=CLAMP
 // RUN: cairn compile %s --emit=asm --target=x86-64-v3 --entry=divide | FileCheck %s --check-prefix=DIVIDE

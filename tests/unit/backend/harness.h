@@ -5,17 +5,15 @@
 #ifndef BACKEND_HARNESS_H
 #define BACKEND_HARNESS_H
 #include "dialect/all.h"
+#include "emulator.h"
 #include "ir/module.h"
 #include "ir/verify.h"
 #include "reference.h"
 #include "runtime/program.h"
 #include "target/generate.h"
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include <cmocka.h>
-
-enum { PAGE = 4096, MAX_ARGUMENTS = 16 };
 
 typedef struct harness {
   cn_target target;
@@ -24,6 +22,7 @@ typedef struct harness {
   cn_buffer text;
   int runs; // Each program is run this often, on new inputs.
   char *pages;
+  emulator *emulator; // Null if this machine runs the target.
 } harness;
 
 static uint64_t random_bits(harness *self) {
@@ -70,7 +69,7 @@ static void check_status(harness *self, cairn_status *status) {
 }
 
 static char *argument_memory(const harness *self, size_t position, cn_type type) {
-  return self->pages + (2 * position + 1) * PAGE - cn_type_bytes(type);
+  return guarded_memory(self->pages, position, (size_t)cn_type_bytes(type));
 }
 
 static void compare_argument(harness *self, size_t position, cn_type type, const lane *expected) {
@@ -94,6 +93,7 @@ static void run_both_ways(harness *self, reference *oracle, const cn_op *functio
                           const cairn_program *program) {
   cn_values arguments = without_first(cn_op_body(function, 0)->arguments, 1);
   uint64_t slots[MAX_ARGUMENTS];
+  size_t sizes[MAX_ARGUMENTS];
   for (size_t i = 0; i < arguments.count; i++) {
     cn_type type = arguments.items[i]->type;
     int64_t size = cn_element_bytes(type->element);
@@ -101,13 +101,17 @@ static void run_both_ways(harness *self, reference *oracle, const cn_op *functio
         CN_NEW(oracle->arena, lane, cn_element_count(type));
     char *memory = argument_memory(self, i, type);
     slots[i] = (uintptr_t)memory;
+    sizes[i] = (size_t)cn_type_bytes(type);
     for (int64_t j = 0; j < cn_element_count(type); j++) {
       elements[j] = random_lane(self, type->element);
       memcpy(memory + j * size, &elements[j].bits, (size_t)size);
     }
   }
   run_function(oracle, function);
-  program->entries[0].function(&(cn_execution_context){.library = program->library}, slots, 0);
+  if (self->emulator)
+    check_status(self, emulate(self->emulator, self->pages, sizes, arguments.count));
+  else
+    program->entries[0].function(&(cn_execution_context){.library = program->library}, slots, 0);
   for (size_t i = 0; i < arguments.count; i++)
     compare_argument(self, i, arguments.items[i]->type, contents_of(oracle, arguments.items[i])->memory);
 }
@@ -125,6 +129,7 @@ static void check_program(harness *self) {
   check_status(self, cn_verify(module));
   check_status(self, cn_generate_code(module, &self->target, &image, NULL));
   check_status(self, cn_program_load(&context.constants, &image, &(cairn_linker){0}, &program));
+  if (self->emulator) send_image(self->emulator, &program->image);
   reference oracle = {&self->arena, cn_symbol_table_make(&self->arena, module)};
   for (int run = 0; run < self->runs; run++)
     run_both_ways(self, &oracle, cn_op_body(module, 0)->last, program);
@@ -134,22 +139,27 @@ static void check_program(harness *self) {
   self->text = (cn_buffer){.arena = &self->arena};
 }
 
-// Runs `test` for each target that this machine executes. CAIRN_TEST_SEED gives other programs and inputs.
+// Runs `test` for each target that this machine executes or emulates. CAIRN_TEST_SEED gives other programs
+// and inputs.
 static void on_each_target(void (*test)(harness *self), int runs) {
-  static const char *const names[] = {"x86-64-v3", "x86-64-v4"};
   const char *seed = getenv("CAIRN_TEST_SEED");
   harness self = {.random = seed ? strtoull(seed, NULL, 10) : 0,
                   .arena = cn_arena_make(cairn_system_allocator()),
                   .runs = runs};
   self.text.arena = &self.arena;
-  self.pages = mmap(NULL, 2 * MAX_ARGUMENTS * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  for (int i = 0; i < MAX_ARGUMENTS; i++)
-    assert_int_equal(mprotect(self.pages + 2 * i * PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
-  for (size_t i = 0; i < CN_COUNT(names); i++) {
-    assert_null(cn_target_find(names[i], &self.target));
-    if (!i || !cn_instruction_set_lack(self.target.instruction_set)) test(&self);
+  self.pages = map_guarded_pages();
+  assert_non_null(self.pages);
+  for (int set = 0; set < CN_INSTRUCTION_SET_COUNT; set++) {
+    bool is_emulated = set == CN_ARM64_NEON && cn_instruction_set_lack(set);
+    if (!is_emulated && cn_instruction_set_lack(set)) continue;
+    assert_null(cn_target_find(cn_instruction_set_name(set), &self.target));
+    emulator guest;
+    self.emulator = is_emulated ? &guest : NULL;
+    if (is_emulated) assert_true(start_emulator(&guest));
+    test(&self);
+    if (is_emulated) stop_emulator(&guest);
   }
-  munmap(self.pages, 2 * MAX_ARGUMENTS * PAGE);
+  munmap(self.pages, guarded_bytes());
   cn_arena_free(&self.arena);
 }
 

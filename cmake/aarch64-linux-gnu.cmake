@@ -1,0 +1,6 @@
+# A toolchain file, for building all of Cairn for AArch64 with Debian's cross compiler. The build runs a generator
+# of its own, for which it needs qemu.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
