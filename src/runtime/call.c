@@ -41,7 +41,8 @@ static bool import_custom_call(cn_execution_context *context, int64_t site, uint
                               cn_session_temporaries(context->call->session),
                               context->call->frame->custom_calls,
                               context->call->device,
-                              context->call};
+                              context->call,
+                              context};
   cairn_status *status = handler->run(&invocation);
   if (status) fail(context->call, status);
   return !status;

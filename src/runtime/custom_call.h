@@ -12,6 +12,8 @@ typedef struct cn_invocation {
   const cairn_custom_call *frame_calls;
   struct cn_device *device; // Set if any handler of the program has a device_count.
   struct cn_call *call;
+  // For parallel work, during which the handler may hold nothing: a cancelled call does not come back to it.
+  struct cn_execution_context *context;
 } cn_invocation;
 
 typedef struct cn_custom_call_handler {

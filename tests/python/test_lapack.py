@@ -102,6 +102,12 @@ def test_singular_values(call, random, shape, algorithm):
     assert_close(thin_u * thin_values[..., None, :] @ thin_vh, a)
 
 
+def test_threads_share_a_long_batch(call):
+    a = np.random.default_rng(0).standard_normal((7, 53, 4, 3))
+    (values,) = call(lambda a: linalg.svd(a, compute_uv=False), a)
+    assert_close(values, np.linalg.svdvals(a))
+
+
 def test_an_item_that_is_not_finite_fails_alone(call):
     def solve(a):
         return linalg.svd(a, compute_uv=False), jax.numpy.linalg.eigvals(a), linalg.eigh(a, symmetrize_input=False)[1]

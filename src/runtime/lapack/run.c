@@ -1,4 +1,5 @@
 // Runs a bound LAPACK call: each item of the batch is copied to column-major order, solved, and copied back.
+#include "runtime/abi.h"
 #include "runtime/element.h"
 #include "runtime/lapack/routine.h"
 #include <float.h>
@@ -27,14 +28,19 @@ static void *item_of(cairn_tensor batch, const cn_lapack_matrix *matrix, int64_t
   return (char *)batch.data + item * cairn_type_bytes(matrix->tensor.type);
 }
 
+static bool is_finite_at(const void *numbers, size_t i, bool is_single) {
+  return is_single ? isfinite(((const float *)numbers)[i]) : isfinite(((const double *)numbers)[i]);
+}
+
 // Of a symmetric matrix, only the triangle that `uplo` names is read.
 static bool is_finite(const cn_lapack_site *site, const cn_lapack_matrix *matrix) {
   int uplo = strcmp(site->routine->options[0].name, "uplo") == 0 ? site->problem.options[0] : 0;
   size_t parts = site->problem.is_complex ? 2 : 1, length = parts * matrix->rows;
+  bool is_single = cn_element_info_of(matrix->tensor.type.element)->format == CN_F32;
   for (size_t column = 0; column < (size_t)matrix->columns; column++) {
     size_t end = uplo == 'U' ? parts * (column + 1) : length;
     for (size_t i = uplo == 'L' ? parts * column : 0; i < end; i++)
-      if (!isfinite(cn_number_value(matrix->tensor, column * length + i))) return false;
+      if (!is_finite_at(matrix->tensor.data, column * length + i, is_single)) return false;
   }
   return true;
 }
@@ -74,15 +80,27 @@ static void allocate_workspaces(cn_arena *arena, const cn_lapack_routine *routin
   allocate_work(arena, &problem->integer_work, CAIRN_I32, answers[2]);
 }
 
-static cairn_status *run_batch(cn_arena *arena, void *data) {
-  const cn_invocation *invocation = data;
+typedef struct batch_job {
+  const cn_invocation *invocation;
+  int64_t items_per_task;
+  atomic_bool lacks_memory;
+} batch_job;
+
+typedef struct batch_part {
+  const cn_invocation *invocation;
+  int64_t begin, end;
+} batch_part;
+
+static cairn_status *run_part(cn_arena *arena, void *data) {
+  const batch_part *part = data;
+  const cn_invocation *invocation = part->invocation;
   const cn_lapack_site *site = invocation->data;
   cairn_signature types = invocation->site->signature.types;
   cn_lapack_problem problem = site->problem;
   allocate_matrices(arena, site, types, &problem);
   if (site->routine->has_query) allocate_workspaces(arena, site->routine, &problem);
 
-  for (int64_t item = 0; item < site->batch; item++) {
+  for (int64_t item = part->begin; item < part->end; item++) {
     for (size_t i = 0; i < types.argument_count; i++) {
       const cn_lapack_matrix *in = &problem.in[i];
       transpose(in->tensor.data, item_of(cn_invocation_argument(invocation, i), in, item), in->rows,
@@ -102,9 +120,32 @@ static cairn_status *run_batch(cn_arena *arena, void *data) {
   return NULL;
 }
 
-cairn_status *cn_run_lapack(const cn_invocation *invocation) {
-  cn_arena arena = cn_arena_make(invocation->allocator);
-  cairn_status *status = cn_arena_guard(&arena, run_batch, (void *)invocation);
+static void run_task(cn_execution_context *context, const uint64_t *slots, int64_t task) {
+  (void)context;
+  batch_job *job = (batch_job *)(uintptr_t)slots[0];
+  const cn_lapack_site *site = job->invocation->data;
+  int64_t begin = task * job->items_per_task;
+  batch_part part = {job->invocation, begin, cn_min(begin + job->items_per_task, site->batch)};
+  cn_arena arena = cn_arena_make(job->invocation->allocator);
+  cairn_status *status = cn_arena_guard(&arena, run_part, &part);
   cn_arena_free(&arena);
-  return status;
+  if (status) job->lacks_memory = true;
+  cairn_status_free(status);
+}
+
+// Threads share a batch of small matrices. A large one is left to LAPACK's own threads.
+static int64_t items_per_task(const cn_lapack_site *site) {
+  enum { LARGE_ELEMENTS = 128 * 128, ITEM_OVERHEAD = 1000, TASK_WORK = 100000 };
+  const cn_lapack_matrix *matrix = &site->problem.in[0];
+  int64_t elements = (int64_t)matrix->rows * matrix->columns;
+  if (elements > LARGE_ELEMENTS) return cn_max(site->batch, 1);
+  return cn_divide_up(TASK_WORK, elements * cn_min(matrix->rows, matrix->columns) + ITEM_OVERHEAD);
+}
+
+cairn_status *cn_run_lapack(const cn_invocation *invocation) {
+  const cn_lapack_site *site = invocation->data;
+  batch_job job = {invocation, items_per_task(site)};
+  invocation->context->imports->parallel(invocation->context, run_task, &(uint64_t){(uintptr_t)&job},
+                                         cn_divide_up(site->batch, job.items_per_task));
+  return job.lacks_memory ? cn_out_of_memory() : NULL;
 }
