@@ -25,7 +25,7 @@ UPSTREAM = [
 ]
 UPSTREAM += ["bufferization"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
-DIALECTS = [*UPSTREAM, *STABLEHLO, "linalg_ext", "plan", "rt", "sdy", "interpreter"]
+DIALECTS = [*UPSTREAM, *STABLEHLO, "executor", "linalg_ext", "plan", "rt", "sdy", "interpreter"]
 MLIR_OPT = shutil.which("mlir-opt-22")
 CLEAR_FLAGS = b" <{fastmath = #arith.fastmath<none>}>"  # mlir-opt leaves these out of a few ops.
 SYMBOLS = """
