@@ -46,6 +46,7 @@ if(SKBUILD)
   return()
 endif()
 include(cmake/install.cmake)
+include(cmake/fuzz.cmake)
 
 foreach(example embed custom_call)
   add_executable(${example} EXCLUDE_FROM_ALL examples/${example}.c)

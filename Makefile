@@ -11,7 +11,7 @@ TEST_PACKAGES += $(if $(filter x86_64,$(shell uname -m)),gcc-aarch64-linux-gnu l
 C_FILES = $(shell find include src tools tests bench examples -name '*.[ch]')
 export CAIRN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all install classify demo gpt2 bench test lint format test-packages lint-packages clean
+.PHONY: all install classify demo gpt2 bench test fuzz lint format test-packages lint-packages clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +58,17 @@ test: test-packages all $(VENV)/installed
 	$(VENV)/bin/lit --succinct --verbose tests/lit
 	$(VENV)/bin/pytest --quiet --numprocesses auto
 
+# FUZZ names the target. What it finds, and the inputs that it has grown, stay in build-fuzz.
+FUZZ ?= module
+FUZZ_SECONDS ?= 60
+fuzz: all $(VENV)/installed
+	@scripts/install-packages clang libclang-rt-dev
+	cmake --preset fuzz --log-level=WARNING >/dev/null
+	cmake --build build-fuzz --target $(FUZZ)_fuzz
+	$(VENV)/bin/python tests/fuzz/seed.py build-fuzz/inputs
+	build-fuzz/fuzz/$(FUZZ)_fuzz build-fuzz/inputs/$(FUZZ) -max_len=8192 -timeout=20 \
+	  -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build-fuzz/
+
 lint: test-packages lint-packages all $(VENV)/installed
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | \
@@ -83,4 +94,4 @@ $(VENV)/installed: requirements-dev.txt
 	touch $@
 
 clean:
-	rm -rf build build-debug build-sanitize
+	rm -rf build build-debug build-sanitize build-fuzz
