@@ -88,4 +88,18 @@ if(cmocka_LIBRARY)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
   include(cmake/aarch64_tests.cmake)
+
+  # The runtime again, under ThreadSanitizer. It cannot follow fences, which the pool uses only to avoid a lost wake-up.
+  add_library(raced_runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
+  target_include_directories(raced_runtime SYSTEM PRIVATE ${xxhash_INCLUDE} ${dlpack_INCLUDE})
+  target_compile_options(raced_runtime PUBLIC -fsanitize=thread -g1 -fno-lto PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+  target_link_libraries(raced_runtime PUBLIC -fsanitize=thread ${cmocka_LIBRARY} ${CMAKE_DL_LIBS} m)
+  add_executable(pool_races EXCLUDE_FROM_ALL tests/unit/pool_test.c)
+  add_executable(call_races EXCLUDE_FROM_ALL tests/unit/call_races.c)
+  target_compile_definitions(call_races PRIVATE SAVED_FILE="${PROJECT_SOURCE_DIR}/tests/python/saved/version1.cairn")
+  set_target_properties(raced_runtime pool_races PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Linted once is enough.
+  foreach(name pool_races call_races)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+    target_link_libraries(${name} PRIVATE raced_runtime)
+  endforeach()
 endif()

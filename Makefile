@@ -11,7 +11,7 @@ TEST_PACKAGES += $(if $(filter x86_64,$(shell uname -m)),gcc-aarch64-linux-gnu l
 C_FILES = $(shell find include src tools tests bench examples -name '*.[ch]')
 export CAIRN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all install classify demo gpt2 bench test fuzz lint format test-packages lint-packages clean
+.PHONY: all install classify demo gpt2 bench test test-threads fuzz lint format test-packages lint-packages clean
 .NOTPARALLEL:
 
 all:
@@ -57,6 +57,11 @@ test: test-packages all $(VENV)/installed
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(shell nproc)
 	$(VENV)/bin/lit --succinct --verbose tests/lit
 	$(VENV)/bin/pytest --quiet --numprocesses auto
+
+test-threads: test-packages all
+	cmake --build $(BUILD) --target pool_races call_races
+	$(BUILD)/tests/pool_races
+	$(BUILD)/tests/call_races
 
 # FUZZ names the target. What it finds, and the inputs that it has grown, stay in build-fuzz.
 FUZZ ?= module

@@ -21,7 +21,8 @@ static void retype_op(cn_arena *arena, cn_op *op) {
   for (size_t i = 0; i < op->region_count; i++)
     CN_EACH_BLOCK(block, &op->regions[i]) retype(block->arguments);
   if (op->id == CN_FUNC_FUNC)
-    cn_function_set_type(op, lowered_types(arena, cn_function_inputs(op)), lowered_types(arena, cn_function_results(op)));
+    cn_function_set_type(op, lowered_types(arena, cn_function_inputs(op)),
+                         lowered_types(arena, cn_function_results(op)));
 }
 
 static cn_value *build_replacement(cn_builder *builder, const cn_op *op) {
@@ -29,7 +30,8 @@ static cn_value *build_replacement(cn_builder *builder, const cn_op *op) {
   cn_value *value = cn_operand(op, 0);
   cn_type type = cn_result(op, 0)->type;
   if (value->type == type) return value;
-  return op->id == CN_EXECUTOR_INTTOPTR ? cn_arith_extui_build(builder, type, value) : cn_arith_trunci_build(builder, type, value);
+  return op->id == CN_EXECUTOR_INTTOPTR ? cn_arith_extui_build(builder, type, value)
+                                        : cn_arith_trunci_build(builder, type, value);
 }
 
 static cairn_status *convert(const cn_pass_run *run, cn_op *root) {
@@ -45,5 +47,6 @@ static cairn_status *convert(const cn_pass_run *run, cn_op *root) {
   return NULL;
 }
 
-const cn_pass cn_convert_executor_to_arith_pass = {
-    .name = "convert-executor-to-arith", .doc = "Turns pointers into their addresses, as i64.", .run = convert};
+const cn_pass cn_convert_executor_to_arith_pass = {.name = "convert-executor-to-arith",
+                                                   .doc = "Turns pointers into their addresses, as i64.",
+                                                   .run = convert};

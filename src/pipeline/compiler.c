@@ -5,6 +5,7 @@
 #include "ir/module.h"
 #include "ir/symbol_table.h"
 #include "ir/verify.h"
+#include "pipeline/passes.h"
 #include "pipeline/pipeline.h"
 #include "runtime/element.h"
 #include "runtime/program.h"
@@ -50,8 +51,11 @@ static void end_stage(compile_job *job, const char *name) {
   job->stage_start = cn_clock_seconds();
 }
 
-static void end_pass(void *job, const cn_pass *pass, cn_op *root, double seconds) {
-  (void)root, (void)seconds; // The job's own clock also counts what happens between passes.
+static void end_pass(void *data, const cn_pass *pass, cn_op *root, double seconds) {
+  (void)seconds; // The job's own clock also counts what happens between passes.
+  compile_job *job = data;
+  if (job->compiler->on_kernels && pass == &cn_plan_simplify_kernels_pass)
+    job->compiler->on_kernels(job->options.observer, root);
   end_stage(job, pass->name);
 }
 

@@ -5,9 +5,13 @@
 #include "runtime/image.h"
 #include "support/target.h"
 
+struct cn_op;
+
 struct cairn_compiler {
   cairn_allocator allocator;
   cn_target target;
+  // Optional. Shown the module, with the compile's observer, once it is divided into kernels.
+  void (*on_kernels)(void *observer, struct cn_op *module);
 };
 
 // An image that is not loaded, and all the memory that it refers to but a borrowed source.

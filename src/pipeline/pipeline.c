@@ -17,7 +17,7 @@ static const struct {
 } stages[] = {
     // The graph: StableHLO.
     {ALWAYS, {&cn_interpreter_expand_run_parallel_pass}},
-    {ALWAYS, {&cn_convert_executor_to_arith_pass}},
+    {GENERAL, {&cn_convert_executor_to_arith_pass}},
     {ALWAYS, {&cn_sdy_drop_shardings_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
     {ALWAYS, {&cn_inline_pass}},

@@ -19,12 +19,6 @@ typedef struct row {
 } row;
 typedef CN_LIST(row *) row_list;
 
-static cairn_text place_text(cn_arena *arena, cn_source_place place) {
-  if (place.origin_line)
-    return cn_text_format(arena, "%.*s:%u", CN_SHOW(place.origin_file), place.origin_line);
-  return place.line ? cn_text_format(arena, "%.*s:%u", CN_SHOW(place.file), place.line) : cn_text("-");
-}
-
 static bool is_same_kernel(const void *item, const void *probe) {
   const cn_stopwatch *first = ((const row *)item)->watch, *second = probe;
   return cn_text_equal(first->name, second->name) && first->bytes == second->bytes &&
@@ -46,7 +40,7 @@ static row_list gather_rows(cn_arena *arena, const cairn_program *program) {
     row *sum = watch->copies_in_loop ? NULL : cn_set_find(&known, hash, is_same_kernel, watch);
     if (!sum) {
       sum = CN_NEW(arena, row, 1);
-      *sum = (row){watch, place_text(arena, program->image.custom_calls[site].place)};
+      *sum = (row){watch, cn_place_text(arena, program->image.custom_calls[site].place)};
       CN_PUSH(arena, &rows, sum);
       if (!watch->copies_in_loop) cn_set_add(arena, &known, hash, sum);
     }
@@ -103,7 +97,7 @@ static void write_trace(cn_buffer *out, const cairn_program *program) {
   for (size_t site = 0; site < program->image.custom_call_count; site++) {
     const cn_stopwatch *watch = cn_stopwatch_of(&program->handlers[site]);
     if (!watch) continue;
-    cairn_text place = place_text(out->arena, program->image.custom_calls[site].place);
+    cairn_text place = cn_place_text(out->arena, program->image.custom_calls[site].place);
     for (size_t i = 0; i < watch->run_count && i < CN_TRACED_RUNS; i++, separator = ",") {
       cn_buffer_format(out, "%s\n{\"ph\": \"X\", \"pid\": 1, \"tid\": 1, \"name\": ", separator);
       write_json_string(out, watch->name);

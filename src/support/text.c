@@ -60,3 +60,9 @@ cairn_text cn_buffer_text(cn_buffer *buffer) {
   buffer->data[buffer->size] = 0;
   return (cairn_text){buffer->data, buffer->size};
 }
+
+cairn_text cn_place_text(cn_arena *arena, cn_source_place place) {
+  if (place.origin_line)
+    return cn_text_format(arena, "%.*s:%u", CN_SHOW(place.origin_file), place.origin_line);
+  return place.line ? cn_text_format(arena, "%.*s:%u", CN_SHOW(place.file), place.line) : cn_text("-");
+}

@@ -18,6 +18,8 @@ static inline bool cn_text_is(cairn_text text, const char *string) {
 // Both results end in a zero byte that `size` does not count.
 cairn_text cn_text_copy(cn_arena *arena, cairn_text text);
 cairn_text cn_text_format(cn_arena *arena, const char *format, ...) CN_PRINTF(2, 3);
+// "file:line" of the origin if there is one, else of the place itself, else "-".
+cairn_text cn_place_text(cn_arena *arena, cn_source_place place);
 
 // Start with `(cn_buffer){.arena = arena}`.
 typedef struct cn_buffer {

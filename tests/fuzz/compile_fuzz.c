@@ -4,7 +4,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static cairn_compiler *compiler;
-  if (!compiler) cairn_status_free(cairn_compiler_create(&(cairn_compiler_options){.allocator = modest_allocator()}, &compiler));
+  if (!compiler)
+    cairn_status_free(
+        cairn_compiler_create(&(cairn_compiler_options){.allocator = modest_allocator()}, &compiler));
   cairn_program *program;
   cairn_compile_options options = {.unoptimized = size % 4 == 0};
   cairn_status_free(cairn_compile(compiler, (cairn_text){(const char *)data, size}, &options, &program));

@@ -22,12 +22,14 @@ static cairn_status *run(cn_arena *arena, void *data) {
   cn_file_header *header = (cn_file_header *)file;
   header->file_bytes = input.size;
   if (header->weights_offset >= sizeof *header && header->weights_offset <= input.size)
-    header->directory_checksum = cn_checksum((cairn_text){file + sizeof *header, header->weights_offset - sizeof *header});
+    header->directory_checksum =
+        cn_checksum((cairn_text){file + sizeof *header, header->weights_offset - sizeof *header});
   header->header_checksum = cn_checksum((cairn_text){file, offsetof(cn_file_header, header_checksum)});
 
   cairn_program *program;
   cairn_load_options options = {.weight_check = input.size % 2 ? CAIRN_CHECK_AT_LOAD : CAIRN_CHECK_NEVER,
-                                .linker.bind = bind_anything, .allocator = modest_allocator()};
+                                .linker.bind = bind_anything,
+                                .allocator = modest_allocator()};
   cairn_status *status = cairn_program_load_bytes((cairn_text){file, input.size}, &options, &program);
   cairn_program_free(program);
   return status;

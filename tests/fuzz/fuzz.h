@@ -15,7 +15,8 @@ static inline cairn_allocator modest_allocator(void) {
 }
 
 // Any status is a right answer too. `run` is given a cairn_text.
-static inline int fuzz_in_arena(cairn_status *(*run)(cn_arena *arena, void *input), const uint8_t *data, size_t size) {
+static inline int fuzz_in_arena(cairn_status *(*run)(cn_arena *arena, void *input), const uint8_t *data,
+                                size_t size) {
   cn_arena arena = cn_arena_make(modest_allocator());
   cairn_status_free(cn_arena_guard(&arena, run, &(cairn_text){(const char *)data, size}));
   cn_arena_free(&arena);

@@ -1,4 +1,4 @@
-"""seed.py FOLDER: fills FOLDER/TARGET with first inputs for each fuzz target, made from the tests and the op reference."""
+"""seed.py FOLDER: fills FOLDER/TARGET with first inputs for each fuzz target."""
 
 import os
 import pathlib
@@ -21,8 +21,12 @@ def seed_programs(module, compile_, executable):
     for i, part in enumerate(part for part in parts if len(part) < 8192):
         text = module / f"{i}.mlir"
         text.write_text(part)
-        subprocess.run([TOOLS / "cairn-opt", text, "--emit-bytecode", "-o", module / f"{i}.mlirbc"], capture_output=True)
-        if not subprocess.run([TOOLS / "cairn", "compile", text, "-o", executable / str(i)], capture_output=True).returncode:
+        subprocess.run(
+            [TOOLS / "cairn-opt", text, "--emit-bytecode", "-o", module / f"{i}.mlirbc"], capture_output=True
+        )
+        if not subprocess.run(
+            [TOOLS / "cairn", "compile", text, "-o", executable / str(i)], capture_output=True
+        ).returncode:
             shutil.copy(text, compile_)
     shutil.copy(TESTS / "python" / "saved" / "version1.cairn", executable)
 

@@ -2,6 +2,7 @@
 #include "job.h"
 #include "cairn/executable.h"
 #include "cairn/profile.h"
+#include "guard.h"
 #include "ir/bytecode/bytecode.h"
 #include "pipeline/compiler.h"
 #include "runtime/file/format.h"
@@ -10,6 +11,7 @@
 #include "support/integers.h"
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +23,8 @@ cairn_status *start_job(cli_job *job) {
       .threads = job->options.threads,
       .poison_memory = job->options.expect || job->options.command == COMMAND_CHECK,
   };
+  job->guards_pages = getenv("CAIRN_GUARD_PAGES") && job->options.command != COMMAND_BENCH;
+  if (job->guards_pages) session.allocator = guarded_allocator();
   if (job->options.features) CN_TRY(cairn_features_parse(job->options.features, &session.features));
   job->libraries.arena = job->arena;
   CN_TRY(open_libraries(&job->libraries, job->options.libraries));
@@ -235,7 +239,10 @@ cairn_status *prepare_call(cli_job *job) {
   return NULL;
 }
 
-cairn_status *call_entry(const cli_job *job) { return cairn_call(job->session, job->entry, &job->frame); }
+cairn_status *call_entry(const cli_job *job) {
+  if (job->guards_pages) return call_between_guards(job->arena, job->session, job->entry, &job->frame);
+  return cairn_call(job->session, job->entry, &job->frame);
+}
 
 void poison_results(const cli_job *job) {
   for (size_t i = 0; i < job->frame.result_count; i++)

@@ -27,7 +27,8 @@ typedef struct cli_job {
   const cairn_entry *entry;
   cairn_call_frame frame;
   cairn_tensor *results; // Those of the frame, which a call completes if their sizes are dynamic.
-  bool has_failed;       // An error has been printed already.
+  bool guards_pages;
+  bool has_failed; // An error has been printed already.
 } cli_job;
 
 cairn_status *start_job(cli_job *job);
@@ -60,4 +61,5 @@ cairn_status *run_model(cli_job *job);
 cairn_status *bench_model(cli_job *job);
 cairn_status *check_files(cli_job *job);
 cairn_status *compile_model(cli_job *job);
+cairn_status *inspect_model(cli_job *job);
 #endif

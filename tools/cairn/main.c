@@ -30,6 +30,7 @@ static cairn_status *run_command(cn_arena *arena, void *data) {
     return write_profile(job);
   case COMMAND_CHECK: CN_TRY(start_job(job)); return check_files(job);
   case COMMAND_COMPILE: return compile_model(job);
+  case COMMAND_INSPECT: return inspect_model(job);
   }
   return NULL;
 }

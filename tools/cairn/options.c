@@ -10,11 +10,13 @@ const char usage[] =
     "       cairn bench MODEL [--input X]... [--json] [--timing]\n"
     "       cairn check FILE...\n"
     "       cairn compile MODEL -o FILE [--emit=exe|asm] [--target T,...] [--input X]...\n"
+    "       cairn inspect MODEL [--input X]... [--dot]\n"
     "\n"
     "run compiles MODEL, calls it and prints its results. bench prints compile_ms, run_ms and\n"
     "peak_mb, on random inputs where none are given. check runs StableHLO files that check\n"
     "themselves, split at `// -----`. compile saves an executable, which the other commands and\n"
-    "libcairn_runtime can load. MODEL is MLIR or such an executable; - is standard input.\n"
+    "libcairn_runtime can load. inspect shows signatures, memory, kernels and FLOPs without\n"
+    "running anything. MODEL is MLIR or an executable; - is standard input.\n"
     "\n"
     "  --input X          a .npy file, an .npz or .safetensors file whose arrays fill the next\n"
     "                     arguments, or a literal such as 2x2xf32=1,2,3,4\n"
@@ -24,6 +26,7 @@ const char usage[] =
     "  --timing           also print the time of each stage of the compiler\n"
     "  --emit FORM        exe (the default), or asm for a listing of the machine code\n"
     "  -o FILE            where it goes; a listing goes to standard output otherwise\n"
+    "  --dot              print the graph of kernels for Graphviz\n"
     "  --entry NAME       the function to call (default: main, or the only public one)\n"
     "  --threads N        (default: CAIRN_NUM_THREADS, or the CPUs that the process may use)\n"
     "  --features A,B     the runtime's modules to load (default: core)\n"
@@ -38,7 +41,8 @@ const char usage[] =
 static const char *const command_names[] = {[COMMAND_RUN] = "run",
                                             [COMMAND_BENCH] = "bench",
                                             [COMMAND_CHECK] = "check",
-                                            [COMMAND_COMPILE] = "compile"};
+                                            [COMMAND_COMPILE] = "compile",
+                                            [COMMAND_INSPECT] = "inspect"};
 
 typedef enum option_key {
   POSITIONAL = 1,
@@ -49,6 +53,7 @@ typedef enum option_key {
   EMIT,
   EXPECT,
   JSON,
+  DOT,
   TIMING,
   ENTRY,
   THREADS,
@@ -66,6 +71,7 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, OUTPUT},
     {"expect", required_argument, NULL, EXPECT},
     {"json", no_argument, NULL, JSON},
+    {"dot", no_argument, NULL, DOT},
     {"timing", no_argument, NULL, TIMING},
     {"entry", required_argument, NULL, ENTRY},
     {"threads", required_argument, NULL, THREADS},
@@ -109,6 +115,7 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
   case EMIT: options->has_emit = true; return parse_emit(optarg, &options->emit);
   case EXPECT: options->expect = optarg; return NULL;
   case JSON: options->json = true; return NULL;
+  case DOT: options->dot = true; return NULL;
   case TIMING: options->timing = true; return NULL;
   case ENTRY: options->entry = optarg; return NULL;
   case THREADS: return parse_threads(optarg, &options->threads);
@@ -130,20 +137,23 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
 
 // The first word that is not an option.
 static cairn_status *take_command(cli_options *options) {
-  if (!options->files.count) return USAGE_ERROR("a command is needed: run, bench, check or compile");
+  if (!options->files.count) return USAGE_ERROR("a command is needed: run, bench, check, compile or inspect");
   const char *name = *options->files.items++;
   options->files.count--;
   for (size_t i = 0; i < CN_COUNT(command_names); i++) {
     options->command = (command)i;
     if (strcmp(name, command_names[i]) == 0) return NULL;
   }
-  return USAGE_ERROR("unknown command '%s'; the commands are run, bench, check and compile", name);
+  return USAGE_ERROR("unknown command '%s'; the commands are run, bench, check, compile and inspect", name);
 }
 
 static const char *misplaced_option(const cli_options *options) {
   bool compiles = options->command == COMMAND_COMPILE;
-  if (compiles && options->features) return "--features";
-  if (compiles && options->libraries.count) return "--shared-libs";
+  bool inspects = options->command == COMMAND_INSPECT;
+  if ((compiles || inspects) && options->features) return "--features";
+  if ((compiles || inspects) && options->libraries.count) return "--shared-libs";
+  if (inspects && options->unoptimized) return "-O0";
+  if (!inspects && options->dot) return "--dot";
   if (!compiles && options->has_emit) return "--emit";
   if (!compiles && options->command != COMMAND_RUN && options->output) return "--output";
   if (options->command != COMMAND_RUN && options->expect) return "--expect";

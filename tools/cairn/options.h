@@ -8,6 +8,7 @@ typedef enum command {
   COMMAND_BENCH,
   COMMAND_CHECK,
   COMMAND_COMPILE,
+  COMMAND_INSPECT,
   COMMAND_HELP,
   COMMAND_VERSION
 } command;
@@ -22,7 +23,7 @@ typedef struct cli_options {
   const char *entry, *output, *expect, *target, *features;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
-  bool has_emit, unoptimized, json, timing, perf_map, profile;
+  bool has_emit, unoptimized, json, dot, timing, perf_map, profile;
   const char *trace;
 } cli_options;
 

@@ -40,3 +40,13 @@ cn_parallel cn_parallel_begin(cn_builder *builder, cn_values lowers, cn_values u
   body.before = cn_scf_reduce_build(&body, CN_NO_VALUES, 0);
   return (cn_parallel){op, body, body.block->arguments};
 }
+
+int64_t cn_constant_trip_count(const cn_op *loop) {
+  int64_t lower, upper, step, distance;
+  if (loop->id != CN_SCF_FOR || !cn_constant_integer(cn_scf_for_lower_bound(loop), &lower) ||
+      !cn_constant_integer(cn_scf_for_upper_bound(loop), &upper) ||
+      !cn_constant_integer(cn_scf_for_step(loop), &step) || step <= 0 ||
+      __builtin_sub_overflow(upper, lower, &distance))
+    return -1;
+  return cn_divide_up(cn_max(distance, 0), step);
+}

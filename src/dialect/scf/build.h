@@ -36,6 +36,9 @@ typedef struct cn_parallel {
 } cn_parallel;
 cn_parallel cn_parallel_begin(cn_builder *builder, cn_values lowers, cn_values uppers, cn_values steps);
 
+// -1 unless `loop` is an scf.for whose bounds and step are constants.
+int64_t cn_constant_trip_count(const cn_op *loop);
+
 // The arguments of an scf.for's body.
 static inline cn_value *cn_for_counter(const cn_op *loop) { return cn_argument(cn_op_body(loop, 0), 0); }
 static inline cn_values cn_for_carried(const cn_op *loop) {

@@ -34,8 +34,6 @@ cn_op *cn_capture_scalar_inputs(cn_arena *arena, cn_op *op);
 bool cn_unroll_structured(cn_arena *arena, int64_t *budget, cn_op *op, bool is_in_loop);
 bool cn_unroll_for(cn_arena *arena, int64_t *budget, cn_op *loop);
 bool cn_inline_constant_if(cn_op *branch);
-// For an scf.for, or -1 if that is not known.
-int64_t cn_constant_trip_count(const cn_op *loop);
 
 // state.c
 

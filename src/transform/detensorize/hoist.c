@@ -6,7 +6,7 @@
 #include "dialect/arith/ops.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/math/ops.h"
-#include "dialect/scf/ops.h"
+#include "dialect/scf/build.h"
 #include "dialect/tensor/build.h"
 #include "transform/detensorize/detensorize.h"
 

@@ -243,16 +243,6 @@ bool cn_unroll_structured(cn_arena *arena, int64_t *budget, cn_op *op, bool is_i
   return true;
 }
 
-int64_t cn_constant_trip_count(const cn_op *loop) {
-  int64_t lower, upper, step, distance;
-  if (!cn_constant_integer(cn_scf_for_lower_bound(loop), &lower) ||
-      !cn_constant_integer(cn_scf_for_upper_bound(loop), &upper) ||
-      !cn_constant_integer(cn_scf_for_step(loop), &step) || step <= 0 ||
-      __builtin_sub_overflow(upper, lower, &distance))
-    return -1;
-  return distance > 0 ? cn_divide_up(distance, step) : 0;
-}
-
 // Copies of a body gain only if they then become scalars or fuse with each other.
 static bool gains_from_unrolling(cn_arena *arena, const cn_op *loop) {
   CN_EACH_OP(op, cn_op_body(loop, 0)) {

@@ -1,7 +1,8 @@
-// plan-alloc-tensors: says, while values are still tensors, whose memory each result of a public function has.
+// plan-alloc-tensors: says, while values are still tensors, whose memory each result of a public function
+// has.
 //
-// A result that is built up from a tensor.empty is built in its destination instead. That is always allowed, as
-// an empty tensor's elements may be anything. Any other result is copied.
+// A result that is built up from a tensor.empty is built in its destination instead. That is always allowed,
+// as an empty tensor's elements may be anything. Any other result is copied.
 #include "dialect/bufferization/ops.h"
 #include "dialect/func/build.h"
 #include "dialect/linalg/build.h"
@@ -38,14 +39,17 @@ static cn_use *first_in_chain(cn_use *use) {
   return use;
 }
 
-static void set_use(const cn_use *use, cn_value *value) { cn_op_set_operand(use->user, cn_use_position(use), value); }
+static void set_use(const cn_use *use, cn_value *value) {
+  cn_op_set_operand(use->user, cn_use_position(use), value);
+}
 
 // Undoes, on the destination, the reshapes that lie between the chain's start and `use`.
 static cn_value *destination_at_start(cn_builder *builder, const cn_use *use, cn_value *destination) {
   while ((use = memory_source(used_value(use)))) {
     cn_type type = used_value(use)->type;
     if (use->user->id == CN_TENSOR_EXPAND_SHAPE)
-      destination = cn_tensor_collapse_shape_build(builder, type, destination, cn_op_attr(use->user, "reassociation"));
+      destination =
+          cn_tensor_collapse_shape_build(builder, type, destination, cn_op_attr(use->user, "reassociation"));
     else if (type != destination->type)
       destination = cn_build_reshape(builder, destination, type->shape);
   }
@@ -64,7 +68,8 @@ static void return_in(cn_use *returned, cn_value *destination) {
     return;
   }
   cn_builder builder = cn_builder_before(returned->user);
-  cn_op *copy = cn_build_named(&builder, CN_LINALG_COPY, CN_VALUES(used_value(returned)), CN_VALUES(destination), NULL);
+  cn_op *copy =
+      cn_build_named(&builder, CN_LINALG_COPY, CN_VALUES(used_value(returned)), CN_VALUES(destination), NULL);
   set_use(returned, cn_result(copy, 0));
 }
 
@@ -82,8 +87,9 @@ static void add_destinations(cn_arena *arena, cn_op *function) {
   for (size_t i = 0; i < results.count; i++) {
     if (!needs_memory(results.items[i])) continue;
     cn_value *destination = cn_block_add_argument(entry, results.items[i]);
-    CN_PUSH(arena, &attrs, cn_dictionary_with(context, attrs_at(context, cn_func_func_res_attrs(function), i), RESULT_SLOT,
-                                              cn_integer_attr(context->i32, (int64_t)i)));
+    CN_PUSH(arena, &attrs,
+            cn_dictionary_with(context, attrs_at(context, cn_func_func_res_attrs(function), i), RESULT_SLOT,
+                               cn_integer_attr(context->i32, (int64_t)i)));
     CN_EACH_BLOCK(block, &function->regions[0])
       if (block->last->id == CN_FUNC_RETURN) return_in(&block->last->uses[i], destination);
   }
@@ -93,8 +99,9 @@ static void add_destinations(cn_arena *arena, cn_op *function) {
 
 static bool has_new_memory(const cn_value *value) {
   const cn_op *op = value->op;
-  return op && (op->id == CN_TENSOR_EMPTY || op->id == CN_BUFFERIZATION_ALLOC_TENSOR || op->id == CN_TENSOR_FROM_ELEMENTS ||
-                op->id == CN_TENSOR_GENERATE || op->id == CN_TENSOR_SPLAT || op->id == CN_TENSOR_CONCAT);
+  return op && (op->id == CN_TENSOR_EMPTY || op->id == CN_BUFFERIZATION_ALLOC_TENSOR ||
+                op->id == CN_TENSOR_FROM_ELEMENTS || op->id == CN_TENSOR_GENERATE ||
+                op->id == CN_TENSOR_SPLAT || op->id == CN_TENSOR_CONCAT);
 }
 
 // The caller will own and free each result, so none may be an argument, a constant or another result.
@@ -109,7 +116,9 @@ static void return_allocations(cn_arena *arena, cn_op *terminator) {
     if (has_new_memory(used_value(first)) && !cn_map_get(&taken, memory))
       cn_map_put(arena, &taken, memory, memory);
     else
-      cn_op_set_operand(terminator, i, cn_bufferization_alloc_tensor_build(&builder, value->type, CN_NO_VALUES, value, NULL));
+      cn_op_set_operand(
+          terminator, i,
+          cn_bufferization_alloc_tensor_build(&builder, value->type, CN_NO_VALUES, value, NULL));
   }
 }
 
@@ -132,7 +141,8 @@ static cairn_status *pass_destinations(cn_arena *arena, cn_op *call) {
     cn_type type = cn_result(call, i)->type;
     if (!needs_memory(type)) continue;
     if (!cn_type_is_static(type))
-      return cn_op_unsupported(call, "cannot give a public function a destination of unknown size for result %zu", i);
+      return cn_op_unsupported(
+          call, "cannot give a public function a destination of unknown size for result %zu", i);
     CN_PUSH(arena, &destinations, cn_build_empty(&builder, type));
   }
   cn_op_set_operands(call, cn_values_join(arena, call->operands, CN_SPAN(cn_values, destinations)));
@@ -153,7 +163,8 @@ static cairn_status *update_calls(cn_arena *arena, cn_op *module) {
 }
 
 static cairn_status *alloc_tensors(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "is no module, so it has no public functions");
+  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
+    return cn_op_error(root, "is no module, so it has no public functions");
   bool returns_allocations = cn_pass_flag(run, "force-entrypoints-return-allocs");
   if (!returns_allocations) CN_TRY(update_calls(run->scratch, root));
   CN_EACH_OP(op, cn_op_body(root, 0)) {
@@ -169,9 +180,9 @@ static cairn_status *alloc_tensors(const cn_pass_run *run, cn_op *root) {
   return NULL;
 }
 
-const cn_pass cn_plan_alloc_tensors_pass = {
-    .name = "plan-alloc-tensors",
-    .doc = "Gives public functions a destination argument for each tensor result. With force-entrypoints-return-allocs, "
-           "makes each such result an allocation of its own instead.",
-    .options = "force-entrypoints-return-allocs",
-    .run = alloc_tensors};
+const cn_pass cn_plan_alloc_tensors_pass = {.name = "plan-alloc-tensors",
+                                            .doc = "Gives public functions a destination argument for each "
+                                                   "tensor result. With force-entrypoints-return-allocs, "
+                                                   "makes each such result an allocation of its own instead.",
+                                            .options = "force-entrypoints-return-allocs",
+                                            .run = alloc_tensors};

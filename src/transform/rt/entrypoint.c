@@ -138,13 +138,8 @@ static cairn_status *convert_call(converter *state, cn_op *call) {
 
 // At most LONG_LOOP, which also stands for an unknown number.
 static int64_t turns_of(const cn_op *loop) {
-  int64_t lower, upper, step, distance;
-  if (loop->id != CN_SCF_FOR || !cn_constant_integer(cn_scf_for_lower_bound(loop), &lower) ||
-      !cn_constant_integer(cn_scf_for_upper_bound(loop), &upper) ||
-      !cn_constant_integer(cn_scf_for_step(loop), &step) || step <= 0 ||
-      __builtin_sub_overflow(upper, lower, &distance))
-    return LONG_LOOP;
-  return cn_min(cn_divide_up(cn_max(distance, 0), step), LONG_LOOP);
+  int64_t turns = cn_constant_trip_count(loop);
+  return turns < 0 ? LONG_LOOP : cn_min(turns, LONG_LOOP);
 }
 
 // The runtime reports the cancellation itself.
