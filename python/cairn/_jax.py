@@ -273,3 +273,4 @@ def initialize() -> None:
     platforms = (xla_bridge.config.jax_platforms.value or "").split(",")
     if PLATFORM in platforms and "cpu" not in platforms:
         jax.config.update("jax_platforms", ",".join([*platforms, "cpu"]))
+        jax.config.update("jax_cpu_collectives_implementation", None)  # Or it would open a port for Gloo.

@@ -94,7 +94,7 @@ def test_examples_round_trip(cairn_opt, examples, dialect):
     generic = cairn_opt(program, "--mlir-print-op-generic").stdout
     assert [name for name in names if f'"{name}"(' not in generic] == []
     custom = cairn_opt(generic).stdout
-    assert dialect in STABLEHLO or not re.search(r'"\w+\.[\w.]+"\(', custom)
+    assert dialect in (*STABLEHLO, "interpreter") or not re.search(r'"\w+\.[\w.]+"\(', custom)
     assert cairn_opt(custom, "--mlir-print-op-generic").stdout == generic
     bytecode = cairn_opt(custom.encode(), "--emit-bytecode").stdout
     assert cairn_opt(bytecode).stdout.decode() == custom

@@ -176,11 +176,25 @@ static const slice_origin *origins_of_slices(cn_arena *arena, const cn_op *op, c
   return origins;
 }
 
+// The one dimension that the indices pick single rows of, or -1. They must fit an i64.
+static int64_t indexed_dimension(const cn_op *op) {
+  cn_slice_dimensions slice = cn_slice_dimensions_of(op);
+  cn_type index = cn_operand_type(op, 1)->element;
+  bool is_simple = slice.index_map.count == 1 &&
+                   cn_i64s_contains(slice.collapsed, slice.index_map.items[0]) &&
+                   (index->width < 64 || index->signedness != CN_UNSIGNED);
+  return is_simple ? slice.index_map.items[0] : -1;
+}
+
 static void gather(cn_arena *arena, cn_factors *factors, const cn_op *op) {
   const slice_origin *origins = origins_of_slices(arena, op, cn_result_type(op, 0)->shape);
   for (int64_t i = 0; i < (int64_t)factors->result_rank; i++) {
     if (origins[i].operand >= 0) link(factors, op, 0, origins[i].operand, i);
     if (origins[i].indices >= 0) link(factors, op, 1, origins[i].indices, i);
+  }
+  if (indexed_dimension(op) >= 0) {
+    factors->indexed = add_reduced(factors);
+    link(factors, op, 0, indexed_dimension(op), factors->indexed);
   }
   forbid_unlinked(factors, op);
 }
@@ -203,6 +217,8 @@ static void scatter(cn_arena *arena, cn_factors *factors, const cn_op *op) {
     if (factor >= 0) link(factors, op, 2, i, factor);
     if (factor >= 0 && origins[i].indices >= 0) link(factors, op, 1, origins[i].indices, factor);
   }
+  factors->indexed = indexed_dimension(op);
+  if (factors->indexed >= 0) link(factors, op, 0, factors->indexed, factors->indexed);
   forbid_unlinked(factors, op);
 }
 
@@ -239,7 +255,7 @@ static bool can_be_cut(cn_values values) {
 cn_factors cn_factors_of(cn_arena *arena, const cn_op *op) {
   if (!op->results.count || !can_be_cut(op->operands) || !can_be_cut(op->results)) return (cn_factors){0};
   cn_i64s shape = cn_result_type(op, 0)->shape;
-  cn_factors factors = {shape.count, shape.count, .reducer = CN_STABLEHLO_ADD};
+  cn_factors factors = {shape.count, shape.count, .reducer = CN_STABLEHLO_ADD, .indexed = CN_NO_FACTOR};
   factors.of_operands = CN_NEW(arena, int64_t *, op->operands.count);
   size_t most = shape.count;
   for (size_t i = 0; i < op->operands.count; i++) {

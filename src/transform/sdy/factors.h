@@ -14,6 +14,7 @@ typedef struct cn_factors {
   int64_t *sizes; // For each factor, a number that the count of parts must divide. One forbids cutting.
   int64_t **of_operands; // For each operand, the factor of each dimension.
   cn_op_id reducer;      // The elementwise op that combines partial results.
+  int64_t indexed;       // The factor of the rows that a gather or scatter looks up, if they can be cut.
   bool adds_to_first_operand;
 } cn_factors;
 

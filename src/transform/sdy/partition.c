@@ -109,6 +109,11 @@ static void cut_op(const rewriter *self, cn_op *op, const cn_factors *factors) {
   }
   for (size_t i = 0; i < op->results.count; i++) define(self, cn_result(op, i), result);
   cn_fit_attrs_to_types(self->arena, op);
+  if (factors->indexed != CN_NO_FACTOR && splits[factors->indexed]) {
+    cn_resharder resharder = {self->arena, cn_builder_before(op), self->manual};
+    cn_plan_of(self->partitioner, cn_result(op, 0))->shards.items->value =
+        cn_localize_lookup(&resharder, op, splits[factors->indexed]);
+  }
   if (result.terms && factors->reducer != CN_STABLEHLO_ADD) finish_reduction(self, op, factors->reducer);
 }
 

@@ -65,4 +65,10 @@ typedef struct cn_resharder {
 cn_value *cn_reshard(cn_resharder *self, cn_shard shard, cn_sharding target);
 // Combines the shard's terms with the elementwise op `reducer`.
 cn_value *cn_reduce_terms(cn_resharder *self, cn_shard shard, cn_op_id reducer);
+// A tensor<i64>: this device's part of `split`, times `scale`.
+cn_value *cn_build_own_part(cn_resharder *self, cn_split split, int64_t scale);
+
+// lookup.c
+// For a gather or scatter with local operands, whose indexed dimension is cut by `split`. Returns its result.
+cn_value *cn_localize_lookup(cn_resharder *self, cn_op *op, cn_split split);
 #endif

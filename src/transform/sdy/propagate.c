@@ -54,7 +54,7 @@ static void offer_operands(choice *self, int64_t factor_limit) {
 const cn_split *cn_choose_splits(cn_partitioner *partitioner, const cn_op *op, const cn_factors *factors) {
   choice self = {partitioner, op, factors, CN_NEW(partitioner->arena, cn_split, factors->count)};
   for (size_t i = factors->result_rank; i < factors->count; i++)
-    offer(&self, (int64_t)i, agreed_split(&self, (int64_t)i));
+    if ((int64_t)i != factors->indexed) offer(&self, (int64_t)i, agreed_split(&self, (int64_t)i));
   for (size_t i = 0; i < op->results.count; i++)
     for (size_t j = 0; j < factors->result_rank; j++)
       offer(&self, (int64_t)j, cn_plan_of(partitioner, cn_result(op, i))->wanted.dimensions[j]);

@@ -37,7 +37,7 @@ static cn_type resized(cn_arena *arena, cn_type type, size_t dimension, int64_t 
   return cn_type_with_shape(type, (cn_i64s){sizes, type->shape.count});
 }
 
-static cn_value *build_own_number(cn_resharder *self, cn_split split, int64_t scale) {
+cn_value *cn_build_own_part(cn_resharder *self, cn_split split, int64_t scale) {
   cn_i64s parts = cn_split_parts(split);
   int64_t *table = CN_NEW(self->arena, int64_t, parts.count);
   for (size_t i = 0; i < parts.count; i++) table[i] = parts.items[i] * scale;
@@ -107,7 +107,7 @@ static cn_value *cut(cn_resharder *self, cn_shard shard, cn_sharding target) {
     cn_split minor = cn_split_minor(self->arena, target.dimensions[i], shard.sharding.dimensions[i]);
     if (!minor) continue;
     type = resized(self->arena, type, i, 1, cn_split_count(minor));
-    starts[i] = build_own_number(self, minor, type->shape.items[i]);
+    starts[i] = cn_build_own_part(self, minor, type->shape.items[i]);
   }
   if (type == shard.value->type) return shard.value;
   for (size_t i = 0; i < target.rank; i++)
@@ -128,5 +128,5 @@ cn_value *cn_reshard(cn_resharder *self, cn_shard shard, cn_sharding target) {
   if (shard.sharding.terms == target.terms) return value;
   // One term is the tensor, and the others are zero.
   return cn_build_or_zeros(
-      &self->builder, cn_build_equals(&self->builder, build_own_number(self, target.terms, 1), 0), value);
+      &self->builder, cn_build_equals(&self->builder, cn_build_own_part(self, target.terms, 1), 0), value);
 }

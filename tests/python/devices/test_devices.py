@@ -1,0 +1,91 @@
+"""JAX on several of Cairn's devices, in one process and as MPI ranks on loopback."""
+
+import contextlib
+import os
+import pathlib
+import signal
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+HERE = pathlib.Path(__file__).parent
+EXAMPLE = HERE.parents[2] / "examples" / "transformer"
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"]
+MPIRUN += ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+STEPS = 8
+
+
+@pytest.fixture(scope="module")
+def environment():
+    package = pathlib.Path(pytest.importorskip("cairn").__file__).parents[1]
+    return os.environ | {"PYTHONPATH": f"{package}:{EXAMPLE}", "JAX_PLATFORMS": "cairn", "CAIRN_NUM_THREADS": "1"}
+
+
+def run_python(environment, devices, *arguments):
+    environment = environment | {"CAIRN_NUM_DEVICES": str(devices)}
+    process = subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=600)
+    assert process.returncode == 0, process.stderr
+    return process.stdout
+
+
+@pytest.fixture(scope="module")
+def losses(environment):
+    """Of one device, and then of four that split the batch, both the batch and the model, and the model."""
+    script = f"""
+import jax, train
+for count, tensor_parallel in (1, 1), (4, 1), (4, 2), (4, 4):
+    print(*train.train(jax.devices()[:count], tensor_parallel, {STEPS}))"""
+    return np.loadtxt(run_python(environment, 4, "-c", script).splitlines())
+
+
+@contextlib.contextmanager
+def training_ranks(environment, count, steps):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+    environment = environment | {"JAX_COORDINATOR_ADDRESS": address, "JAX_COORDINATOR_BIND_ADDRESS": address}
+    command = [
+        *MPIRUN,
+        "-n",
+        str(count),
+        sys.executable,
+        EXAMPLE / "train.py",
+        "--tensor-parallel=2",
+        f"--steps={steps}",
+    ]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as job:
+        try:
+            yield job
+        finally:
+            job.terminate()
+
+
+def read_losses(job):
+    return [float(job.stdout.readline().split()[-1]) for _ in range(STEPS)]
+
+
+def test_any_placement_gives_the_same_answers(environment):
+    run_python(environment, 8, HERE / "sharded_programs.py", "18")
+
+
+def test_four_devices_train_as_one_does(losses):
+    assert losses[0, -1] < 0.8 * losses[0, 0]
+    np.testing.assert_allclose(losses, losses[[0] * 4], rtol=1e-5)
+
+
+def test_four_ranks_train_as_one_device_does(environment, losses):
+    with training_ranks(environment, 4, STEPS) as job:
+        np.testing.assert_allclose(read_losses(job), losses[0], rtol=1e-5)
+        assert job.wait(60) == 0
+
+
+def test_two_ranks_train_until_one_is_killed(environment, losses):
+    with training_ranks(environment, 2, 10**9) as job:
+        np.testing.assert_allclose(read_losses(job), losses[0], rtol=1e-5)
+        lists = pathlib.Path(f"/proc/{job.pid}/task").glob("*/children")
+        _, second = sorted(int(child) for file in lists for child in file.read_text().split())
+        os.kill(second, signal.SIGKILL)
+        job.communicate(timeout=60)
+        assert job.returncode != 0
