@@ -54,7 +54,7 @@ def test_unique_results_equal_jaxs(call, random):
             linalg.ormqr(packed.mT, scales, square, transpose=True),
             linalg.ormqr(packed.mT, scales, wide, left=False),
             linalg.hessenberg(square),
-            linalg.tridiagonal(positive, lower=False),
+            linalg.tridiagonal(square + adjoint(square), lower=False),  # `positive` would magnify rounding errors.
             linalg.triangular_solve(positive, tall, left_side=True, lower=True, transpose_a=True, conjugate_a=True),
             linalg.triangular_solve(positive / 50, wide, unit_diagonal=True),
             linalg.tridiagonal_solve(square[:, 0], square[:, 1] + 10, square[:, 2], tall),
