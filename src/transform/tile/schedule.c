@@ -53,7 +53,7 @@ static void study_member(scheduler *self, model *nest) {
   else
     nest->registers = (cn_register_tile){.vector_loop = -1,
                                          .row_loop = -1,
-                                         .transposed_loop = -1,
+                                         .transposed_loop = -1, .woven_loop = -1,
                                          .cycles = cn_nest_points(&nest->nest, UINT64_MAX) *
                                                    (double)cn_body_cost(nest->nest.body)};
   for (size_t loop = 0; loop < nest->nest.loop_count; loop++)
@@ -87,7 +87,7 @@ static void find_grains(scheduler *self, const model *nest) {
   for (int64_t loop = 0; loop < (int64_t)nest->nest.loop_count; loop++) {
     bool is_blocked =
         nest == self->anchor && (nest->reduced || loop == registers->transposed_loop) && !nest->nest.is_sweep;
-    int64_t steps = is_blocked ? cn_max(registers->unroll[loop], 1) : 1;
+    int64_t steps = is_blocked || loop == registers->woven_loop ? cn_max(registers->unroll[loop], 1) : 1;
     require_grain(self, nest, loop, steps * (loop == registers->vector_loop ? registers->lanes : 1));
   }
 }

@@ -82,7 +82,7 @@ static double strided_input_cycles(const chooser *self, size_t input, cn_registe
     tile->packed |= cn_loop_bit(input);
     return (fmin(transposed, gathered) + 2 * ACCESS_CYCLES) / reuse + SHARED_ACCESS_CYCLES;
   }
-  bool may_transpose = across >= 0 && !self->reduces && cn_loop_is_in(self->parallel, (size_t)across) &&
+  bool may_transpose = across >= 0 && !self->reduces && tile->woven_loop < 0 && cn_loop_is_in(self->parallel, (size_t)across) &&
                        (tile->transposed_loop < 0 || tile->transposed_loop == across) &&
                        self->body_size * tile->lanes <= TRANSPOSED_BUDGET;
   if (!may_transpose || gathered <= transposed) return gathered;
@@ -94,7 +94,8 @@ static double operand_cycles(const chooser *self, size_t operand, cn_register_ti
   int64_t stride = tile->vector_loop < 0 ? 1 : self->nest->operands[operand].strides[tile->vector_loop];
   if (operand >= self->nest->input_count) {
     double cycles = stride == 1 ? ACCESS_CYCLES : spread_cycles(stride, tile->lanes, true);
-    if (!stride) cycles = HORIZONTAL_CYCLES * (double)tile->lanes;
+    if (tile->woven_loop >= 0) cycles = LOADED_PIECE_CYCLES * (double)stride;
+if (!stride) cycles = HORIZONTAL_CYCLES * (double)tile->lanes;
     return cycles / cn_nest_points(self->nest, ~self->parallel);
   }
   if (stride != 0 && stride != 1) return strided_input_cycles(self, operand, tile);
@@ -125,9 +126,25 @@ static void estimate(const chooser *self, cn_register_tile *tile) {
   tile->cycles = cycles * vectors;
 }
 
+// The loop that fills the gaps which the vector loop leaves in every output, or -1.
+static int64_t find_woven_loop(const chooser *self, size_t vector_loop) {
+  const cn_nest *nest = self->nest;
+  if (nest->is_sweep || nest->operand_count == nest->input_count) return -1;
+  int64_t woven = cn_i64s_find((cn_i64s){nest->operands[nest->input_count].strides, nest->loop_count}, 1);
+  if (woven < 0 || nest->loops[woven].is_last) return -1;
+  int64_t extent = nest->loops[woven].extent;
+  for (size_t output = nest->input_count; output < nest->operand_count; output++) {
+    const cn_nest_operand *operand = &nest->operands[output];
+    if (operand->strides[woven] != 1 || operand->strides[vector_loop] != extent || operand->argument->type->width <= 1)
+      return -1;
+  }
+  bool fits = extent <= CN_MOST_WOVEN && extent * self->body_size <= TRANSPOSED_BUDGET;
+  return fits && (!self->reduces || extent * self->body_cost <= TILE_BUDGET) ? woven : -1;
+}
+
 static cn_register_tile try_vector_loop(const chooser *self, size_t loop) {
   int64_t bytes = widest_bytes(self, loop);
-  cn_register_tile tile = {.vector_loop = (int64_t)loop, .transposed_loop = -1, .row_loop = -1};
+  cn_register_tile tile = {.vector_loop = (int64_t)loop, .transposed_loop = -1, .woven_loop = find_woven_loop(self, loop), .row_loop = -1};
   tile.has_narrow_indices = bytes == 4 && cn_indices_fit_32_bits(self->variance, loop);
   tile.lanes = fitted_lanes(self, loop, tile.has_narrow_indices ? 4 : 8);
   estimate(self, &tile);
@@ -135,7 +152,7 @@ static cn_register_tile try_vector_loop(const chooser *self, size_t loop) {
 }
 
 static void choose_vector_loop(chooser *self) {
-  self->tile = (cn_register_tile){.vector_loop = -1, .lanes = 1, .transposed_loop = -1, .row_loop = -1};
+  self->tile = (cn_register_tile){.vector_loop = -1, .lanes = 1, .transposed_loop = -1, .woven_loop = -1, .row_loop = -1};
   estimate(self, &self->tile);
   for (size_t loop = self->nest->loop_count; loop-- > 0;) {
     if (cn_loop_is_in(self->variance->divergent, loop) ||
@@ -359,8 +376,11 @@ cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_t
   }
   choose_vector_loop(&self);
   for (size_t loop = 0; loop < nest->loop_count; loop++) self.tile.unroll[loop] = 1;
-  if (self.reduces) {
-    unroll_reduction(&self);
+  if (self.tile.woven_loop >= 0) {
+self.tile.unroll[self.tile.woven_loop] = nest->loops[self.tile.woven_loop].extent;
+if (self.reduces) expand_short_reductions(&self);
+} else if (self.reduces) {
+unroll_reduction(&self);
     expand_short_reductions(&self);
   } else {
     unroll_elementwise(&self);

@@ -137,3 +137,38 @@ void cn_store_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *
   }
   self->mask = mask;
 }
+
+// With an odd count no two lanes of a vector land in the same place, so one shuffle readies it for all the
+// pieces, which then only blend.
+static cn_value *move_lanes_home(cn_vectorizer *self, cn_values vectors, size_t source) {
+  int64_t lanes[CN_MOST_LANES];
+  for (int64_t lane = 0; lane < self->tile.lanes; lane++)
+    lanes[(lane * (int64_t)vectors.count + (int64_t)source) % self->tile.lanes] = lane;
+  return shuffle(self, vectors.items[source], vectors.items[source], lanes);
+}
+
+// The whole vector that starts `start` elements into the interleaving.
+static cn_value *weave_piece(cn_vectorizer *self, cn_values vectors, int64_t start) {
+  int64_t count = (int64_t)vectors.count, lanes[CN_MOST_LANES] = {0};
+  cn_value *piece = NULL;
+  for (int64_t taken = 0; taken < cn_min(count, self->tile.lanes); taken++) {
+    size_t source = (size_t)((start + taken) % count);
+    cn_value *next = count % 2 ? move_lanes_home(self, vectors, source) : vectors.items[source];
+    for (int64_t lane = taken; lane < self->tile.lanes; lane += count)
+      lanes[lane] = (count % 2 ? lane : (start + lane) / count) + (piece ? self->tile.lanes : 0);
+    piece = piece ? shuffle(self, piece, next, lanes) : next;
+    for (int64_t lane = 0; (taken || count % 2) && lane < self->tile.lanes; lane++) lanes[lane] = lane;
+  }
+  return piece;
+}
+
+void cn_store_woven(cn_vectorizer *self, cn_value *base, cn_lane_index index, cn_values vectors) {
+  cn_value *mask = self->mask;
+  int64_t length = self->active_lanes * (int64_t)vectors.count;
+  index.lane_stride = 1;
+  for (int64_t start = 0; start < length; start += self->tile.lanes, index.constant += self->tile.lanes) {
+    self->mask = cn_first_lanes_mask(self, length - start);
+    cn_emit_store(self, base, &index, weave_piece(self, vectors, start));
+  }
+  self->mask = mask;
+}

@@ -44,6 +44,7 @@ typedef struct cn_vectorizer {
   cn_map flat_buffers;    // From a base to its view of rank one.
   cn_map access_of;       // From a load or store in the body to its cn_body_access.
   cn_value ***transposed; // For each input, the rows of the current tile once it has been transposed.
+cn_value *(*woven)[CN_MOST_WOVEN]; // For each output, the vectors that wait to be interleaved.
 } cn_vectorizer;
 
 // Replaces the op of `variance` with loops.
@@ -88,6 +89,8 @@ void cn_store_operand(cn_vectorizer *self, size_t operand, cn_value *value);
 bool cn_is_short_stride(cn_vectorizer *self, const cn_value *base, const cn_lane_index *index);
 cn_value *cn_load_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, bool is_stable);
 void cn_store_strided(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, cn_value *value);
+// Stores lane i of vector j at `index` + i * count + j.
+void cn_store_woven(cn_vectorizer *self, cn_value *base, cn_lane_index index, cn_values vectors);
 // Loads one row for each lane along the transposed loop, and returns one vector for each step of that loop.
 cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index index, int64_t stride);
 
