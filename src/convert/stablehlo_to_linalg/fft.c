@@ -9,6 +9,7 @@
 #include "convert/stablehlo_to_linalg/scalar.h"
 #include "dialect/complex/ops.h"
 
+
 enum { OUTER, LENGTH, INNER, SIGNAL_RANK };
 // Below this inner size, moving the outer dimension inside repays two transposes.
 enum { SHORT_INNER = 16 };
@@ -17,13 +18,18 @@ typedef struct signal {
   cn_pair parts;
   // Whether both parts are one tensor, with real parts in its even rows and imaginary parts in its odd rows.
   bool is_packed;
+// If not null, each row is multiplied by its own factor, or that one's conjugate, as it is read. Any factors past
+// the last row are zero, and lengthen the signal.
+cn_pair factors;
+bool has_conjugate_factors;
 } signal;
 
 static int64_t size_of(signal x, size_t dimension) {
-  return cn_shape(x.parts.real).items[dimension] / (x.is_packed && dimension == LENGTH ? 2 : 1);
+if (x.factors.real && dimension == LENGTH) return cn_shape(x.factors.real).items[0];
+return cn_shape(x.parts.real).items[dimension] / (x.is_packed && dimension == LENGTH ? 2 : 1);
 }
 
-static signal exchanged(signal x) { return (signal){{x.parts.imaginary, x.parts.real}}; }
+static signal exchanged(signal x) { return (signal){{x.parts.imaginary, x.parts.real}, false, x.factors, !x.has_conjugate_factors}; }
 
 static cn_pair reshape_pair(cn_lowering *lowering, cn_pair pair, cn_i64s shape) {
   cn_value *real = cn_reshaped(lowering, pair.real, shape);
@@ -97,11 +103,30 @@ static cn_value *row_of_part(const stage *step, signal x, cn_value *row, int64_t
   return x.is_packed ? cn_index_offset(step->builder, cn_index_scale(step->builder, row, 2), part) : row;
 }
 
-static cn_pair read_point(const stage *step, cn_value *row) {
+static cn_pair read_stored_point(const stage *step, cn_value *row) {
   cn_value *place[] = {step->loops[OUTER], row_of_part(step, step->source, row, 0), step->loops[INNER]};
   cn_value *real = cn_read(step->builder, step->source.parts.real, place);
   place[LENGTH] = row_of_part(step, step->source, row, 1);
   return (cn_pair){real, cn_read(step->builder, step->source.parts.imaginary, place)};
+}
+
+static cn_pair conjugate(cn_builder *builder, cn_pair point) {
+  return (cn_pair){point.real, cn_arith_negf_build(builder, point.imaginary)};
+}
+
+static cn_pair read_entry(const stage *step, cn_pair numbers, cn_value *position) {
+  cn_value *real = cn_read(step->builder, numbers.real, &position);
+  return (cn_pair){real, cn_read(step->builder, numbers.imaginary, &position)};
+}
+
+static cn_pair read_point(const stage *step, cn_value *row) {
+  signal x = step->source;
+  if (!x.factors.real) return read_stored_point(step, row);
+  cn_pair factor = read_entry(step, x.factors, row);
+  int64_t stored_rows = cn_shape(x.parts.real).items[LENGTH];
+  if (size_of(x, LENGTH) > stored_rows) row = cn_arith_minsi_build(step->builder, row, cn_build_index(step->builder, stored_rows - 1));
+  if (x.has_conjugate_factors) factor = conjugate(step->builder, factor);
+  return cn_pair_multiply(step->builder, read_stored_point(step, row), factor);
 }
 
 static void write_point(stage *step, cn_value *row, cn_pair point) {
@@ -116,13 +141,7 @@ static void write_point(stage *step, cn_value *row, cn_pair point) {
 // `point` times the entry of `factors` that lies `offset` past the stage's row.
 static cn_pair twiddle(const stage *step, cn_pair point, cn_pair factors, int64_t offset) {
   cn_value *entry = cn_index_offset(step->builder, step->loops[LENGTH], offset);
-  cn_value *real = cn_read(step->builder, factors.real, &entry);
-  return cn_pair_multiply(step->builder, point,
-                          (cn_pair){real, cn_read(step->builder, factors.imaginary, &entry)});
-}
-
-static cn_pair conjugate(cn_builder *builder, cn_pair point) {
-  return (cn_pair){point.real, cn_arith_negf_build(builder, point.imaginary)};
+  return cn_pair_multiply(step->builder, point, read_entry(step, factors, entry));
 }
 
 // Leaves `radix` interleaved signals, each shorter by that factor, whose transforms make up this one's:
@@ -154,7 +173,7 @@ static signal stockham_pass(cn_lowering *lowering, signal x, int64_t radix) {
 // Zero if `length` has no small factor.
 static int64_t next_radix(int64_t length) {
   // Two passes of four are cheaper than one of eight and one of two.
-  if (length % 16 == 0 && length % 32 != 0) return 4;
+   if (length % 16 == 0 && length % 32 != 0) return 4;
   static const int64_t radices[] = {8, 9, 4, 10, 6, 2, 3, 5, 7, 11, CN_MAX_RADIX};
   for (size_t i = 0; i < CN_COUNT(radices); i++)
     if (length % radices[i] == 0) return radices[i];
@@ -166,13 +185,11 @@ static bool is_smooth(int64_t length) {
   return length == 1;
 }
 
-// The signal's first rows, each times its own one of `factors` and times `scale`.
-static signal modulate(cn_lowering *lowering, signal x, cn_pair factors, double scale) {
-  int64_t length = cn_shape(factors.real).items[0];
+// The signal's first rows, times `scale`.
+static signal copy_rows(cn_lowering *lowering, signal x, int64_t length, double scale) {
   stage step;
   begin_stage(lowering, &step, x, length, length, false);
-  cn_pair point = twiddle(&step, read_point(&step, step.loops[LENGTH]), factors, 0);
-  write_point(&step, step.loops[LENGTH], cn_pair_scale(step.builder, point, scale));
+  write_point(&step, step.loops[LENGTH], cn_pair_scale(step.builder, read_point(&step, step.loops[LENGTH]), scale));
   return end_stage(&step);
 }
 
@@ -187,12 +204,23 @@ static signal resize(cn_lowering *lowering, signal x, int64_t length) {
 static signal forward(cn_lowering *lowering, signal x);
 static signal backward(cn_lowering *lowering, signal x) { return exchanged(forward(lowering, exchanged(x))); }
 
-// j k = (j^2 + k^2 - (k - j)^2) / 2 makes the transform a convolution with a chirp, done at a power of two.
+// The next length whose factors are 2, 3 and 5. Few are 2: rows a high power of two apart share cache sets.
+static int64_t quick_length(int64_t least) {
+  int64_t best = INT64_MAX;
+  for (int64_t twos = 1; twos <= 16; twos *= 2)
+    for (int64_t fives = twos; fives < 5 * least; fives *= 5) {
+      int64_t length = fives;
+      while (length < least) length *= 3;
+      best = cn_min(best, length);
+    }
+  return best;
+}
+
+// j k = (j^2 + k^2 - (k - j)^2) / 2 makes the transform a convolution with a chirp, done at a quick length.
 static signal bluestein(cn_lowering *lowering, signal x) {
   int64_t length = size_of(x, LENGTH);
-  int64_t padded = 1;
-  while (padded < 2 * length - 1) padded *= 2;
-  table chirp_table = make_table(lowering, x, length);
+  int64_t padded = quick_length(2 * length - 1);
+  table chirp_table = make_table(lowering, x, padded);
   table filter_table = make_table(lowering, x, padded);
   for (int64_t k = 0; k < length; k++) {
     cn_phasor root = cn_root_of_unity(k * k, 2 * length);
@@ -204,9 +232,10 @@ static signal bluestein(cn_lowering *lowering, signal x) {
   cn_pair chirp = build_table(lowering, chirp_table);
   signal filter = {reshape_pair(lowering, build_table(lowering, filter_table), CN_I64S(1, padded, 1))};
   cn_pair response = reshape_pair(lowering, forward(lowering, filter).parts, CN_I64S(padded));
-  x = forward(lowering, resize(lowering, modulate(lowering, x, chirp, 1), padded));
-  x = backward(lowering, modulate(lowering, x, response, 1));
-  return modulate(lowering, x, chirp, 1 / (double)padded);
+  if (x.is_packed) x = copy_rows(lowering, x, length, 1);
+x = forward(lowering, (signal){x.parts, .factors = chirp});
+x = backward(lowering, (signal){x.parts, .factors = response});
+return copy_rows(lowering, (signal){x.parts, .factors = chirp}, length, 1 / (double)padded);
 }
 
 static signal forward(cn_lowering *lowering, signal x) {

@@ -63,19 +63,23 @@ cn_virtual cn_perform_by_lanes(cn_selector *selector, const cn_operation *operat
 
 enum { VALUE_ROW, MASK_ROW, OFFSET_ROW };
 
+static cn_address lane_place(cn_selector *selector, const cn_masked_access *access, int lane) {
+  cn_address place = access->address;
+  if (access->offsets) {
+    cn_virtual offset = load_lane(selector, OFFSET_ROW, access->offset_shape, lane);
+    place.index = cn_convert(selector, CN_ARITH_EXTSI, CN_WORD, cn_with_lanes(access->offset_shape, 1), offset);
+    place.scale = (uint8_t)cn_stored_bytes(access->shape);
+  } else {
+    place.displacement += lane * cn_stored_bytes(access->shape);
+  }
+  return place;
+}
+
 // A lane that is masked off is pointed at its own place in the workspace, so no lane needs a branch.
 static void access_lane(cn_selector *selector, const cn_masked_access *access, int lane) {
   cn_shape element = cn_integers(8 * cn_stored_bytes(access->shape), 1);
-  cn_address outside = access->address, inside = lane_address(selector, VALUE_ROW, element, lane);
-  if (access->offsets) {
-    cn_virtual offset = load_lane(selector, OFFSET_ROW, access->offset_shape, lane);
-    outside.index =
-        cn_convert(selector, CN_ARITH_EXTSI, CN_WORD, cn_with_lanes(access->offset_shape, 1), offset);
-    outside.scale = (uint8_t)cn_stored_bytes(element);
-  } else {
-    outside.displacement += lane * cn_stored_bytes(element);
-  }
-  if (access->mask) {
+  cn_address outside = lane_place(selector, access, lane), inside = lane_address(selector, VALUE_ROW, element, lane);
+if (access->mask) {
     cn_virtual on = selector->machine->address_of(selector, outside);
     cn_virtual off = selector->machine->address_of(selector, inside);
     cn_virtual is_on = load_lane(selector, MASK_ROW, cn_integers(32, 1), lane);
@@ -92,7 +96,6 @@ static bool is_all_on(const cn_selector *selector, cn_virtual mask) {
 
 static cn_virtual access_by_lanes(cn_selector *selector, cn_masked_access access) {
   cn_shape mask = cn_integers(1, access.shape.lanes);
-  if (is_all_on(selector, access.mask)) access.mask = 0;
   if (access.mask || access.is_store) store_row(selector, VALUE_ROW, access.shape, access.value);
   if (access.mask) store_row(selector, MASK_ROW, cn_held(mask), cn_to_held(selector, mask, access.mask));
   if (access.offsets) store_row(selector, OFFSET_ROW, access.offset_shape, access.offsets);
@@ -100,6 +103,58 @@ static cn_virtual access_by_lanes(cn_selector *selector, cn_masked_access access
   return access.is_store
              ? 0
              : cn_load(selector, access.shape, lane_address(selector, VALUE_ROW, access.shape, 0));
+}
+
+// The `count` lanes of `vector` that start at `first`.
+static cn_virtual lanes_from(cn_selector *selector, cn_shape shape, cn_virtual vector, int first, int count) {
+  int picks[CN_MAX_LANES];
+  for (int i = 0; i < count; i++) picks[i] = first + i;
+  return selector->machine->shuffle(selector, cn_with_lanes(cn_held(shape), count), vector, vector, picks);
+}
+
+// Loads `count` lanes into `vector`, from lane `first` on. A null vector stands for any.
+static cn_virtual load_into(cn_selector *selector, cn_shape shape, cn_virtual vector, int first, int count, cn_address address) {
+  cn_shape held = cn_held(shape), piece = cn_with_lanes(shape, count);
+  if (shape.bits >= 32) held.kind = piece.kind = CN_FLOAT_LANES; // These go straight to a vector register.
+  cn_virtual loaded = selector->machine->load(selector, piece, address);
+  if (count == 1) loaded = selector->machine->broadcast(selector, held, loaded);
+  int picks[CN_MAX_LANES];
+  for (int i = 0; i < shape.lanes; i++)
+    picks[i] = i < first || i >= first + count ? i : CN_MAX_LANES + (count == 1 ? i : i - first);
+  return vector ? selector->machine->shuffle(selector, held, vector, loaded, picks) : loaded;
+}
+
+// In pieces of a power of two of lanes, the largest first.
+static cn_virtual access_first_lanes(cn_selector *selector, cn_masked_access access) {
+  cn_shape shape = access.shape;
+  for (int first = 0, count = shape.lanes; first < access.first_lanes; count /= 2) {
+    if (first + count > access.first_lanes) continue;
+    if (access.is_store) {
+      cn_virtual piece = lanes_from(selector, shape, access.value, first, count);
+      if (count == 1) piece = selector->machine->first_lane(selector, cn_held(shape), piece);
+      selector->machine->store(selector, cn_with_lanes(shape, count), access.address, piece);
+    } else {
+      access.value = load_into(selector, shape, access.value, first, count, access.address);
+    }
+    first += count;
+    access.address.displacement += count * cn_stored_bytes(shape);
+  }
+  return access.value;
+}
+
+// Blending the lanes in registers spares a load that would wait for as many stores.
+static cn_virtual gather_by_lanes(cn_selector *selector, cn_masked_access access) {
+  cn_virtual vector = 0;
+  store_row(selector, OFFSET_ROW, access.offset_shape, access.offsets);
+  for (int lane = 0; lane < access.shape.lanes; lane++)
+    vector = load_into(selector, access.shape, vector, lane, 1, lane_place(selector, &access, lane));
+  return vector;
+}
+
+static cn_virtual access_without_help(cn_selector *selector, cn_masked_access access) {
+  if (access.first_lanes) return access_first_lanes(selector, access);
+  bool is_plain_gather = !access.mask && !access.is_store && access.shape.bits >= 32;
+  return is_plain_gather ? gather_by_lanes(selector, access) : access_by_lanes(selector, access);
 }
 
 cn_virtual cn_access_masked(cn_selector *selector, cn_masked_access access) {
@@ -120,7 +175,8 @@ cn_virtual cn_access_masked(cn_selector *selector, cn_masked_access access) {
   access.value = cn_to_held(selector, shape, access.value);
   cn_virtual loaded = 0;
   if (!selector->machine->masked_access(selector, &access, &loaded))
-    loaded = access_by_lanes(selector, access);
+    { if (is_all_on(selector, access.mask)) access.mask = 0;
+loaded = access_without_help(selector, access); }
   return access.is_store ? 0 : from_stored(selector, shape, loaded);
 }
 
@@ -129,13 +185,6 @@ cn_virtual cn_broadcast(cn_selector *selector, cn_shape shape, cn_virtual scalar
   if (cn_is_constant(selector, cn_with_lanes(shape, 1), scalar, &bits))
     return cn_literal(selector, shape, (uint64_t)bits);
   return cn_from_held(selector, shape, selector->machine->broadcast(selector, cn_held(shape), scalar));
-}
-
-// The `count` lanes of `vector` that start at `first`.
-static cn_virtual lanes_from(cn_selector *selector, cn_shape shape, cn_virtual vector, int first, int count) {
-  int picks[CN_MAX_LANES];
-  for (int i = 0; i < count; i++) picks[i] = first + i;
-  return selector->machine->shuffle(selector, cn_with_lanes(cn_held(shape), count), vector, vector, picks);
 }
 
 cn_virtual cn_extract(cn_selector *selector, cn_shape shape, cn_virtual vector, cn_virtual position) {

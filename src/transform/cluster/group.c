@@ -126,9 +126,21 @@ static bool tiles_well(const grouper *self, const cn_cluster_member *member, uin
   return true;
 }
 
+// A large op is not cut into columns for the sake of a small producer: its reads by index would each fetch
+// the whole rows again.
+static bool cuts_across_gathers(const candidate *joining) {
+  const cn_structured *structured = &joining->member->linear.structured;
+  uint64_t tiled = loops_of_axes(joining->loops, joining->axes);
+  bool gathers = false;
+  for (size_t i = 0; i < joining->captures.count; i++) gathers |= cn_type_is_shaped(joining->captures.items[i]->type);
+  return gathers && joining->member->work >= FEWEST_TILES * joining->cluster->work && tiled &&
+         points_of(structured->extents, ~structured->sequential & ((tiled & -tiled) - 1)) >= FEWEST_TILES;
+}
+
 static bool joining_pays(const grouper *self, const candidate *joining) {
   const cn_cluster *cluster = joining->cluster;
   if (cluster->work + joining->member->work <= SMALL_WORK) return true;
+if (cuts_across_gathers(joining)) return false;
   for (size_t i = 0; i < cluster->members.count; i++) {
     const cn_cluster_member *member = cluster->members.items[i];
     if (!tiles_well(self, member, loops_of_axes(member->axis_loops, joining->axes))) return false;

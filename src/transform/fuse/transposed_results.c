@@ -43,7 +43,7 @@ static bool agreed_order(cn_arena *arena, const cn_value *result, cn_i64s *out_o
   return result->uses != NULL;
 }
 
-static void permute_map(cn_arena *arena, cn_op *generic, size_t operand, cn_i64s order) {
+void cn_permute_map(cn_arena *arena, cn_op *generic, size_t operand, cn_i64s order) {
   cn_context *context = cn_op_context(generic);
   cn_attrs old_maps = cn_linalg_generic_indexing_maps(generic)->children;
   cn_attr *maps = cn_arena_copy(arena, old_maps.items, old_maps.count, sizeof(cn_attr));
@@ -79,8 +79,8 @@ static void fold_result(cn_arena *arena, cn_op *op) {
   cn_builder builder = cn_builder_before(op);
   result->type = cn_type_with_shape(result->type, cn_i64s_gather(arena, result->type->shape, order));
   cn_op_set_operand(op, output, cn_build_filled(&builder, cn_operand(fill, 0), result->type->shape));
-  permute_map(arena, op, output, order);
-  CN_EACH_USE(use, result) permute_map(arena, use->user, cn_use_position(use), order);
+  cn_permute_map(arena, op, output, order);
+  CN_EACH_USE(use, result) cn_permute_map(arena, use->user, cn_use_position(use), order);
   if (cn_has_one_use(result)) bypass_if_copy(arena, result->uses->user);
 }
 

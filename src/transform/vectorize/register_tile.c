@@ -100,7 +100,9 @@ if (!stride) cycles = HORIZONTAL_CYCLES * (double)tile->lanes;
   }
   if (stride != 0 && stride != 1) return strided_input_cycles(self, operand, tile);
   bool is_shared = self->reduces ? (self->parallel & ~moving_loops(self, operand)) != 0 : !stride;
-  return is_shared ? SHARED_ACCESS_CYCLES : ACCESS_CYCLES;
+  // Rows that run along the reduction pass through the caches once for each register tile.
+bool is_streamed = stride && tile->vector_loop >= 0 && !cn_loop_is_in(self->parallel, (size_t)tile->vector_loop);
+return is_shared ? SHARED_ACCESS_CYCLES * (is_streamed ? 2 : 1) : ACCESS_CYCLES;
 }
 
 // Beyond what the cost of the body already counts.

@@ -13,19 +13,26 @@ static cn_value *shuffle(cn_vectorizer *self, cn_value *first, cn_value *second,
   return cn_scoped(&self->scopes, &cn_vector_shuffle_op_def, first->type, CN_VALUES(first, second), mask);
 }
 
+static int64_t block_lanes(const cn_vectorizer *self, const cn_value *vector) {
+  return cn_min(self->tile.lanes, SHUFFLE_BLOCK_BYTES / cn_max(cn_element_bytes(vector->type), 4));
+}
+
+// Takes lanes in turn from one half of each block of two vectors.
+static cn_value *interleave(cn_vectorizer *self, cn_value *first, cn_value *second, int64_t block, int64_t half) {
+  int64_t lanes[CN_MOST_LANES];
+  for (int64_t lane = 0; lane < self->tile.lanes; lane++)
+    lanes[lane] = lane - lane % block + (lane % block + half * block) / 2 + lane % 2 * self->tile.lanes;
+  return shuffle(self, first, second, lanes);
+}
+
 // Interleaves the rows of each group of `block` within blocks of as many lanes. Done log2(block) times, that
 // transposes each block.
 static void interleave_within_blocks(cn_vectorizer *self, cn_value **rows, int64_t block) {
-  int64_t count = self->tile.lanes, lanes[2][CN_MOST_LANES];
   cn_value *old[CN_MOST_LANES];
-  for (int64_t lane = 0; lane < count; lane++) {
-    old[lane] = rows[lane];
-    lanes[0][lane] = lane - lane % block + lane % block / 2 + lane % 2 * count;
-    lanes[1][lane] = lanes[0][lane] + block / 2;
-  }
-  for (int64_t row = 0; row < count; row++) {
+  memcpy(old, rows, (size_t)self->tile.lanes * sizeof *rows);
+  for (int64_t row = 0; row < self->tile.lanes; row++) {
     int64_t source = row - row % block + row % block / 2;
-    rows[row] = shuffle(self, old[source], old[source + block / 2], lanes[row % 2]);
+    rows[row] = interleave(self, old[source], old[source + block / 2], block, row % 2);
   }
 }
 
@@ -55,7 +62,7 @@ cn_value **cn_load_transposed(cn_vectorizer *self, cn_value *base, cn_lane_index
     rows[row] = row < row_count ? cn_emit_load(self, base, &index, true) : rows[0];
   self->active_lanes = row_count;
   self->mask = mask;
-  int64_t block = cn_min(count, SHUFFLE_BLOCK_BYTES / cn_max(cn_element_bytes(rows[0]->type), 4));
+  int64_t block = block_lanes(self, rows[0]);
   for (int64_t done = 1; done < block; done *= 2) interleave_within_blocks(self, rows, block);
   for (int64_t done = block; done < count; done *= 2) part_blocks(self, rows, block);
   return rows;
@@ -147,6 +154,18 @@ static cn_value *move_lanes_home(cn_vectorizer *self, cn_values vectors, size_t 
   return shuffle(self, vectors.items[source], vectors.items[source], lanes);
 }
 
+// Interleaves within blocks, and then the blocks of the two halves, which both pieces share.
+static cn_value *weave_pair(cn_vectorizer *self, cn_values pair, int64_t start) {
+  int64_t count = self->tile.lanes, block = block_lanes(self, pair.items[0]), lanes[CN_MOST_LANES];
+  cn_value *halves[2];
+  for (int64_t half = 0; half < 2; half++) halves[half] = interleave(self, pair.items[0], pair.items[1], block, half);
+  for (int64_t lane = 0; lane < count; lane++) {
+    int64_t number = (start + lane) / block;
+    lanes[lane] = number % 2 * count + number / 2 * block + lane % block;
+  }
+  return shuffle(self, halves[0], halves[1], lanes);
+}
+
 // The whole vector that starts `start` elements into the interleaving.
 static cn_value *weave_piece(cn_vectorizer *self, cn_values vectors, int64_t start) {
   int64_t count = (int64_t)vectors.count, lanes[CN_MOST_LANES] = {0};
@@ -168,7 +187,7 @@ void cn_store_woven(cn_vectorizer *self, cn_value *base, cn_lane_index index, cn
   index.lane_stride = 1;
   for (int64_t start = 0; start < length; start += self->tile.lanes, index.constant += self->tile.lanes) {
     self->mask = cn_first_lanes_mask(self, length - start);
-    cn_emit_store(self, base, &index, weave_piece(self, vectors, start));
+    cn_emit_store(self, base, &index, (vectors.count == 2 ? weave_pair : weave_piece)(self, vectors, start));
   }
   self->mask = mask;
 }
