@@ -59,7 +59,7 @@ static const struct {
     {GENERAL, {&cn_plan_heap_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
     {OPTIMIZING, {&cn_plan_outline_copies_pass}},
-{PROFILING, {&cn_rt_profile_pass}},
+    {PROFILING, {&cn_rt_profile_pass}},
 
     // Scalar bodies.
     {ALWAYS, {&cn_expand_math_pass}},

@@ -9,7 +9,6 @@
 #include "convert/stablehlo_to_linalg/scalar.h"
 #include "dialect/complex/ops.h"
 
-
 enum { OUTER, LENGTH, INNER, SIGNAL_RANK };
 // Below this inner size, moving the outer dimension inside repays two transposes.
 enum { SHORT_INNER = 16 };
@@ -18,18 +17,20 @@ typedef struct signal {
   cn_pair parts;
   // Whether both parts are one tensor, with real parts in its even rows and imaginary parts in its odd rows.
   bool is_packed;
-// If not null, each row is multiplied by its own factor, or that one's conjugate, as it is read. Any factors past
-// the last row are zero, and lengthen the signal.
-cn_pair factors;
-bool has_conjugate_factors;
+  // If not null, each row is multiplied by its own factor, or that one's conjugate, as it is read. Any
+  // factors past the last row are zero, and lengthen the signal.
+  cn_pair factors;
+  bool has_conjugate_factors;
 } signal;
 
 static int64_t size_of(signal x, size_t dimension) {
-if (x.factors.real && dimension == LENGTH) return cn_shape(x.factors.real).items[0];
-return cn_shape(x.parts.real).items[dimension] / (x.is_packed && dimension == LENGTH ? 2 : 1);
+  if (x.factors.real && dimension == LENGTH) return cn_shape(x.factors.real).items[0];
+  return cn_shape(x.parts.real).items[dimension] / (x.is_packed && dimension == LENGTH ? 2 : 1);
 }
 
-static signal exchanged(signal x) { return (signal){{x.parts.imaginary, x.parts.real}, false, x.factors, !x.has_conjugate_factors}; }
+static signal exchanged(signal x) {
+  return (signal){{x.parts.imaginary, x.parts.real}, false, x.factors, !x.has_conjugate_factors};
+}
 
 static cn_pair reshape_pair(cn_lowering *lowering, cn_pair pair, cn_i64s shape) {
   cn_value *real = cn_reshaped(lowering, pair.real, shape);
@@ -124,7 +125,8 @@ static cn_pair read_point(const stage *step, cn_value *row) {
   if (!x.factors.real) return read_stored_point(step, row);
   cn_pair factor = read_entry(step, x.factors, row);
   int64_t stored_rows = cn_shape(x.parts.real).items[LENGTH];
-  if (size_of(x, LENGTH) > stored_rows) row = cn_arith_minsi_build(step->builder, row, cn_build_index(step->builder, stored_rows - 1));
+  if (size_of(x, LENGTH) > stored_rows)
+    row = cn_arith_minsi_build(step->builder, row, cn_build_index(step->builder, stored_rows - 1));
   if (x.has_conjugate_factors) factor = conjugate(step->builder, factor);
   return cn_pair_multiply(step->builder, read_stored_point(step, row), factor);
 }
@@ -173,7 +175,7 @@ static signal stockham_pass(cn_lowering *lowering, signal x, int64_t radix) {
 // Zero if `length` has no small factor.
 static int64_t next_radix(int64_t length) {
   // Two passes of four are cheaper than one of eight and one of two.
-   if (length % 16 == 0 && length % 32 != 0) return 4;
+  if (length % 16 == 0 && length % 32 != 0) return 4;
   static const int64_t radices[] = {8, 9, 4, 10, 6, 2, 3, 5, 7, 11, CN_MAX_RADIX};
   for (size_t i = 0; i < CN_COUNT(radices); i++)
     if (length % radices[i] == 0) return radices[i];
@@ -189,7 +191,8 @@ static bool is_smooth(int64_t length) {
 static signal copy_rows(cn_lowering *lowering, signal x, int64_t length, double scale) {
   stage step;
   begin_stage(lowering, &step, x, length, length, false);
-  write_point(&step, step.loops[LENGTH], cn_pair_scale(step.builder, read_point(&step, step.loops[LENGTH]), scale));
+  write_point(&step, step.loops[LENGTH],
+              cn_pair_scale(step.builder, read_point(&step, step.loops[LENGTH]), scale));
   return end_stage(&step);
 }
 
@@ -233,9 +236,9 @@ static signal bluestein(cn_lowering *lowering, signal x) {
   signal filter = {reshape_pair(lowering, build_table(lowering, filter_table), CN_I64S(1, padded, 1))};
   cn_pair response = reshape_pair(lowering, forward(lowering, filter).parts, CN_I64S(padded));
   if (x.is_packed) x = copy_rows(lowering, x, length, 1);
-x = forward(lowering, (signal){x.parts, .factors = chirp});
-x = backward(lowering, (signal){x.parts, .factors = response});
-return copy_rows(lowering, (signal){x.parts, .factors = chirp}, length, 1 / (double)padded);
+  x = forward(lowering, (signal){x.parts, .factors = chirp});
+  x = backward(lowering, (signal){x.parts, .factors = response});
+  return copy_rows(lowering, (signal){x.parts, .factors = chirp}, length, 1 / (double)padded);
 }
 
 static signal forward(cn_lowering *lowering, signal x) {

@@ -204,14 +204,18 @@ cn_value *cn_padded_in_memory(cn_lowering *lowering, cn_value *source, cn_value 
   return write_borders(lowering, target, interior, scalar, paddings);
 }
 
-// Follows each element of a row with `count` copies of `scalar`. A new last loop needs no division of indices.
+// Follows each element of a row with `count` copies of `scalar`. A new last loop needs no division of
+// indices.
 static cn_value *spread_rows(cn_lowering *lowering, cn_value *source, cn_value *scalar, int64_t count) {
   cn_i64s shape = cn_shape(source), grouped = cn_i64s_join(lowering->arena, shape, CN_I64S(count + 1));
-  cn_attr map = cn_projection_map(lowering->context, grouped.count, cn_i64s_sequence(lowering->arena, shape.count));
-  cn_structured_body body = cn_generic_begin(lowering, cn_type_with_shape(source->type, grouped), CN_VALUES(source), CN_ATTRS(map));
+  cn_attr map =
+      cn_projection_map(lowering->context, grouped.count, cn_i64s_sequence(lowering->arena, shape.count));
+  cn_structured_body body =
+      cn_generic_begin(lowering, cn_type_with_shape(source->type, grouped), CN_VALUES(source), CN_ATTRS(map));
   cn_value *place = cn_linalg_index_build(&body.builder, (int64_t)shape.count);
   cn_value *is_first = cn_emit_test(&body.builder, place, CN_ARITH_CMPI_PREDICATE_EQ, 0);
-  cn_value *groups = cn_generic_end(&body, cn_arith_select_build(&body.builder, is_first, body.inputs.items[0], scalar));
+  cn_value *groups =
+      cn_generic_end(&body, cn_arith_select_build(&body.builder, is_first, body.inputs.items[0], scalar));
   int64_t *sizes = cn_copy_i64s(lowering, shape);
   sizes[shape.count - 1] *= count + 1;
   return cn_build_reshape(&lowering->builder, groups, (cn_i64s){sizes, shape.count});
@@ -226,13 +230,13 @@ cn_value *cn_lower_pad(cn_lowering *lowering, const cn_op *op) {
                                .interior = cn_stablehlo_pad_interior_padding(op).items[i]};
   cn_value *scalar = cn_only_element(lowering, &lowering->builder, cn_operand(op, 1));
   enum { LONG_ROW = 16, WIDEST_GAP = 6 };
-cn_value *source = cn_operand(op, 0);
-int64_t gap = rank && cn_shape(source).items[rank - 1] >= LONG_ROW ? paddings[rank - 1].interior : 0;
-if (gap && gap <= WIDEST_GAP && rank < CN_MAX_RANK) {
-source = spread_rows(lowering, source, scalar, gap);
-paddings[rank - 1] = (cn_padding){.low = paddings[rank - 1].low, .high = paddings[rank - 1].high - gap};
-}
-return cn_padded(lowering, source, scalar, paddings);
+  cn_value *source = cn_operand(op, 0);
+  int64_t gap = rank && cn_shape(source).items[rank - 1] >= LONG_ROW ? paddings[rank - 1].interior : 0;
+  if (gap && gap <= WIDEST_GAP && rank < CN_MAX_RANK) {
+    source = spread_rows(lowering, source, scalar, gap);
+    paddings[rank - 1] = (cn_padding){.low = paddings[rank - 1].low, .high = paddings[rank - 1].high - gap};
+  }
+  return cn_padded(lowering, source, scalar, paddings);
 }
 
 typedef struct concatenation {

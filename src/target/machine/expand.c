@@ -98,11 +98,13 @@ static cn_virtual count_ones(cn_selector *selector, cn_shape shape, cn_virtual v
 static cn_virtual count_leading_zeros_32(cn_selector *selector, cn_shape shape, cn_virtual value) {
   enum { MANTISSA_BITS = 23, EXPONENT_OF_TOP_BIT = 127 + 31 };
   cn_virtual below = cn_compute_with(selector, CN_ARITH_SHRUI, shape, value, 1);
-  value = cn_compute(selector, CN_ARITH_XORI, shape, value, cn_compute(selector, CN_ARITH_ANDI, shape, value, below));
+  value = cn_compute(selector, CN_ARITH_XORI, shape, value,
+                     cn_compute(selector, CN_ARITH_ANDI, shape, value, below));
   value = cn_convert(selector, CN_ARITH_SITOFP, (cn_shape){CN_FLOAT_LANES, 32, shape.lanes}, shape, value);
   value = cn_compute_with(selector, CN_ARITH_SHRUI, shape, value, MANTISSA_BITS);
   value = cn_compute(selector, CN_ARITH_SUBI, shape, cn_literal(selector, shape, EXPONENT_OF_TOP_BIT), value);
-  return cn_compute_with(selector, CN_ARITH_MINSI, shape, cn_compute_with(selector, CN_ARITH_MAXSI, shape, value, 0), 32);
+  return cn_compute_with(selector, CN_ARITH_MINSI, shape,
+                         cn_compute_with(selector, CN_ARITH_MAXSI, shape, value, 0), 32);
 }
 
 cn_virtual cn_expand(cn_selector *selector, const cn_operation *operation) {
@@ -123,8 +125,9 @@ cn_virtual cn_expand(cn_selector *selector, const cn_operation *operation) {
     return cn_compute(selector, CN_ARITH_MAXSI, shape, left,
                       cn_compute(selector, CN_ARITH_SUBI, shape, cn_literal(selector, shape, 0), left));
   case CN_MATH_CTPOP: return count_ones(selector, shape, left);
-case CN_MATH_CTLZ: return shape.bits == 32 && shape.lanes > 1 ? count_leading_zeros_32(selector, shape, left) : 0;
-case CN_ARITH_SHRSI: return shift_signed(selector, shape, left, right);
+  case CN_MATH_CTLZ:
+    return shape.bits == 32 && shape.lanes > 1 ? count_leading_zeros_32(selector, shape, left) : 0;
+  case CN_ARITH_SHRSI: return shift_signed(selector, shape, left, right);
   case CN_ARITH_MULSI_EXTENDED:
   case CN_ARITH_MULUI_EXTENDED: return multiply_high_32(selector, operation);
   case CN_ARITH_UITOFP: return unsigned_to_float(selector, shape, operation->source, left);

@@ -67,7 +67,8 @@ static cn_address lane_place(cn_selector *selector, const cn_masked_access *acce
   cn_address place = access->address;
   if (access->offsets) {
     cn_virtual offset = load_lane(selector, OFFSET_ROW, access->offset_shape, lane);
-    place.index = cn_convert(selector, CN_ARITH_EXTSI, CN_WORD, cn_with_lanes(access->offset_shape, 1), offset);
+    place.index =
+        cn_convert(selector, CN_ARITH_EXTSI, CN_WORD, cn_with_lanes(access->offset_shape, 1), offset);
     place.scale = (uint8_t)cn_stored_bytes(access->shape);
   } else {
     place.displacement += lane * cn_stored_bytes(access->shape);
@@ -78,8 +79,9 @@ static cn_address lane_place(cn_selector *selector, const cn_masked_access *acce
 // A lane that is masked off is pointed at its own place in the workspace, so no lane needs a branch.
 static void access_lane(cn_selector *selector, const cn_masked_access *access, int lane) {
   cn_shape element = cn_integers(8 * cn_stored_bytes(access->shape), 1);
-  cn_address outside = lane_place(selector, access, lane), inside = lane_address(selector, VALUE_ROW, element, lane);
-if (access->mask) {
+  cn_address outside = lane_place(selector, access, lane),
+             inside = lane_address(selector, VALUE_ROW, element, lane);
+  if (access->mask) {
     cn_virtual on = selector->machine->address_of(selector, outside);
     cn_virtual off = selector->machine->address_of(selector, inside);
     cn_virtual is_on = load_lane(selector, MASK_ROW, cn_integers(32, 1), lane);
@@ -113,7 +115,8 @@ static cn_virtual lanes_from(cn_selector *selector, cn_shape shape, cn_virtual v
 }
 
 // Loads `count` lanes into `vector`, from lane `first` on. A null vector stands for any.
-static cn_virtual load_into(cn_selector *selector, cn_shape shape, cn_virtual vector, int first, int count, cn_address address) {
+static cn_virtual load_into(cn_selector *selector, cn_shape shape, cn_virtual vector, int first, int count,
+                            cn_address address) {
   cn_shape held = cn_held(shape), piece = cn_with_lanes(shape, count);
   if (shape.bits >= 32) held.kind = piece.kind = CN_FLOAT_LANES; // These go straight to a vector register.
   cn_virtual loaded = selector->machine->load(selector, piece, address);
@@ -174,9 +177,10 @@ cn_virtual cn_access_masked(cn_selector *selector, cn_masked_access access) {
   access.shape = stored(shape);
   access.value = cn_to_held(selector, shape, access.value);
   cn_virtual loaded = 0;
-  if (!selector->machine->masked_access(selector, &access, &loaded))
-    { if (is_all_on(selector, access.mask)) access.mask = 0;
-loaded = access_without_help(selector, access); }
+  if (!selector->machine->masked_access(selector, &access, &loaded)) {
+    if (is_all_on(selector, access.mask)) access.mask = 0;
+    loaded = access_without_help(selector, access);
+  }
   return access.is_store ? 0 : from_stored(selector, shape, loaded);
 }
 

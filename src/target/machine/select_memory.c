@@ -142,8 +142,9 @@ static void select_masked(cn_selector *selector, cn_op *op, cn_address address) 
     access.offset_shape = cn_operand_shape(op, last - 2);
   }
   const cn_op *mask = cn_defined_by(cn_operand(op, last - 1), CN_VECTOR_CONSTANT_MASK);
-if (mask && !access.offsets) access.first_lanes = (int)cn_vector_constant_mask_mask_dim_sizes(mask).items[0];
-cn_virtual loaded = cn_access_masked(selector, access);
+  if (mask && !access.offsets)
+    access.first_lanes = (int)cn_vector_constant_mask_mask_dim_sizes(mask).items[0];
+  cn_virtual loaded = cn_access_masked(selector, access);
   if (!access.is_store) cn_bind(selector, cn_result(op, 0), loaded);
 }
 

@@ -65,7 +65,7 @@ typedef struct cn_masked_access {
   cn_virtual offsets, mask;
   cn_virtual value; // What is stored, or what stands in for lanes that are not loaded.
   bool is_store;
-int first_lanes; // If not zero, the mask is known to hold just so many, from lane 0 on.
+  int first_lanes; // If not zero, the mask is known to hold just so many, from lane 0 on.
 } cn_masked_access;
 
 typedef struct cn_selector cn_selector;

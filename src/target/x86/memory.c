@@ -1,7 +1,6 @@
 // Selects loads and stores. None of them touches a byte outside its lanes.
 #include "target/x86/x86.h"
 
-
 static const cn_shape no_result = {0};
 
 static cn_instruction make_access(cn_x86_opcode opcode, cn_shape shape, cn_address address,
@@ -154,9 +153,10 @@ bool cn_x86_masked_access(cn_selector *selector, const cn_masked_access *access,
   bool is_narrow = access->shape.bits < 32;
   if (access->offsets && (is_narrow || (access->is_store && !cn_has_avx512(selector)))) return false;
   // AVX2's masked stores and gathers are microcoded on many CPUs, and then slower than plain accesses.
-int64_t all_lanes;
-bool is_plain = access->offsets ? cn_is_constant(selector, CN_WORD, access->mask, &all_lanes) && all_lanes  : access->is_store && access->first_lanes;
-if ((is_narrow || is_plain) && !cn_has_avx512(selector)) return false;
+  int64_t all_lanes;
+  bool is_plain = access->offsets ? cn_is_constant(selector, CN_WORD, access->mask, &all_lanes) && all_lanes
+                                  : access->is_store && access->first_lanes;
+  if ((is_narrow || is_plain) && !cn_has_avx512(selector)) return false;
   *out_loaded = access->offsets ? access_scattered(selector, access) : access_contiguous(selector, access);
   return true;
 }

@@ -134,7 +134,8 @@ static cn_virtual blend_then_permute(shuffle self) {
   for (int i = 0; i < self.count; i++)
     if (self.units[i] != ANY) used[self.units[i] / SECOND_SOURCE] |= 1U << self.units[i] % SECOND_SOURCE;
   if (used[0] & used[1] || self.width != self.count) return 0;
-  self.sources[0] = self.sources[1] = apply(&self, CN_X86_VBLENDPS, self.sources[0], self.sources[1], (int)used[1]);
+  self.sources[0] = self.sources[1] =
+      apply(&self, CN_X86_VBLENDPS, self.sources[0], self.sources[1], (int)used[1]);
   return select_shuffle(self);
 }
 
@@ -172,9 +173,10 @@ static cn_virtual select_shuffle(shuffle self) {
   cn_virtual result = extract_part(self);
   if (!result) result = shuffle_within_blocks(&self);
   if (!result) result = shuffle_whole_blocks(&self);
-  if (!result && (cn_has_avx512(self.selector) || self.sources[0] == self.sources[1])) result = permute(&self);
-if (!result) result = blend_then_permute(self);
-return result ? result : blend(self);
+  if (!result && (cn_has_avx512(self.selector) || self.sources[0] == self.sources[1]))
+    result = permute(&self);
+  if (!result) result = blend_then_permute(self);
+  return result ? result : blend(self);
 }
 
 cn_virtual cn_x86_shuffle(cn_selector *selector, cn_shape shape, cn_virtual first, cn_virtual second,

@@ -26,7 +26,8 @@ static cn_attr build_kernel(cn_arena *arena, cn_symbol_table *symbols, const cn_
   cn_op_set_attr(kernel, "plan.kernel", cn_unit_attr(context));
   cn_block *entry = cn_op_body(kernel, 0);
   cn_builder builder = cn_builder_at_end(&detached, entry);
-  cn_structured_body body = cn_elementwise_begin(&builder, CN_VALUES(cn_argument(entry, 0)), CN_VALUES(cn_argument(entry, 1)));
+  cn_structured_body body =
+      cn_elementwise_begin(&builder, CN_VALUES(cn_argument(entry, 0)), CN_VALUES(cn_argument(entry, 1)));
   cn_linalg_yield_build(&body.builder, body.inputs);
   CN_LIST(int64_t) axes = {0};
   for (size_t i = 0; i < type->shape.count; i++)
@@ -37,17 +38,21 @@ static cn_attr build_kernel(cn_arena *arena, cn_symbol_table *symbols, const cn_
 }
 
 static cairn_status *outline_copies(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "has no place for outlined functions");
+  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
+    return cn_op_error(root, "has no place for outlined functions");
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
   cn_op_list ops = {0};
   CN_EACH_OP(function, cn_op_body(root, 0))
-    if (function->id == CN_FUNC_FUNC && cn_op_attr(function, "rt.signature")) cn_collect_ops(run->scratch, function, &ops);
+    if (function->id == CN_FUNC_FUNC && cn_op_attr(function, "rt.signature"))
+      cn_collect_ops(run->scratch, function, &ops);
   cn_map kernel_of_type = {0};
   for (size_t i = 0; i < ops.count; i++) {
     cn_op *copy = ops.items[i];
     if (!is_large_copy(copy)) continue;
     cn_attr kernel = cn_map_get(&kernel_of_type, cn_operand(copy, 0)->type);
-    if (!kernel) cn_map_put(run->scratch, &kernel_of_type, cn_operand(copy, 0)->type, kernel = build_kernel(run->scratch, &symbols, copy));
+    if (!kernel)
+      cn_map_put(run->scratch, &kernel_of_type, cn_operand(copy, 0)->type,
+                 kernel = build_kernel(run->scratch, &symbols, copy));
     cn_builder builder = cn_builder_before(copy);
     cn_func_call_build(&builder, CN_NO_TYPES, copy->operands, kernel);
     cn_op_erase(copy);
@@ -55,7 +60,6 @@ static cairn_status *outline_copies(const cn_pass_run *run, cn_op *root) {
   return NULL;
 }
 
-const cn_pass cn_plan_outline_copies_pass = {
-    .name = "plan-outline-copies",
-    .doc = "Turns the large copies of entry points into kernels.",
-    .run = outline_copies};
+const cn_pass cn_plan_outline_copies_pass = {.name = "plan-outline-copies",
+                                             .doc = "Turns the large copies of entry points into kernels.",
+                                             .run = outline_copies};

@@ -132,7 +132,8 @@ static bool cuts_across_gathers(const candidate *joining) {
   const cn_structured *structured = &joining->member->linear.structured;
   uint64_t tiled = loops_of_axes(joining->loops, joining->axes);
   bool gathers = false;
-  for (size_t i = 0; i < joining->captures.count; i++) gathers |= cn_type_is_shaped(joining->captures.items[i]->type);
+  for (size_t i = 0; i < joining->captures.count; i++)
+    gathers |= cn_type_is_shaped(joining->captures.items[i]->type);
   return gathers && joining->member->work >= FEWEST_TILES * joining->cluster->work && tiled &&
          points_of(structured->extents, ~structured->sequential & ((tiled & -tiled) - 1)) >= FEWEST_TILES;
 }
@@ -140,7 +141,7 @@ static bool cuts_across_gathers(const candidate *joining) {
 static bool joining_pays(const grouper *self, const candidate *joining) {
   const cn_cluster *cluster = joining->cluster;
   if (cluster->work + joining->member->work <= SMALL_WORK) return true;
-if (cuts_across_gathers(joining)) return false;
+  if (cuts_across_gathers(joining)) return false;
   for (size_t i = 0; i < cluster->members.count; i++) {
     const cn_cluster_member *member = cluster->members.items[i];
     if (!tiles_well(self, member, loops_of_axes(member->axis_loops, joining->axes))) return false;

@@ -14,8 +14,8 @@ static cairn_status *run_fusion(const cn_pass_run *run, cn_op *root) {
   for (size_t i = nodes.count; i-- > 0;) cn_op_erase(nodes.items[i]->linear.op);
   cn_erase_dead_ops_inside(root);
   cn_fold_transposed_results(run->scratch, root);
-cn_erase_dead_ops_inside(root);
-cn_transpose_row_operands(run->scratch, root);
+  cn_erase_dead_ops_inside(root);
+  cn_transpose_row_operands(run->scratch, root);
   return NULL;
 }
 

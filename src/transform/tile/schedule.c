@@ -8,7 +8,13 @@ static const double LEAST_SHARED_CYCLES = 10000, LEAST_TASK_CYCLES = 5000;
 static const double MEMORY_BYTES_PER_CYCLE = 24, PACKED_BYTES_PER_CYCLE = 10;
 // A nest with less than this share of the kernel's time has no say in the tile sizes.
 static const double NEGLIGIBLE_SHARE = 0.02;
-enum { TASKS_PER_CORE = 8, ROWS_WORTH_PACKING = 24, STREAMED_ROWS = 8, MOST_TRACKED_INPUTS = 64 };
+enum {
+  TASKS_PER_CORE = 8,
+  ROWS_WORTH_PACKING = 18,
+  STREAMED_ROWS = 8,
+  ROWS_THAT_HIDE_MEMORY = 8,
+  MOST_TRACKED_INPUTS = 64
+};
 
 // A member with its loops merged as far as the axes allow.
 typedef struct model {
@@ -53,7 +59,8 @@ static void study_member(scheduler *self, model *nest) {
   else
     nest->registers = (cn_register_tile){.vector_loop = -1,
                                          .row_loop = -1,
-                                         .transposed_loop = -1, .woven_loop = -1,
+                                         .transposed_loop = -1,
+                                         .woven_loop = -1,
                                          .cycles = cn_nest_points(&nest->nest, UINT64_MAX) *
                                                    (double)cn_body_cost(nest->nest.body)};
   for (size_t loop = 0; loop < nest->nest.loop_count; loop++)
@@ -190,19 +197,22 @@ static void choose_streaming(scheduler *self, const model *nest) {
   int64_t extent = nest->nest.loops[registers->vector_loop].extent,
           strip = registers->unroll[registers->vector_loop] * registers->lanes;
   if (extent <= strip || cn_nest_points(&nest->nest, nest->reduced) < 4 * STREAMED_ROWS) return;
+  double rows = registers->row_loop < 0
+                    ? 1
+                    : fmin((double)nest->nest.loops[registers->row_loop].extent, ROWS_WORTH_PACKING);
+  // More rows have more partial results to load and store for each block.
+  bool is_computing = rows >= ROWS_THAT_HIDE_MEMORY;
   for (size_t input = 0; input < tracked_inputs(nest); input++) {
     double bytes = cn_input_bytes(nest->member, &nest->nest, cn_loop_bit(input),
                                   nest->reduced | cn_loop_bit((size_t)registers->vector_loop));
     if (nest->nest.operands[input].strides[registers->vector_loop] == 1 &&
-        bytes > (double)self->target->level2_bytes / 2)
+        bytes > (double)self->target->level2_bytes * (is_computing ? 2 : 0.5))
       nest->member->prefetched |= cn_loop_bit(input);
   }
-  if (nest->member->prefetched) nest->member->streamed_rows = STREAMED_ROWS;
+  if (nest->member->prefetched)
+    nest->member->streamed_rows = is_computing ? 2 * STREAMED_ROWS : STREAMED_ROWS;
   int64_t axis = axis_of_loop(self, nest, registers->vector_loop);
   if (!nest->member->streamed_rows || axis < 0 || nest != self->anchor) return;
-  double rows = registers->row_loop < 0
-                    ? 1
-                    : fmin((double)nest->nest.loops[registers->row_loop].extent, ROWS_WORTH_PACKING);
   int64_t strips = (int64_t)ceil(4 * rows * (double)extent / ((double)self->target->level1_bytes / 2));
   settle(self, axis,
          cn_round_up(cn_divide_up(extent, cn_round_up(strips, self->target->cores)), registers->lanes));

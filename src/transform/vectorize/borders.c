@@ -64,7 +64,7 @@ static void add_borders_of(finder *self, const cn_op *comparison) {
 }
 
 cn_borders cn_find_borders(const cn_variance *variance, const cn_register_tile *tile) {
-if (tile->woven_loop >= 0) return (cn_borders){0};
+  if (tile->woven_loop >= 0) return (cn_borders){0};
   if (tile->vector_loop < 0 || tile->transposed_loop >= 0 ||
       variance->nest->loops[tile->vector_loop].extent <= tile->lanes)
     return (cn_borders){0};

@@ -328,7 +328,7 @@ static cn_vectorizer make_vectorizer(const cn_variance *variance, const cn_regis
                         .scopes = cn_scopes_make(arena, nest->op),
                         .lane_index_type = tile->has_narrow_indices ? context->i32 : context->i64,
                         .transposed = CN_NEW(arena, cn_value **, nest->input_count)};
-code.woven = (void *)CN_NEW(arena, cn_value *, (nest->operand_count - nest->input_count) * CN_MOST_WOVEN);
+  code.woven = (void *)CN_NEW(arena, cn_value *, (nest->operand_count - nest->input_count) * CN_MOST_WOVEN);
   for (size_t i = 0; i < variance->accesses.count; i++)
     cn_map_put(arena, &code.access_of, variance->accesses.items[i].op, &variance->accesses.items[i]);
   return code;

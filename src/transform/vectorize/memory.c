@@ -144,10 +144,14 @@ cn_value *cn_load_operand(cn_vectorizer *self, size_t operand) {
 void cn_store_operand(cn_vectorizer *self, size_t operand, cn_value *value) {
   cn_lane_index index = operand_index(self, &self->nest->operands[operand]);
   cn_value *base = self->nest->operands[operand].base;
-if (self->tile.woven_loop < 0) { cn_emit_store(self, base, &index, value); return; }
-const cn_loop_place *place = &self->places[self->tile.woven_loop];
-cn_value **waiting = self->woven[operand - self->nest->input_count];
-waiting[place->step] = cn_to_lanes(self, value);
-index.constant -= place->step;
-if (place->step + 1 == place->count) cn_store_woven(self, base, index, (cn_values){waiting, (size_t)place->count});
+  if (self->tile.woven_loop < 0) {
+    cn_emit_store(self, base, &index, value);
+    return;
+  }
+  const cn_loop_place *place = &self->places[self->tile.woven_loop];
+  cn_value **waiting = self->woven[operand - self->nest->input_count];
+  waiting[place->step] = cn_to_lanes(self, value);
+  index.constant -= place->step;
+  if (place->step + 1 == place->count)
+    cn_store_woven(self, base, index, (cn_values){waiting, (size_t)place->count});
 }

@@ -82,7 +82,8 @@ static double strided_input_cycles(const chooser *self, size_t input, cn_registe
     tile->packed |= cn_loop_bit(input);
     return (fmin(transposed, gathered) + 2 * ACCESS_CYCLES) / reuse + SHARED_ACCESS_CYCLES;
   }
-  bool may_transpose = across >= 0 && !self->reduces && tile->woven_loop < 0 && cn_loop_is_in(self->parallel, (size_t)across) &&
+  bool may_transpose = across >= 0 && !self->reduces && tile->woven_loop < 0 &&
+                       cn_loop_is_in(self->parallel, (size_t)across) &&
                        (tile->transposed_loop < 0 || tile->transposed_loop == across) &&
                        self->body_size * tile->lanes <= TRANSPOSED_BUDGET;
   if (!may_transpose || gathered <= transposed) return gathered;
@@ -95,14 +96,15 @@ static double operand_cycles(const chooser *self, size_t operand, cn_register_ti
   if (operand >= self->nest->input_count) {
     double cycles = stride == 1 ? ACCESS_CYCLES : spread_cycles(stride, tile->lanes, true);
     if (tile->woven_loop >= 0) cycles = LOADED_PIECE_CYCLES * (double)stride;
-if (!stride) cycles = HORIZONTAL_CYCLES * (double)tile->lanes;
+    if (!stride) cycles = HORIZONTAL_CYCLES * (double)tile->lanes;
     return cycles / cn_nest_points(self->nest, ~self->parallel);
   }
   if (stride != 0 && stride != 1) return strided_input_cycles(self, operand, tile);
   bool is_shared = self->reduces ? (self->parallel & ~moving_loops(self, operand)) != 0 : !stride;
   // Rows that run along the reduction pass through the caches once for each register tile.
-bool is_streamed = stride && tile->vector_loop >= 0 && !cn_loop_is_in(self->parallel, (size_t)tile->vector_loop);
-return is_shared ? SHARED_ACCESS_CYCLES * (is_streamed ? 2 : 1) : ACCESS_CYCLES;
+  bool is_streamed =
+      stride && tile->vector_loop >= 0 && !cn_loop_is_in(self->parallel, (size_t)tile->vector_loop);
+  return is_shared ? SHARED_ACCESS_CYCLES * (is_streamed ? 2 : 1) : ACCESS_CYCLES;
 }
 
 // Beyond what the cost of the body already counts.
@@ -137,7 +139,8 @@ static int64_t find_woven_loop(const chooser *self, size_t vector_loop) {
   int64_t extent = nest->loops[woven].extent;
   for (size_t output = nest->input_count; output < nest->operand_count; output++) {
     const cn_nest_operand *operand = &nest->operands[output];
-    if (operand->strides[woven] != 1 || operand->strides[vector_loop] != extent || operand->argument->type->width <= 1)
+    if (operand->strides[woven] != 1 || operand->strides[vector_loop] != extent ||
+        operand->argument->type->width <= 1)
       return -1;
   }
   bool fits = extent <= CN_MOST_WOVEN && extent * self->body_size <= TRANSPOSED_BUDGET;
@@ -146,7 +149,10 @@ static int64_t find_woven_loop(const chooser *self, size_t vector_loop) {
 
 static cn_register_tile try_vector_loop(const chooser *self, size_t loop) {
   int64_t bytes = widest_bytes(self, loop);
-  cn_register_tile tile = {.vector_loop = (int64_t)loop, .transposed_loop = -1, .woven_loop = find_woven_loop(self, loop), .row_loop = -1};
+  cn_register_tile tile = {.vector_loop = (int64_t)loop,
+                           .transposed_loop = -1,
+                           .woven_loop = find_woven_loop(self, loop),
+                           .row_loop = -1};
   tile.has_narrow_indices = bytes == 4 && cn_indices_fit_32_bits(self->variance, loop);
   tile.lanes = fitted_lanes(self, loop, tile.has_narrow_indices ? 4 : 8);
   estimate(self, &tile);
@@ -154,7 +160,8 @@ static cn_register_tile try_vector_loop(const chooser *self, size_t loop) {
 }
 
 static void choose_vector_loop(chooser *self) {
-  self->tile = (cn_register_tile){.vector_loop = -1, .lanes = 1, .transposed_loop = -1, .woven_loop = -1, .row_loop = -1};
+  self->tile = (cn_register_tile){
+      .vector_loop = -1, .lanes = 1, .transposed_loop = -1, .woven_loop = -1, .row_loop = -1};
   estimate(self, &self->tile);
   for (size_t loop = self->nest->loop_count; loop-- > 0;) {
     if (cn_loop_is_in(self->variance->divergent, loop) ||
@@ -379,10 +386,10 @@ cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_t
   choose_vector_loop(&self);
   for (size_t loop = 0; loop < nest->loop_count; loop++) self.tile.unroll[loop] = 1;
   if (self.tile.woven_loop >= 0) {
-self.tile.unroll[self.tile.woven_loop] = nest->loops[self.tile.woven_loop].extent;
-if (self.reduces) expand_short_reductions(&self);
-} else if (self.reduces) {
-unroll_reduction(&self);
+    self.tile.unroll[self.tile.woven_loop] = nest->loops[self.tile.woven_loop].extent;
+    if (self.reduces) expand_short_reductions(&self);
+  } else if (self.reduces) {
+    unroll_reduction(&self);
     expand_short_reductions(&self);
   } else {
     unroll_elementwise(&self);

@@ -12,8 +12,9 @@ typedef struct cn_register_tile {
   int64_t lanes;
   bool has_narrow_indices; // Vectors of indices have 32-bit lanes.
   int64_t transposed_loop; // Inputs that are contiguous along it are loaded that way and transposed. Or -1.
-  int64_t woven_loop; // A short loop whose vectors are interleaved and stored whole, as x, y and z are. Or -1.
-int64_t row_loop;        // The unrolled loop along which vector loads are shared, or -1.
+  int64_t
+      woven_loop;   // A short loop whose vectors are interleaved and stored whole, as x, y and z are. Or -1.
+  int64_t row_loop; // The unrolled loop along which vector loads are shared, or -1.
   int64_t unroll[CN_MAX_LOOPS]; // Of the vector loop, in whole vectors.
   uint64_t expanded;            // Short sequential loops that are written out in full.
   size_t order[CN_MAX_LOOPS];   // Outermost first.

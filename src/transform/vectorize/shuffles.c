@@ -18,7 +18,8 @@ static int64_t block_lanes(const cn_vectorizer *self, const cn_value *vector) {
 }
 
 // Takes lanes in turn from one half of each block of two vectors.
-static cn_value *interleave(cn_vectorizer *self, cn_value *first, cn_value *second, int64_t block, int64_t half) {
+static cn_value *interleave(cn_vectorizer *self, cn_value *first, cn_value *second, int64_t block,
+                            int64_t half) {
   int64_t lanes[CN_MOST_LANES];
   for (int64_t lane = 0; lane < self->tile.lanes; lane++)
     lanes[lane] = lane - lane % block + (lane % block + half * block) / 2 + lane % 2 * self->tile.lanes;
@@ -158,7 +159,8 @@ static cn_value *move_lanes_home(cn_vectorizer *self, cn_values vectors, size_t 
 static cn_value *weave_pair(cn_vectorizer *self, cn_values pair, int64_t start) {
   int64_t count = self->tile.lanes, block = block_lanes(self, pair.items[0]), lanes[CN_MOST_LANES];
   cn_value *halves[2];
-  for (int64_t half = 0; half < 2; half++) halves[half] = interleave(self, pair.items[0], pair.items[1], block, half);
+  for (int64_t half = 0; half < 2; half++)
+    halves[half] = interleave(self, pair.items[0], pair.items[1], block, half);
   for (int64_t lane = 0; lane < count; lane++) {
     int64_t number = (start + lane) / block;
     lanes[lane] = number % 2 * count + number / 2 * block + lane % block;

@@ -44,7 +44,7 @@ typedef struct cn_vectorizer {
   cn_map flat_buffers;    // From a base to its view of rank one.
   cn_map access_of;       // From a load or store in the body to its cn_body_access.
   cn_value ***transposed; // For each input, the rows of the current tile once it has been transposed.
-cn_value *(*woven)[CN_MOST_WOVEN]; // For each output, the vectors that wait to be interleaved.
+  cn_value *(*woven)[CN_MOST_WOVEN]; // For each output, the vectors that wait to be interleaved.
 } cn_vectorizer;
 
 // Replaces the op of `variance` with loops.
