@@ -141,6 +141,14 @@ bool cn_slice_may_fit(int64_t offset, int64_t size, int64_t stride, int64_t exte
   return last != CN_DYNAMIC && last < extent;
 }
 
+bool cn_slice_fits(cn_arena *arena, cn_slice slice, cn_i64s shape) {
+  cn_i64s offsets = cn_mixed_integers(arena, slice.offsets), sizes = cn_mixed_integers(arena, slice.sizes);
+  cn_i64s strides = cn_mixed_integers(arena, slice.strides);
+  for (size_t i = 0; i < shape.count; i++)
+    if (!cn_slice_may_fit(offsets.items[i], sizes.items[i], strides.items[i], shape.items[i])) return false;
+  return true;
+}
+
 cn_op *cn_build_slice_op(cn_builder *builder, const cn_op_def *def, cn_type type, cn_values operands,
                          cn_slice slice) {
   cn_arena *arena = builder->context->arena;

@@ -55,6 +55,7 @@ cn_slice cn_slice_of_sizes(cn_arena *arena, cn_mixed_indices sizes);
 bool cn_slices_equal(cn_slice a, cn_slice b);
 // Along one dimension. Any of the four may be CN_DYNAMIC.
 bool cn_slice_may_fit(int64_t offset, int64_t size, int64_t stride, int64_t extent);
+bool cn_slice_fits(cn_arena *arena, cn_slice slice, cn_i64s shape);
 // Any of the five ops above. `operands` are those ahead of the offsets; `type` is null if there is no result.
 cn_op *cn_build_slice_op(cn_builder *builder, const cn_op_def *def, cn_type type, cn_values operands,
                          cn_slice slice);

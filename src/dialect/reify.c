@@ -102,6 +102,8 @@ bool cn_can_reify_shape(const cn_value *value) {
   case CN_TENSOR_CONCAT:
   case CN_TENSOR_EXTRACT_SLICE:
   case CN_TENSOR_INSERT_SLICE:
+  case CN_LINALG_PACK:
+  case CN_LINALG_UNPACK:
   case CN_TENSOR_EXPAND_SHAPE:
   case CN_TENSOR_COLLAPSE_SHAPE:
   case CN_BUFFERIZATION_ALLOC_TENSOR:
@@ -126,6 +128,8 @@ static cn_mixed_indices open_sizes(cn_builder *builder, const cn_value *value) {
   case CN_TENSOR_EXTRACT_SLICE:
     return cn_mixed_gather(arena, cn_slice_of(arena, op).sizes, cn_slice_kept_dimensions(arena, op));
   case CN_TENSOR_INSERT_SLICE:
+  case CN_LINALG_PACK:
+  case CN_LINALG_UNPACK:
   case CN_BUFFERIZATION_MATERIALIZE_IN_DESTINATION: return cn_build_sizes(builder, cn_operand(op, 1));
   case CN_BUFFERIZATION_ALLOC_TENSOR:
     return cn_bufferization_alloc_tensor_copy(op)

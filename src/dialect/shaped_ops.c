@@ -1,9 +1,7 @@
-// The hooks of shaped_ops.def, which serve tensors and memrefs alike.
-#include "dialect/arith/build.h"
+// The verifiers of shaped_ops.def, which serve tensors and memrefs alike.
 #include "dialect/checks.h"
 #include "dialect/memref/build.h"
 #include "dialect/tensor/build.h"
-#include "ir/rewrite.h"
 
 cairn_status *cn_verify_read(cn_arena *arena, const cn_op *op) {
   (void)arena;
@@ -96,55 +94,4 @@ cairn_status *cn_verify_reshape(cn_arena *arena, const cn_op *op) {
       cn_element_count(source) != cn_element_count(result))
     return cn_op_error(op, "may not change the number of elements");
   return NULL;
-}
-
-cn_value *cn_fold_rank(cn_builder *builder, cn_op *op) {
-  cn_type type = cn_operand(op, 0)->type;
-  return type->unranked ? NULL : cn_build_index(builder, (int64_t)type->shape.count);
-}
-
-cn_value *cn_fold_dim(cn_builder *builder, cn_op *op) {
-  cn_i64s shape = cn_operand(op, 0)->type->shape;
-  int64_t dimension = 0;
-  if (!cn_constant_integer(cn_operand(op, 1), &dimension) || (uint64_t)dimension >= shape.count) return NULL;
-  return shape.items[dimension] == CN_DYNAMIC ? NULL : cn_build_index(builder, shape.items[dimension]);
-}
-
-// cast(x) => x, and cast(cast(x)) => x, where x has the result's type.
-cn_value *cn_fold_cast(cn_builder *builder, cn_op *op) {
-  (void)builder;
-  if (op->operands.count != 1) return NULL;
-  cn_type type = cn_result(op, 0)->type;
-  cn_value *source = cn_operand(op, 0);
-  const cn_op *inner = cn_defined_by(source, op->id);
-  if (source->type != type && inner && inner->operands.count == 1 && inner->results.count == 1)
-    source = cn_operand(inner, 0);
-  return source->type == type ? source : NULL;
-}
-
-cn_value *cn_fold_reshape(cn_builder *builder, cn_op *op) {
-  cn_value *result = cn_result(op, 0), *source = cn_reshape_source(result);
-  if (source == result) return NULL;
-  if (source->type == result->type) return source;
-  cn_attr elements = cn_defined_by(source, CN_ARITH_CONSTANT) ? cn_constant_attr(source) : NULL;
-  if (!elements || elements->kind != CN_ATTR_DENSE) return NULL;
-  return cn_arith_constant_build(builder, cn_dense_with_type(elements, result->type));
-}
-
-// reshape(empty) => empty, and a chain of reshapes => the one or two that cn_build_reshape makes, if that is
-// fewer.
-bool cn_canonicalize_reshape(cn_rewriter *rewriter, cn_op *op) {
-  cn_value *result = cn_result(op, 0), *operand = cn_operand(op, 0), *source = cn_reshape_source(result);
-  cn_type type = result->type;
-  if (source == result || type->layout) return false;
-  cn_builder *builder = cn_build_before(rewriter, op);
-  if (cn_defined_by(source, CN_TENSOR_EMPTY)) {
-    cn_replace_op(rewriter, op, cn_build_empty(builder, type));
-    return true;
-  }
-  if (source == operand) return false;
-  bool has_two_steps = cn_operand(operand->op, 0) == source;
-  if (has_two_steps && !cn_reshape_is_direct(source->type->shape, type->shape)) return false;
-  cn_replace_op(rewriter, op, cn_build_reshape(builder, source, type->shape));
-  return true;
 }

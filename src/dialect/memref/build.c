@@ -182,3 +182,44 @@ cn_type cn_expanded_memref_type(cn_arena *arena, cn_type source, cn_attr groups,
       source, shape,
       cn_strided_attr(source->context, cn_memref_offset(source), (cn_i64s){strides, shape.count}));
 }
+
+bool cn_memref_cast_surely_holds(cn_arena *arena, cn_type from, cn_type to) {
+  if (!cn_memref_can_cast(arena, from, to)) return false;
+  if (!cn_memref_is_strided(from) || !cn_memref_is_strided(to) || (!from->layout && !to->layout)) return true;
+  cn_i64s given = cn_memref_strides(arena, from), claimed = cn_memref_strides(arena, to);
+  for (size_t i = 0; i < given.count; i++)
+    if (given.items[i] == CN_DYNAMIC && (claimed.items[i] != CN_DYNAMIC || !to->layout)) return false;
+  return cn_memref_offset(from) != CN_DYNAMIC || cn_memref_offset(to) == CN_DYNAMIC;
+}
+
+cn_value *cn_build_copied(cn_builder *builder, cn_type type, cn_value *source) {
+  cn_value_list sizes = {0};
+  for (size_t i = 0; i < type->shape.count; i++)
+    if (type->shape.items[i] == CN_DYNAMIC)
+      CN_PUSH(builder->context->arena, &sizes,
+              cn_memref_dim_build(builder, source, cn_build_index(builder, (int64_t)i)));
+  cn_value *copy = cn_memref_alloc_build(builder, type, CN_SPAN(cn_values, sizes), CN_NO_VALUES);
+  if (!cn_i64s_contains(type->shape, 0)) cn_memref_copy_build(builder, source, copy);
+  return copy;
+}
+
+cn_op *cn_build_metadata(cn_builder *builder, cn_value *memref) {
+  size_t count = 2 + 2 * memref->type->shape.count;
+  cn_type *types = CN_NEW(builder->context->arena, cn_type, count);
+  for (size_t i = 0; i < count; i++)
+    types[i] = i ? builder->context->index : cn_memref_with_layout(memref->type, CN_NO_I64S, NULL);
+  return cn_build(builder, (cn_op_state){.def = &cn_memref_extract_strided_metadata_op_def,
+                                         .operands = CN_VALUES(memref),
+                                         .result_types = {types, count}});
+}
+
+cn_mixed_indices cn_metadata_fields(cn_arena *arena, const cn_op *metadata) {
+  cn_type type = cn_operand(metadata, 0)->type;
+  cn_i64s known = cn_i64s_join(arena, cn_i64s_join(arena, CN_I64S(cn_memref_offset(type)), type->shape),
+                               cn_memref_strides(arena, type));
+  cn_mixed_index *fields = CN_NEW(arena, cn_mixed_index, known.count);
+  for (size_t i = 0; i < known.count; i++)
+    fields[i] =
+        (cn_mixed_index){known.items[i] == CN_DYNAMIC ? cn_result(metadata, 1 + i) : NULL, known.items[i]};
+  return (cn_mixed_indices){fields, known.count};
+}

@@ -31,6 +31,14 @@ static inline cn_attr cn_memory_space(cn_attr space) {
 }
 // Whether memref.cast goes between the two.
 bool cn_memref_can_cast(cn_arena *arena, cn_type from, cn_type to);
+// The same, if the cast also claims no offset or stride that only a run could tell.
+bool cn_memref_cast_surely_holds(cn_arena *arena, cn_type from, cn_type to);
+// A new buffer of `type`, which has no layout, with the elements of `source`.
+cn_value *cn_build_copied(cn_builder *builder, cn_type type, cn_value *source);
+cn_op *cn_build_metadata(cn_builder *builder, cn_value *memref);
+// The offset, sizes and strides that a memref.extract_strided_metadata gives: constants where its source's
+// type has them.
+cn_mixed_indices cn_metadata_fields(cn_arena *arena, const cn_op *metadata);
 // Arithmetic on sizes, strides and offsets that may be CN_DYNAMIC. Overflow gives CN_DYNAMIC too.
 int64_t cn_static_product(int64_t a, int64_t b);
 int64_t cn_static_sum(int64_t a, int64_t b);

@@ -104,61 +104,86 @@ cn_value *cn_reshape_source(cn_value *value) {
   return value;
 }
 
-// Where the run of `fine` dimensions ends that starts at `first` and makes up coarse dimension `group`. The
-// last run takes all that is left.
-static size_t group_end(cn_i64s fine, cn_i64s coarse, size_t group, size_t first) {
-  if (group + 1 == coarse.count) return fine.count;
-  size_t end = first + 1;
-  while (end < fine.count &&
-         cn_i64s_product((cn_i64s){fine.items + first, end - first}) < coarse.items[group])
-    end++;
-  return end;
+cn_i64s cn_group_sizes(cn_arena *arena, const cn_op *reshape) {
+  cn_attrs groups = reshape->attrs[0]->children;
+  int64_t *sizes = CN_NEW(arena, int64_t, groups.count);
+  for (size_t i = 0; i < groups.count; i++) sizes[i] = (int64_t)groups.items[i]->children.count;
+  return (cn_i64s){sizes, groups.count};
 }
 
-// The shapes have equally many elements.
-static bool can_collapse(cn_i64s fine, cn_i64s coarse) {
-  if (fine.count <= coarse.count) return false;
-  for (size_t group = 0, first = 0; group < coarse.count; group++) {
-    if (first == fine.count) return false;
-    size_t end = group_end(fine, coarse, group, first);
-    if (cn_i64s_product((cn_i64s){fine.items + first, end - first}) != coarse.items[group]) return false;
-    first = end;
+static int64_t merged_size(cn_i64s fine, size_t first, size_t end) {
+  cn_i64s sizes = {fine.items + first, end - first};
+  return cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
+}
+
+cn_i64s cn_collapsed_shape(cn_arena *arena, cn_i64s fine, cn_i64s groups) {
+  int64_t *shape = CN_NEW(arena, int64_t, groups.count);
+  for (size_t i = 0, first = 0; i < groups.count; first += (size_t)groups.items[i++])
+    shape[i] = merged_size(fine, first, first + (size_t)groups.items[i]);
+  return (cn_i64s){shape, groups.count};
+}
+
+// Each group is as short as it can be, and the last takes all that is left.
+bool cn_infer_groups(cn_arena *arena, cn_i64s fine, cn_i64s coarse, cn_i64s *out_groups) {
+  int64_t *groups = CN_NEW(arena, int64_t, coarse.count);
+  *out_groups = (cn_i64s){groups, coarse.count};
+  size_t dynamic_count = 0;
+  for (size_t i = 0, first = 0; i < coarse.count; first += (size_t)groups[i++]) {
+    size_t end = i + 1 == coarse.count ? fine.count : first + 1;
+    while (end < fine.count && merged_size(fine, first, end) != coarse.items[i]) end++;
+    if (first >= fine.count || merged_size(fine, first, end) != coarse.items[i]) return false;
+    groups[i] = (int64_t)(end - first);
+    dynamic_count += coarse.items[i] == CN_DYNAMIC;
   }
-  return true;
+  return dynamic_count < 2;
 }
 
-bool cn_reshape_is_direct(cn_i64s from, cn_i64s to) {
-  return cn_i64s_equal(from, to) || can_collapse(from, to) || can_collapse(to, from);
-}
-
-static cn_attr reassociation(cn_context *context, cn_i64s fine, cn_i64s coarse) {
-  cn_attr *dimensions = CN_NEW(context->arena, cn_attr, fine.count + coarse.count);
-  cn_attr *groups = dimensions + fine.count;
-  for (size_t i = 0; i < fine.count; i++) dimensions[i] = cn_integer_attr(context->i64, (int64_t)i);
-  for (size_t group = 0, first = 0; group < coarse.count; group++) {
-    size_t end = group_end(fine, coarse, group, first);
-    groups[group] = cn_array_attr(context, (cn_attrs){dimensions + first, end - first});
-    first = end;
+static cn_attr reassociation(cn_context *context, cn_i64s groups) {
+  cn_attr *lists = CN_NEW(context->arena, cn_attr, groups.count);
+  for (size_t i = 0, next = 0; i < groups.count; i++) {
+    cn_attr *dimensions = CN_NEW(context->arena, cn_attr, (size_t)groups.items[i]);
+    for (int64_t j = 0; j < groups.items[i]; j++)
+      dimensions[j] = cn_integer_attr(context->i64, (int64_t)next++);
+    lists[i] = cn_array_attr(context, (cn_attrs){dimensions, (size_t)groups.items[i]});
   }
-  return cn_array_attr(context, (cn_attrs){groups, coarse.count});
+  return cn_array_attr(context, (cn_attrs){lists, groups.count});
 }
 
+cn_value *cn_build_collapse(cn_builder *builder, cn_value *source, cn_i64s groups) {
+  cn_arena *arena = builder->context->arena;
+  cn_attr lists = reassociation(builder->context, groups);
+  if (source->type->kind == CN_TYPE_MEMREF)
+    return cn_memref_collapse_shape_build(
+        builder, cn_collapsed_memref_type(arena, source->type, lists, false), source, lists);
+  cn_type type = cn_type_with_shape(source->type, cn_collapsed_shape(arena, source->type->shape, groups));
+  return cn_tensor_collapse_shape_build(builder, type, source, lists);
+}
+
+cn_value *cn_build_expand(cn_builder *builder, cn_type type, cn_value *source, cn_i64s groups,
+                          cn_mixed_indices sizes) {
+  cn_arena *arena = builder->context->arena;
+  return (type->kind == CN_TYPE_TENSOR ? cn_tensor_expand_shape_build : cn_memref_expand_shape_build)(
+      builder, type, source, cn_mixed_operands(arena, sizes), reassociation(builder->context, groups),
+      cn_mixed_integers(arena, sizes));
+}
+
+// Null if no one op can do it. The shapes have equally many elements.
 static cn_value *build_direct_reshape(cn_builder *builder, cn_value *value, cn_i64s shape) {
-  cn_i64s from = value->type->shape;
+  cn_arena *arena = builder->context->arena;
+  cn_i64s from = value->type->shape, groups = {0};
   if (cn_i64s_equal(from, shape)) return value;
-  cn_type type = cn_type_with_shape(value->type, shape);
-  bool is_tensor = type->kind == CN_TYPE_TENSOR;
-  if (shape.count < from.count)
-    return (is_tensor ? cn_tensor_collapse_shape_build : cn_memref_collapse_shape_build)(
-        builder, type, value, reassociation(builder->context, from, shape));
-  return (is_tensor ? cn_tensor_expand_shape_build : cn_memref_expand_shape_build)(
-      builder, type, value, CN_NO_VALUES, reassociation(builder->context, shape, from), shape);
+  if (from.count > shape.count)
+    return cn_infer_groups(arena, from, shape, &groups) ? cn_build_collapse(builder, value, groups) : NULL;
+  if (!cn_infer_groups(arena, shape, from, &groups)) return NULL;
+  return cn_build_expand(builder, cn_type_with_shape(value->type, shape), value, groups,
+                         cn_mixed_join(arena, shape, CN_NO_VALUES));
 }
 
 cn_value *cn_build_reshape(cn_builder *builder, cn_value *value, cn_i64s shape) {
   if (cn_i64s_equal(value->type->shape, shape)) return value;
   value = cn_reshape_source(value);
-  if (!cn_reshape_is_direct(value->type->shape, shape))
-    value = build_direct_reshape(builder, value, CN_I64S(cn_element_count(value->type)));
-  return build_direct_reshape(builder, value, shape);
+  cn_value *reshaped = build_direct_reshape(builder, value, shape);
+  if (reshaped) return reshaped;
+  return build_direct_reshape(
+      builder, build_direct_reshape(builder, value, CN_I64S(cn_element_count(value->type))), shape);
 }

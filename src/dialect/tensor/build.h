@@ -31,8 +31,15 @@ cn_i64s cn_concatenated_shape(cn_arena *arena, cn_values inputs, size_t axis);
 // Gives a tensor or a row-major memref of static shape any other shape of as many elements. Takes at most two
 // ops, counted from cn_reshape_source(value).
 cn_value *cn_build_reshape(cn_builder *builder, cn_value *value, cn_i64s shape);
-// Whether cn_build_reshape goes between these shapes in one op or none.
-bool cn_reshape_is_direct(cn_i64s from, cn_i64s to);
+
+// In these, `groups` says how many fine dimensions make up each coarse one. All serve memrefs too.
+cn_i64s cn_group_sizes(cn_arena *arena, const cn_op *reshape);
+// False unless the shapes alone tell the groups, and what each dynamic size is made of.
+bool cn_infer_groups(cn_arena *arena, cn_i64s fine, cn_i64s coarse, cn_i64s *out_groups);
+cn_i64s cn_collapsed_shape(cn_arena *arena, cn_i64s fine, cn_i64s groups);
+cn_value *cn_build_collapse(cn_builder *builder, cn_value *source, cn_i64s groups);
+cn_value *cn_build_expand(cn_builder *builder, cn_type type, cn_value *source, cn_i64s groups,
+                          cn_mixed_indices sizes);
 
 // collapse_shape or expand_shape, of tensor or memref. `op` may be null.
 bool cn_is_reshape(const cn_op *op);

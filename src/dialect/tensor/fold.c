@@ -1,5 +1,6 @@
 // Folds of tensor: elements that can be told without the tensor, and tensors of known elements.
 #include "dialect/arith/build.h"
+#include "dialect/casts.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/tensor/build.h"
 
@@ -56,4 +57,45 @@ cn_value *cn_tensor_fold_from_elements(cn_builder *builder, cn_op *op) {
   for (size_t i = 0; i < op->operands.count; i++)
     cn_buffer_append(&data, cn_splat_attr(type, cn_constant_attr(cn_operand(op, i)))->data);
   return cn_arith_constant_build(builder, cn_dense_attr(type, cn_buffer_text(&data)));
+}
+
+cn_value *cn_tensor_fold_insert(cn_builder *builder, cn_op *op) {
+  (void)builder;
+  cn_attr scalar = cn_constant_attr(cn_tensor_insert_scalar(op));
+  return scalar && scalar == cn_splat_scalar(cn_tensor_insert_dest(op)) ? cn_tensor_insert_dest(op) : NULL;
+}
+
+cn_value *cn_tensor_fold_splat(cn_builder *builder, cn_op *op) {
+  cn_attr scalar = cn_constant_attr(cn_operand(op, 0));
+  cn_type type = cn_result(op, 0)->type;
+  if (!scalar || !is_plain_number(type->element) || !cn_type_is_static(type)) return NULL;
+  return cn_arith_constant_build(builder, cn_splat_attr(type, scalar));
+}
+
+cn_value *cn_tensor_fold_gather(cn_builder *builder, cn_op *op) {
+  return cn_fold_splat_source(builder, cn_operand(op, 0), cn_result(op, 0)->type);
+}
+
+static bool is_size_of(const cn_value *size, const cn_value *tensor, size_t dimension) {
+  int64_t known = 0;
+  if (cn_constant_integer(size, &known)) return known == tensor->type->shape.items[dimension];
+  return cn_defined_by(size, CN_TENSOR_DIM) && cn_operand(size->op, 0) == tensor &&
+         cn_constant_integer(cn_operand(size->op, 1), &known) && known == (int64_t)dimension;
+}
+
+cn_value *cn_tensor_fold_reshape(cn_builder *builder, cn_op *op) {
+  cn_value *source = cn_operand(op, 0);
+  cn_type type = cn_result(op, 0)->type;
+  cn_value *splat = cn_fold_splat_source(builder, source, type);
+  if (splat || source->type != type || type->unranked) return splat;
+  const cn_op *sizes = cn_defined_by(cn_operand(op, 1), CN_TENSOR_FROM_ELEMENTS);
+  for (size_t i = 0; type->shape.count > 1 && i < type->shape.count; i++)
+    if (!sizes || !is_size_of(cn_operand(sizes, i), source, i)) return NULL;
+  return source;
+}
+
+cn_value *cn_tensor_fold_concat(cn_builder *builder, cn_op *op) {
+  (void)builder;
+  return op->operands.count == 1 && cn_operand(op, 0)->type == cn_result(op, 0)->type ? cn_operand(op, 0)
+                                                                                      : NULL;
 }

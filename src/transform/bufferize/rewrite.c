@@ -1,5 +1,4 @@
 // The walk, and the border between the tensors that have been rewritten and those that have not.
-#include "dialect/arith/build.h"
 #include "dialect/bufferization/ops.h"
 #include "ir/text/printer.h"
 #include "transform/bufferize/rewriter.h"
@@ -70,48 +69,36 @@ void cn_replace_last_arguments(cn_bufferizer *state, cn_block *block, cn_values 
   }
 }
 
-cn_value *cn_allocate_buffer(const cn_bufferizer *state, cn_builder *builder, cn_type like, cn_values sizes) {
-  cn_value *memref =
-      cn_memref_alloc_build(builder, cn_memref_with_layout(like, like->shape, NULL), sizes, CN_NO_VALUES);
+static cn_value *finish_allocation(const cn_bufferizer *state, cn_value *memref) {
   if (state->options->alignment)
     cn_memref_alloc_set_alignment(memref->op,
-                                  cn_integer_attr(builder->context->i64, state->options->alignment));
+                                  cn_integer_attr(memref->type->context->i64, state->options->alignment));
   if (state->options->out_made) cn_map_put(state->arena, state->options->out_made, memref, memref);
   return memref;
 }
 
-static cn_value *copy_as(const cn_bufferizer *state, cn_builder *builder, cn_value *memref, cn_type type) {
-  cn_value_list sizes = {0};
-  for (size_t i = 0; i < type->shape.count; i++)
-    if (type->shape.items[i] == CN_DYNAMIC)
-      CN_PUSH(state->arena, &sizes,
-              cn_memref_dim_build(builder, memref, cn_build_index(builder, (int64_t)i)));
-  cn_value *copy = cn_allocate_buffer(state, builder, type, CN_SPAN(cn_values, sizes));
-  if (!cn_i64s_contains(type->shape, 0)) cn_memref_copy_build(builder, memref, copy);
-  return copy;
+cn_value *cn_allocate_buffer(const cn_bufferizer *state, cn_builder *builder, cn_type like, cn_values sizes) {
+  return finish_allocation(
+      state,
+      cn_memref_alloc_build(builder, cn_memref_with_layout(like, like->shape, NULL), sizes, CN_NO_VALUES));
+}
+
+static cn_value *copy_as(const cn_bufferizer *state, cn_builder *builder, cn_value *memref, cn_type like) {
+  return finish_allocation(state,
+                           cn_build_copied(builder, cn_memref_with_layout(like, like->shape, NULL), memref));
 }
 
 cn_value *cn_copy_buffer(const cn_bufferizer *state, cn_builder *builder, cn_value *memref) {
   return copy_as(state, builder, memref, memref->type);
 }
 
-// Whether a cast claims no offset or stride that its source does not.
-static bool cast_surely_holds(cn_arena *arena, cn_type from, cn_type to) {
-  if (!cn_memref_can_cast(arena, from, to)) return false;
-  if (!cn_memref_is_strided(from) || !cn_memref_is_strided(to) || (!from->layout && !to->layout)) return true;
-  cn_i64s given = cn_memref_strides(arena, from), claimed = cn_memref_strides(arena, to);
-  for (size_t i = 0; i < given.count; i++)
-    if (given.items[i] == CN_DYNAMIC && (claimed.items[i] != CN_DYNAMIC || !to->layout)) return false;
-  return cn_memref_offset(from) != CN_DYNAMIC || cn_memref_offset(to) == CN_DYNAMIC;
-}
-
 cairn_status *cn_coerce_operand(const cn_bufferizer *state, cn_op *op, size_t position, cn_type type) {
   cn_value *memref = cn_operand(op, position);
   if (memref->type == type) return NULL;
   cn_builder builder = cn_builder_before(op);
-  if (!type->unranked && !cast_surely_holds(state->arena, memref->type, type))
+  if (!type->unranked && !cn_memref_cast_surely_holds(state->arena, memref->type, type))
     memref = copy_as(state, &builder, memref, type);
-  if (memref->type != type && !cast_surely_holds(state->arena, memref->type, type))
+  if (memref->type != type && !cn_memref_cast_surely_holds(state->arena, memref->type, type))
     return cn_op_unsupported(op, "needs operand #%zu as %s, which no new buffer can be", position,
                              cn_type_text(type));
   cn_op_set_operand(op, position, cn_build_memref_cast(&builder, type, memref));

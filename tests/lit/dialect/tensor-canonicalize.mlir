@@ -27,16 +27,13 @@ func.func @read_out_of_range_stays() -> i32 {
   return %a : i32
 }
 
-// CHECK-LABEL: func.func @reshapes_of_constant_and_empty
+// CHECK-LABEL: func.func @reshape_of_constant
 // CHECK-NEXT: arith.constant dense<{{\[}}[1, 2], [3, 4]]> : tensor<2x2xi8>
-// CHECK-NEXT: tensor.empty() : tensor<6xf32>
 // CHECK-NEXT: return
-func.func @reshapes_of_constant_and_empty() -> (tensor<2x2xi8>, tensor<6xf32>) {
+func.func @reshape_of_constant() -> tensor<2x2xi8> {
   %c = arith.constant dense<[1, 2, 3, 4]> : tensor<4xi8>
   %a = tensor.expand_shape %c [[0, 1]] output_shape [2, 2] : tensor<4xi8> into tensor<2x2xi8>
-  %e = tensor.empty() : tensor<2x3xf32>
-  %b = tensor.collapse_shape %e [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>
-  return %a, %b : tensor<2x2xi8>, tensor<6xf32>
+  return %a : tensor<2x2xi8>
 }
 
 // No one op turns 2x3x4 into 4x6, so that pair stays.
