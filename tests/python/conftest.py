@@ -1,18 +1,11 @@
 """Fixtures that run the tools from $CAIRN_BUILD (build/ by default)."""
 
-import os
-import pathlib
-import platform
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-
-BUILD = pathlib.Path(os.environ.get("CAIRN_BUILD", pathlib.Path(__file__).resolve().parents[2] / "build"))
-TARGETS = ["x86-64-v3"] + ["x86-64-v4"] * ("avx512vl" in pathlib.Path("/proc/cpuinfo").read_text())
-if platform.machine() == "aarch64":
-    TARGETS = ["aarch64"]
+from machine import BUILD, TARGETS
 
 # Python cannot load a library that is built with AddressSanitizer, so there the package's tests are skipped.
 if "-fsanitize=address" not in (BUILD / "CMakeCache.txt").read_text():

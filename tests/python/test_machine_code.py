@@ -4,7 +4,7 @@ import itertools
 import re
 
 import pytest
-from conftest import TARGETS
+from machine import TARGETS
 
 LANES = {"x86-64-v3": 8, "x86-64-v4": 16, "aarch64": 4}
 LISTED = list(LANES) if "x86-64-v3" in TARGETS else TARGETS

@@ -1,7 +1,7 @@
 """A quick run of random programs. For a long one, run `python -m random_programs` in this folder."""
 
 import pytest
-from conftest import TARGETS
+from machine import TARGETS
 from random_programs.check import Checker
 from random_programs.generate import generate
 

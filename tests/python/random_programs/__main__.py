@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 
-from conftest import BUILD, TARGETS
+from machine import BUILD, TARGETS
 
 from .check import Checker, jax_failure
 from .generate import generate
