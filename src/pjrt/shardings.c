@@ -13,6 +13,8 @@ static void write_shardings(cn_buffer *text, const cairn_entry *entry) {
   cn_buffer_format(text, "], mhlo.spmd_output_sharding = \"%s", is_tuple ? "{" : "");
   for (size_t i = 0; i < signature.result_count; i++)
     cn_buffer_format(text, "%s%.*s", i ? ", " : "", CN_SHOW(cairn_entry_result_sharding(entry, i)));
+  if (!signature.result_count)
+    cn_buffer_append(text, cn_text("{replicated}")); // An empty tuple counts as one leaf.
   cn_buffer_append(text, cn_text(is_tuple ? "}\"" : "\""));
 }
 

@@ -44,7 +44,7 @@ cn_attrs cn_repeat_map(cn_lowering *lowering, cn_attr map, size_t count) {
 
 cn_value *cn_constant(cn_lowering *lowering, cn_attr elements, cn_type type) {
   elements = cn_dense_contents(elements);
-  if (elements->type != type) elements = cn_dense_attr(type, elements->data);
+  if (elements->type != type) elements = cn_dense_with_type(elements, type);
   return cn_arith_constant_build(&lowering->builder, elements);
 }
 

@@ -11,8 +11,20 @@
 
 typedef enum kind { DEVICE_NUMBER, ALL_GATHER, ALL_TO_ALL, PERMUTE, SEND, RECEIVE } kind;
 
-static const char *const targets[] = {"cairn.device_number", "cairn.all_gather", "cairn.all_to_all",
-                                      "cairn.permute",       "cairn.send",       "cairn.recv"};
+// A reduction moves its terms under a name of its own, so that a profile tells it from a gather.
+static const struct {
+  const char *name;
+  kind kind;
+} targets[] = {
+    {"cairn.device_number", DEVICE_NUMBER},
+    {"cairn.all_gather", ALL_GATHER},
+    {"cairn.gather_terms", ALL_GATHER},
+    {"cairn.all_to_all", ALL_TO_ALL},
+    {"cairn.scatter_terms", ALL_TO_ALL},
+    {"cairn.permute", PERMUTE},
+    {"cairn.send", SEND},
+    {"cairn.recv", RECEIVE},
+};
 
 typedef struct collective {
   kind kind;
@@ -108,16 +120,17 @@ cairn_status *cn_bind_collective(cn_arena *arena, const cairn_linker *linker,
                                  const cn_image_custom_call *site, cn_custom_call_handler *out_handler) {
   (void)linker;
   size_t found = 0;
-  while (found < CN_COUNT(targets) && !cn_text_is(site->target, targets[found])) found++;
+  while (found < CN_COUNT(targets) && !cn_text_is(site->target, targets[found].name)) found++;
   if (found == CN_COUNT(targets)) return NULL;
   collective *self = CN_NEW(arena, collective, 1);
-  *self = (collective){(kind)found, cn_site_integer(site, "devices", 0), cn_site_integer(site, "channel", 0)};
+  *self = (collective){targets[found].kind, cn_site_integer(site, "devices", 0),
+                       cn_site_integer(site, "channel", 0)};
   bool is_sound = self->device_count >= 1 && self->device_count <= CN_MAX_DEVICES &&
                   (self->kind >= SEND ? self->channel > 0 : self->channel == 0) && read_table(site, self) &&
                   read_types(site->signature.types, self);
   if (!is_sound)
     return cn_site_error(site, CAIRN_INVALID_ARGUMENT,
-                         "the types and attributes of '%s' do not fit each other", targets[found]);
+                         "the types and attributes of '%s' do not fit each other", targets[found].name);
   self->label = cn_hash_mix(self->kind >= SEND ? SEND : self->kind, self->message_size);
   for (size_t i = 0; !self->channel && i < self->table.count; i++)
     self->label = cn_hash_mix(self->label, (uint64_t)self->table.items[i]);

@@ -189,14 +189,14 @@ static void empty(const team *all, const inbox *box) {
   }
 }
 
+// The caller only waits, so that the host's handlers find the same thread-local state on every device.
 static cairn_status *run_team(team *all) {
-  for (member *self = all->members + 1; self < all->members + all->count; self++) {
+  for (member *self = all->members; self < all->members + all->count; self++) {
     int error = pthread_create(&self->thread, NULL, run_member, self);
     self->has_thread = !error;
     if (error)
       finish(self, cn_error(CAIRN_FAILED, "cannot start a thread for a device: %s", strerror(error)));
   }
-  run_member(all->members);
   for (size_t i = 0; i < all->count; i++)
     if (all->members[i].has_thread) pthread_join(all->members[i].thread, NULL);
   empty(all, &all->shared);

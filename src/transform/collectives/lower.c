@@ -35,7 +35,8 @@ static cn_value *gather(const collective *self, cn_value *value) {
   if (is_alone(self)) return cn_hlo_reshape(self->builder, value, shape);
   return cn_build_device_call(
       self->builder, self->grid,
-      (cn_device_call){"cairn.all_gather", value, cn_type_with_shape(value->type, shape), self->groups});
+      (cn_device_call){self->op->region_count ? "cairn.gather_terms" : "cairn.all_gather", value,
+                       cn_type_with_shape(value->type, shape), self->groups});
 }
 
 // Cuts `value` along `dimension` into a part for each member. Gives what the members sent here, as gather
@@ -51,8 +52,10 @@ static cn_value *scatter(const collective *self, cn_value *value, int64_t dimens
   cn_value *parts =
       cn_stablehlo_transpose_build(self->builder, cut, with_inserted(self->arena, others, 0, dimension));
   if (is_alone(self)) return parts;
-  return cn_build_device_call(self->builder, self->grid,
-                              (cn_device_call){"cairn.all_to_all", parts, parts->type, self->groups});
+  return cn_build_device_call(
+      self->builder, self->grid,
+      (cn_device_call){self->op->region_count ? "cairn.scatter_terms" : "cairn.all_to_all", parts,
+                       parts->type, self->groups});
 }
 
 static cn_value *join(const collective *self, cn_value *parts, int64_t dimension, cn_type type) {

@@ -21,16 +21,15 @@ static cairn_status *check_mesh(const cn_annotation_reader *reader, cn_attr mesh
   for (size_t i = 0; i < sizes.count; i++)
     if (sizes.items[i] < 1) return cn_op_error(reader->op, "uses a mesh with an axis of no devices");
   if (cn_i64s_product(sizes) != reader->device_count)
-    return cn_op_error(reader->op, "uses a mesh of %" PRId64 " devices, but mhlo.num_partitions is %" PRId64,
+    return cn_op_error(reader->op, "uses a mesh of %" PRId64 " devices, but the module has %" PRId64,
                        cn_i64s_product(sizes), reader->device_count);
   if (ids.count && ((int64_t)ids.count != reader->device_count || !cn_is_permutation(ids)))
     return cn_op_error(reader->op, "uses a mesh whose device_ids do not name each device once");
   return NULL;
 }
 
-// `part` is empty for the whole axis.
-static cairn_status *join_axis(const cn_annotation_reader *reader, cn_attr mesh, cn_attr name, cn_i64s part,
-                               cn_split *split) {
+cairn_status *cn_join_axis(const cn_annotation_reader *reader, cn_attr mesh, cn_attr name, cn_i64s part,
+                           cn_split *split) {
   int64_t axis = position_in(cn_sdy_mesh_get_names(mesh)->children, name);
   if (axis < 0) return cn_op_error(reader->op, "names the axis %s, which its mesh lacks", cn_attr_text(name));
   CN_TRY(check_mesh(reader, mesh));
@@ -56,8 +55,8 @@ static cairn_status *read_split(const cn_annotation_reader *reader, cn_attr mesh
   for (size_t i = 0; i < axes->children.count; i++) {
     cn_attr axis = axes->children.items[i], name = cn_sdy_axis_ref_get_name(axis);
     if (position_in(reader->left_out, name) >= 0) continue;
-    CN_TRY(join_axis(reader, mesh, name, cn_sdy_axis_ref_get_part(axis), used));
-    CN_TRY(join_axis(reader, mesh, name, cn_sdy_axis_ref_get_part(axis), out_split));
+    CN_TRY(cn_join_axis(reader, mesh, name, cn_sdy_axis_ref_get_part(axis), used));
+    CN_TRY(cn_join_axis(reader, mesh, name, cn_sdy_axis_ref_get_part(axis), out_split));
   }
   return NULL;
 }
@@ -103,7 +102,7 @@ cairn_status *cn_read_axes(const cn_annotation_reader *reader, cn_attr attr, cn_
   CN_TRY(find_mesh(reader, attr, &mesh));
   *out_split = reader->forbidden;
   for (size_t i = 0; i < names.count; i++)
-    CN_TRY(join_axis(reader, mesh, names.items[i], CN_NO_I64S, out_split));
+    CN_TRY(cn_join_axis(reader, mesh, names.items[i], CN_NO_I64S, out_split));
   return NULL;
 }
 

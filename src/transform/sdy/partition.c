@@ -242,7 +242,7 @@ static cairn_status *partition_function(cn_partitioner *partitioner, cn_op *modu
 
 bool cn_needs_partitioning(const cn_op *module, cn_op_list ops) {
   for (size_t i = 0; i < ops.count; i++)
-    if (ops.items[i]->id == CN_SDY_MANUAL_COMPUTATION) return true;
+    if (ops.items[i]->id == CN_SDY_MANUAL_COMPUTATION || cn_has_mesh_groups(ops.items[i])) return true;
   return cn_op_attr(module, CN_TAKES_SHARDS) != NULL;
 }
 
@@ -255,6 +255,11 @@ static cairn_status *run(const cn_pass_run *run, cn_op *root) {
   CN_TRY(cn_grid_of(root, &partitioner.grid));
   if (partitioner.grid.replicas > 1 && partitioner.grid.partitions > 1)
     return cn_op_unsupported(root, "cannot be partitioned, as it has several replicas");
+  for (size_t i = 0; i < ops.count; i++) {
+    cn_annotation_reader reader = {run->scratch, &partitioner.meshes, cn_device_count(partitioner.grid),
+                                   ops.items[i]};
+    if (cn_has_mesh_groups(ops.items[i])) CN_TRY(cn_tabulate_mesh_groups(reader, ops.items[i]));
+  }
   CN_EACH_OP(op, cn_op_body(root, 0))
     if (op->id == CN_FUNC_FUNC && cn_op_body(op, 0)) CN_TRY(partition_function(&partitioner, root, op));
   for (size_t i = ops.count; i--;) {

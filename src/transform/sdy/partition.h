@@ -7,6 +7,6 @@
 // then gets rt.shardings, XLA's text for the sharding of each argument and then each result.
 #define CN_TAKES_SHARDS "sdy.takes_shards"
 
-// Whether the module takes shards or has a manual computation. Any other can run on one device.
+// Whether the module takes shards, or needs its meshes for a manual computation or a collective.
 bool cn_needs_partitioning(const cn_op *module, cn_op_list ops);
 #endif

@@ -9,6 +9,8 @@
 // the split into one part.
 typedef cn_attr cn_split;
 
+// Device d gets part parts[d].
+cn_split cn_split_make(cn_arena *arena, cn_context *context, int64_t count, cn_i64s parts);
 static inline int64_t cn_split_count(cn_split split) { return split ? cn_attr_i64s(split).items[0] : 1; }
 static inline cn_i64s cn_split_parts(cn_split split) {
   return (cn_i64s){cn_attr_i64s(split).items + 1, cn_attr_i64s(split).count - 1};
@@ -60,6 +62,13 @@ cairn_status *cn_read_axes(const cn_annotation_reader *reader, cn_attr attr, cn_
                            cn_split *out_split);
 // The one device that an op's sdy.sharding puts it on, or -1.
 int64_t cn_only_device(const cn_symbol_table *meshes, const cn_op *op);
-// Device d gets part parts[d].
-cn_split cn_split_make(cn_arena *arena, cn_context *context, int64_t count, cn_i64s parts);
+// Cuts `split` further by an axis of a #sdy.mesh. `part` is empty for the whole axis.
+cairn_status *cn_join_axis(const cn_annotation_reader *reader, cn_attr mesh, cn_attr name, cn_i64s part,
+                           cn_split *split);
+
+// ---- mesh_groups.c
+
+// Whether `op` is a collective whose replica_groups are axes of a mesh.
+bool cn_has_mesh_groups(const cn_op *op);
+cairn_status *cn_tabulate_mesh_groups(cn_annotation_reader reader, cn_op *op);
 #endif

@@ -1,5 +1,5 @@
 // RUN: cairn-opt %s --split-input-file --verify-diagnostics --sdy-partition | FileCheck %s \
-// RUN:   --implicit-check-not=all_gather --implicit-check-not=all_reduce
+// RUN:   --implicit-check-not=stablehlo.all_
 
 module attributes {mhlo.num_partitions = 4 : i32, sdy.takes_shards} {
   sdy.mesh @mesh = <["data"=2, "model"=2]>
@@ -54,6 +54,20 @@ module attributes {mhlo.num_partitions = 4 : i32, sdy.takes_shards} {
       -> tensor<4x6xf32> {
     %r = stablehlo.reverse %x, dims = [1] : tensor<4x6xf32>
     return %r : tensor<4x6xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: func.func @groups_of_mesh_axes(
+// CHECK: "stablehlo.all_gather"
+// CHECK-SAME{LITERAL}: dense<[[3, 1], [0, 2]]>
+module attributes {mhlo.num_replicas = 4 : i32} {
+  sdy.mesh @mesh = <["x"=2, "y"=2], device_ids=[3, 0, 1, 2]>
+  func.func @groups_of_mesh_axes(%x: tensor<1xf32>) -> tensor<2xf32> {
+    %r = "stablehlo.all_gather"(%x) {all_gather_dim = 0 : i64, replica_groups = #stablehlo.replica_group_mesh_axes<
+        mesh = @mesh, axes = [#stablehlo.axis_ref<name = "x">]>} : (tensor<1xf32>) -> tensor<2xf32>
+    return %r : tensor<2xf32>
   }
 }
 
