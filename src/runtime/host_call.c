@@ -72,5 +72,8 @@ cairn_status *cn_bind_host_call(const cairn_linker *linker, const cn_image_custo
   if (linker->bind)
     CN_TRY(locate(site, linker->bind(linker->self, &out_handler->described, &out_handler->host)));
   if (out_handler->host.run) return NULL;
-  return cn_site_error(site, CAIRN_UNSUPPORTED, "unknown custom call target '%.*s'", CN_SHOW(site->target));
+  bool is_cairns =
+      site->target.size > strlen("cairn.") && memcmp(site->target.data, "cairn.", strlen("cairn.")) == 0;
+  return cn_site_error(site, CAIRN_UNSUPPORTED, "unknown custom call target '%.*s'%s", CN_SHOW(site->target),
+                       is_cairns ? ", which may need a newer release of Cairn" : "");
 }

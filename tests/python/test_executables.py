@@ -216,6 +216,7 @@ def test_damage_is_refused_with_the_reason(run_file, saved, damage, reason):
         ([101], 1, "needs a newer release of Cairn: this release does not know field 101 of Directory records"),
         ([1, 3, 3, 101], b"x", "needs a newer release of Cairn: this release does not know field 101 of Entry records"),
         ([1, 7], 1000, "needs a newer release of Cairn: its code may call on parts of the runtime"),
+        ([1, 3, 7], encode([(1, b"cairn.new")]), "'cairn.new', which may need a newer release of Cairn"),
         ([1, 1], b"riscv64", "is for another CPU: it has code for riscv64"),
         ([1, 3, 3, 3], 1 << 40, "is damaged: a record of the kind Image is malformed"),
         ([1, 3, 3, 5, 3, 1], 1000, "is damaged: a record of the kind Type is malformed"),

@@ -31,3 +31,31 @@ int64_t cn_function_heir(const cn_op *function, size_t position) {
   return cn_operand(entry->last, heir->integer)->type == cn_argument(entry, position)->type ? heir->integer
                                                                                             : -1;
 }
+
+static cn_attr attrs_at(cn_attr list, size_t position) {
+  cn_attr attrs = list ? list->children.items[position] : NULL;
+  return attrs && attrs->children.count ? attrs : NULL;
+}
+
+cn_attr cn_argument_attrs(const cn_op *function, size_t position) {
+  return attrs_at(cn_func_func_arg_attrs(function), position);
+}
+
+cn_attr cn_result_attrs(const cn_op *function, size_t position) {
+  return attrs_at(cn_func_func_res_attrs(function), position);
+}
+
+static cn_attr list_of(cn_context *context, cn_attrs dictionaries) {
+  cn_attr *items = CN_NEW(context->arena, cn_attr, dictionaries.count);
+  bool has_any = false;
+  for (size_t i = 0; i < dictionaries.count; i++) {
+    has_any |= dictionaries.items[i] != NULL;
+    items[i] = dictionaries.items[i] ? dictionaries.items[i] : cn_dictionary_attr(context, CN_NO_ATTRS);
+  }
+  return has_any ? cn_array_attr(context, (cn_attrs){items, dictionaries.count}) : NULL;
+}
+
+void cn_function_set_attrs(cn_op *function, cn_attrs arguments, cn_attrs results) {
+  cn_func_func_set_arg_attrs(function, list_of(cn_op_context(function), arguments));
+  cn_func_func_set_res_attrs(function, list_of(cn_op_context(function), results));
+}

@@ -21,4 +21,10 @@ int64_t cn_function_heir(const cn_op *function, size_t position);
 void cn_function_set_type(cn_op *function, cn_types inputs, cn_types results);
 // The same, with the inputs that the entry block has now.
 void cn_function_update_type(cn_op *function, cn_types results);
+
+// The attributes of one argument or result, or null.
+cn_attr cn_argument_attrs(const cn_op *function, size_t position);
+cn_attr cn_result_attrs(const cn_op *function, size_t position);
+// Takes such a dictionary or null for each.
+void cn_function_set_attrs(cn_op *function, cn_attrs arguments, cn_attrs results);
 #endif

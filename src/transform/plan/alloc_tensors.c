@@ -73,28 +73,24 @@ static void return_in(cn_use *returned, cn_value *destination) {
   set_use(returned, cn_result(copy, 0));
 }
 
-static cn_attr attrs_at(cn_context *context, cn_attr list, size_t position) {
-  return list ? list->children.items[position] : cn_dictionary_attr(context, CN_NO_ATTRS);
-}
-
 static void add_destinations(cn_arena *arena, cn_op *function) {
   cn_context *context = cn_op_context(function);
   cn_block *entry = cn_op_body(function, 0);
   cn_types results = cn_function_results(function);
-  CN_LIST(cn_attr) attrs = {0};
-  for (size_t i = 0; i < entry->arguments.count; i++)
-    CN_PUSH(arena, &attrs, attrs_at(context, cn_func_func_arg_attrs(function), i));
+  CN_LIST(cn_attr) attrs = {0}, result_attrs = {0};
+  for (size_t i = 0; i < entry->arguments.count; i++) CN_PUSH(arena, &attrs, cn_argument_attrs(function, i));
   for (size_t i = 0; i < results.count; i++) {
+    CN_PUSH(arena, &result_attrs, cn_result_attrs(function, i));
     if (!needs_memory(results.items[i])) continue;
     cn_value *destination = cn_block_add_argument(entry, results.items[i]);
     CN_PUSH(arena, &attrs,
-            cn_dictionary_with(context, attrs_at(context, cn_func_func_res_attrs(function), i), RESULT_SLOT,
+            cn_dictionary_with(context, cn_result_attrs(function, i), RESULT_SLOT,
                                cn_integer_attr(context->i32, (int64_t)i)));
     CN_EACH_BLOCK(block, &function->regions[0])
       if (block->last->id == CN_FUNC_RETURN) return_in(&block->last->uses[i], destination);
   }
   cn_function_update_type(function, results);
-  cn_func_func_set_arg_attrs(function, cn_array_attr(context, CN_SPAN(cn_attrs, attrs)));
+  cn_function_set_attrs(function, CN_SPAN(cn_attrs, attrs), CN_SPAN(cn_attrs, result_attrs));
 }
 
 static bool has_new_memory(const cn_value *value) {
