@@ -19,7 +19,7 @@ from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 VOCABULARY, LENGTH, WIDTH, HEADS, LAYERS, BATCH = 32, 16, 64, 4, 2, 32
 LEARNING_RATE = 0.3
 
-# Each weight's shape, and which of its dimensions the "model" axis splits: the heads, or the hidden units.
+# Each weight's shape, and which of its dimensions the "model" axis splits: heads, hidden units or tokens.
 LAYER = {
     "attend": ((3, WIDTH, HEADS, WIDTH // HEADS), PartitionSpec(None, None, "model")),
     "merge": ((HEADS, WIDTH // HEADS, WIDTH), PartitionSpec("model")),
@@ -28,7 +28,7 @@ LAYER = {
 }
 WEIGHTS = {
     "tokens": ((VOCABULARY, WIDTH), PartitionSpec("model")),
-    "positions": ((LENGTH, WIDTH), PartitionSpec("model")),
+    "positions": ((LENGTH, WIDTH), PartitionSpec()),
     **{f"{name}{layer}": entry for layer in range(LAYERS) for name, entry in LAYER.items()},
 }
 Weights = dict[str, jax.Array]

@@ -40,13 +40,23 @@ static cn_split agreed_split(const choice *self, int64_t factor) {
   return agreed;
 }
 
+static void offer_operand(choice *self, size_t operand, int64_t factor_limit) {
+  cn_sharding sharding = sharding_of(self, operand);
+  const int64_t *factors = self->factors->of_operands[operand];
+  for (size_t i = 0; i < sharding.rank; i++)
+    if (factors[i] < factor_limit) offer(self, factors[i], sharding.dimensions[i]);
+}
+
+static int64_t bytes_of(const choice *self, size_t operand) {
+  return cn_type_bytes(cn_plan_of(self->partitioner, cn_operand(self->op, operand))->whole);
+}
+
+// The largest operand goes first, so that where they clash it is a smaller one that moves.
 static void offer_operands(choice *self, int64_t factor_limit) {
-  for (size_t i = 0; i < self->op->operands.count; i++) {
-    cn_sharding sharding = sharding_of(self, i);
-    for (size_t j = 0; j < sharding.rank; j++)
-      if (self->factors->of_operands[i][j] < factor_limit)
-        offer(self, self->factors->of_operands[i][j], sharding.dimensions[j]);
-  }
+  size_t count = self->op->operands.count, largest = 0;
+  for (size_t i = 1; i < count; i++)
+    if (bytes_of(self, i) > bytes_of(self, largest)) largest = i;
+  for (size_t i = 0; i < count; i++) offer_operand(self, (largest + i) % count, factor_limit);
 }
 
 // In order of preference: a reduction whose operands are all in place, what the results want, what the
