@@ -10,7 +10,8 @@ typedef struct cairn_compiler cairn_compiler;
 
 // All zeros is the default.
 typedef struct cairn_compiler_options {
-  // "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "aarch64". The default is the best that this machine runs.
+  // "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "aarch64"; for C source also "scalar". The default is the
+  // best that this machine runs.
   const char *target;
   cairn_allocator allocator;
 } cairn_compiler_options;
@@ -60,6 +61,11 @@ cairn_status *cairn_compile_to_file(const cairn_compiler *const *compilers, size
 // compiler's allocator.
 cairn_status *cairn_program_save_bytes(const cairn_compiler *compiler, const cairn_program *program,
                                        cairn_text *out_bytes);
+
+// Writes the module as C source to `path`, and its header beside it. Their names start with that of the file.
+// Large weights go to a third file, whose name is `path` with ".weights" added.
+cairn_status *cairn_compile_to_c(const cairn_compiler *compiler, cairn_text source,
+                                 const cairn_compile_options *options, const char *path);
 
 // A module with dynamic shapes, and the programs that have been compiled from it so far. Any number of
 // threads may use one.

@@ -115,3 +115,31 @@ cn_blocks cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region) {
   }
   return order;
 }
+
+cn_block_list cn_reverse_postorder(cn_arena *arena, const cn_region *region) {
+  typedef struct step {
+    cn_block *block;
+    uint32_t successors_left;
+  } step;
+  CN_LIST(step) path = {0};
+  cn_block_list order = {0};
+  cn_map seen = {0};
+  CN_PUSH(arena, &path, (step){region->first, region->first->last->successor_count});
+  while (path.count) {
+    step *top = &path.items[path.count - 1];
+    if (!top->successors_left) {
+      CN_PUSH(arena, &order, path.items[--path.count].block);
+      continue;
+    }
+    cn_block *next = top->block->last->successors[--top->successors_left];
+    if (cn_map_get(&seen, next)) continue;
+    cn_map_put(arena, &seen, next, next);
+    CN_PUSH(arena, &path, (step){next, next->last->successor_count});
+  }
+  for (size_t front = 0, back = order.count - 1; front < back; front++, back--) {
+    cn_block *block = order.items[front];
+    order.items[front] = order.items[back];
+    order.items[back] = block;
+  }
+  return order;
+}

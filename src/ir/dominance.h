@@ -18,4 +18,9 @@ typedef CN_LIST(cn_block *) cn_blocks;
 // Each block that can be reached comes after those that branch to it, but for branches that close a cycle.
 // The others come last.
 cn_blocks cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region);
+
+typedef CN_LIST(cn_block *) cn_block_list;
+// The blocks that can be reached, each after those that dominate it, and if possible ahead of its first
+// successor.
+cn_block_list cn_reverse_postorder(cn_arena *arena, const cn_region *region);
 #endif

@@ -192,6 +192,7 @@ struct cn_attr_def {
   const char *name; // Without the dialect's prefix.
   const cn_dialect *dialect;
   bool is_type;
+  const char *spelling; // For an attribute whose name in text is also that of a type.
   const char *doc;
   cn_attr_style style;
   cn_names cases;

@@ -43,6 +43,7 @@ typedef struct compile_job {
   cn_context context;
   double stage_start;
   cn_image image;
+  cn_translator translator; // Takes the place of the back end, if it has a function.
 } compile_job;
 
 static void end_stage(compile_job *job, const char *name) {
@@ -123,6 +124,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   CN_TRY(cn_run_passes(&manager, pipeline.steps, pipeline.count, module));
 
+  if (job->translator.run) return job->translator.run(job->translator.self, &manager, module);
   cn_buffer listing = {.arena = arena};
   CN_TRY(cn_generate_code(module, target, &job->image, job->options.on_listing ? &listing : NULL));
   if (job->options.on_listing) job->options.on_listing(job->options.observer, cn_buffer_text(&listing));
@@ -143,6 +145,21 @@ cairn_status *cn_compile_image(const cairn_compiler *compiler, cairn_text source
   cn_context_free(&job.context);
   cn_arena_free(&arena);
   if (!status) end_stage(&job, "generate-code");
+  return status;
+}
+
+cairn_status *cn_translate(const cairn_compiler *compiler, cairn_text source,
+                           const cairn_compile_options *options, cn_translator translator) {
+  compile_job job = {.compiler = compiler,
+                     .source = source,
+                     .chunk = source,
+                     .stage_start = cn_clock_seconds(),
+                     .translator = translator};
+  if (options) job.options = *options;
+  cn_arena arena = cn_arena_make(compiler->allocator);
+  cairn_status *status = cn_arena_guard(&arena, run_compile_job, &job);
+  cn_context_free(&job.context);
+  cn_arena_free(&arena);
   return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CN_COMPILER_H
 #define CN_COMPILER_H
 #include "cairn/compiler.h"
+#include "ir/pass.h"
 #include "runtime/image.h"
 #include "support/target.h"
 
@@ -27,4 +28,12 @@ cairn_status *cn_compile_image(const cairn_compiler *compiler, cairn_text source
 // Like cairn_compile, for such a chunk.
 cairn_status *cn_compile_chunk(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,
                                const cairn_compile_options *options, cairn_program **out_program);
+
+// Turns a module in the form that the back end accepts into something other than machine code.
+typedef struct cn_translator {
+  cairn_status *(*run)(void *self, const cn_pass_manager *manager, cn_op *module);
+  void *self;
+} cn_translator;
+cairn_status *cn_translate(const cairn_compiler *compiler, cairn_text source,
+                           const cairn_compile_options *options, cn_translator translator);
 #endif

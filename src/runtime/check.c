@@ -1,25 +1,16 @@
 // The check.* custom calls, with which StableHLO's test programs judge themselves. Each compares two tensors
 // number by number. The default tolerances are those of upstream's custom calls; the ops of the check dialect
 // have other defaults, and arrive with them written out.
-#include "runtime/custom_call.h"
+#include "runtime/check.h"
 #include "runtime/element.h"
 #include "support/text.h"
 #include <math.h>
 
-typedef enum comparison { EXACTLY, WITHIN_TOLERANCE, WITHIN_ULPS } comparison;
-
-typedef struct check {
-  const char *target;
-  comparison comparison; // For floats. Integers are always compared exactly.
-  double tolerance;
-  uint64_t min_ulps, max_ulps;
-} check;
-
-static const check checks[] = {
-    {"check.expect_eq", EXACTLY},
-    {"check.expect_almost_eq", WITHIN_TOLERANCE, .tolerance = 1e-3},
-    {"check.eq", WITHIN_TOLERANCE, .tolerance = 1e-4},
-    {"check.expect_close", WITHIN_ULPS, .max_ulps = 3},
+static const cn_check checks[] = {
+    {"check.expect_eq", CN_EXACTLY},
+    {"check.expect_almost_eq", CN_WITHIN_TOLERANCE, .tolerance = 1e-3},
+    {"check.eq", CN_WITHIN_TOLERANCE, .tolerance = 1e-4},
+    {"check.expect_close", CN_WITHIN_ULPS, .max_ulps = 3},
 };
 
 // The steps from one float to the other. NaNs are all alike; anything else is endlessly far from a value that
@@ -34,15 +25,15 @@ static uint64_t ulps_apart(cn_float_format format, uint64_t a, uint64_t b) {
   return from_zero_to_x > from_zero_to_y ? from_zero_to_x - from_zero_to_y : from_zero_to_y - from_zero_to_x;
 }
 
-static bool holds(const check *rule, cairn_element element, uint64_t actual, uint64_t expected) {
+static bool holds(const cn_check *rule, cairn_element element, uint64_t actual, uint64_t expected) {
   if (cn_element_is_integer(element)) return actual == expected;
   cn_float_format format = cn_element_info_of(element)->format;
-  if (rule->comparison == WITHIN_ULPS) {
+  if (rule->comparison == CN_WITHIN_ULPS) {
     uint64_t ulps = ulps_apart(format, actual, expected);
     return ulps >= rule->min_ulps && ulps <= rule->max_ulps;
   }
   double x = cn_float_decode(format, actual), y = cn_float_decode(format, expected);
-  if (rule->comparison == EXACTLY) return x == y;
+  if (rule->comparison == CN_EXACTLY) return x == y;
   return x == y || (isnan(x) && isnan(y)) || fabs(x - y) <= rule->tolerance;
 }
 
@@ -87,7 +78,7 @@ cairn_status *cn_bind_check(cn_arena *arena, const cairn_linker *linker, const c
   for (size_t i = 0; i < CN_COUNT(checks); i++) {
     if (!cn_text_is(site->target, checks[i].target)) continue;
     CN_TRY(verify_types(site));
-    check *rule = cn_arena_copy(arena, &checks[i], 1, sizeof *rule);
+    cn_check *rule = cn_arena_copy(arena, &checks[i], 1, sizeof *rule);
     const cairn_attr *tolerance = cn_site_attr(site, "tolerance", CAIRN_ATTR_FLOAT);
     if (tolerance) rule->tolerance = tolerance->real;
     rule->min_ulps = cn_site_integer(site, "min_ulp_difference", 0);
@@ -95,4 +86,8 @@ cairn_status *cn_bind_check(cn_arena *arena, const cairn_linker *linker, const c
     *out_handler = (cn_custom_call_handler){run_check, rule};
   }
   return NULL;
+}
+
+const cn_check *cn_check_of(const cn_custom_call_handler *handler) {
+  return handler->run == run_check ? handler->data : NULL;
 }

@@ -34,6 +34,8 @@ typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cairn_linker 
 cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_lapack, cn_bind_collective,
     cn_bind_service;
 
+#define CN_COUNT_RUNS "cairn.count_runs"
+
 // Tries all of those.
 cn_custom_call_binder cn_bind_custom_call;
 // Asks the host, and fails if it does not know the target either. The handler must not move afterwards.

@@ -14,7 +14,7 @@ static cairn_status *count_run(const cn_invocation *invocation) {
 cairn_status *cn_bind_run_counter(cn_arena *arena, const cairn_linker *linker,
                                   const cn_image_custom_call *site, cn_custom_call_handler *out_handler) {
   (void)linker;
-  if (!cn_text_is(site->target, "cairn.count_runs")) return NULL;
+  if (!cn_text_is(site->target, CN_COUNT_RUNS)) return NULL;
   cairn_signature types = site->signature.types;
   if (types.argument_count || types.result_count != 1 ||
       !cn_types_match(types.results[0], (cairn_type){CAIRN_I64}))

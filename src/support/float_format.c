@@ -39,6 +39,8 @@ static uint64_t largest_finite(const cn_float_layout *layout) {
   return all_ones(layout) - (layout->specials == CN_SPECIALS_NAN_ALL_ONES);
 }
 
+uint64_t cn_float_largest(cn_float_format format) { return largest_finite(&layouts[format]); }
+
 static double decode_magnitude(const cn_float_layout *layout, uint64_t magnitude) {
   uint64_t mantissa = magnitude & low_bits(layout->mantissa_bits);
   int exponent = (int)(magnitude >> layout->mantissa_bits);

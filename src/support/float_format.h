@@ -39,6 +39,8 @@ typedef struct cn_float_layout {
 } cn_float_layout;
 
 const cn_float_layout *cn_float_layout_of(cn_float_format format);
+// The bits of the largest finite number.
+uint64_t cn_float_largest(cn_float_format format);
 double cn_float_decode(cn_float_format format, uint64_t bits);
 // Rounds to nearest, ties to even. Overflow gives infinity, failing that NaN, failing that the largest value.
 uint64_t cn_float_encode(cn_float_format format, double value);

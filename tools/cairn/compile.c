@@ -1,4 +1,5 @@
-// cairn compile: saves a model as an executable, or lists its machine code. Neither needs a CPU that runs it.
+// cairn compile: saves a model as an executable or as C, or lists its machine code. None needs a CPU that
+// runs it.
 #include "job.h"
 #include "pipeline/compiler.h"
 #include "runtime/file/format.h"
@@ -67,6 +68,8 @@ cairn_status *compile_model(cli_job *job) {
   if (job->options.emit == EMIT_ASSEMBLY) return list_code(job, source, options);
 
   options.entry = job->options.entry;
+  if (job->options.emit == EMIT_C)
+    return cairn_compile_to_c(job->compilers.items[0], source, &options, job->options.output);
   return cairn_compile_to_file((const cairn_compiler *const *)job->compilers.items, job->compilers.count,
                                source, &options, job->options.output);
 }

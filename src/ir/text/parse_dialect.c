@@ -144,6 +144,8 @@ static cn_attr parse_dialect_symbol(cn_parser *parser, cairn_text name) {
   cairn_text mnemonic = dot ? (cairn_text){dot + 1, (size_t)(end - dot - 1)} : cn_parse_word(parser);
   const cn_attr_def *def = cn_find_attr_def(dialect, mnemonic);
   bool is_type = name.data[0] == '!';
+  for (const cn_attr_def *const *other = dialect->attrs; def && def->is_type && !is_type && *other; other++)
+    if ((*other)->spelling && cn_text_is(mnemonic, (*other)->spelling)) def = *other;
   if (!def && !is_type && dialect->has_opaque_attrs) {
     parser->cursor = body;
     return parse_opaque(parser, name, prefix);

@@ -73,20 +73,24 @@ static void expect_times(cn_parser *parser) {
   if (!cn_accept_character(parser, 'x')) cn_parse_expected(parser, "'x' after a dimension");
 }
 
+cn_i64s cn_parse_dimensions(cn_parser *parser) {
+  CN_LIST(int64_t) shape = {0};
+  while (cn_is_digit(cn_peek(parser)) || cn_peek(parser) == '?') {
+    CN_PUSH(parser->scratch, &shape, parse_dimension(parser));
+    expect_times(parser);
+  }
+  return CN_SPAN(cn_i64s, shape);
+}
+
 static void parse_shape(cn_parser *parser, prototype *type) {
   if (type->kind != CN_TYPE_VECTOR && cn_accept_character(parser, '*')) {
     type->unranked = true;
     expect_times(parser);
     return;
   }
-  CN_LIST(int64_t) shape = {0};
-  while (cn_is_digit(cn_peek(parser)) || cn_peek(parser) == '?') {
-    CN_PUSH(parser->scratch, &shape, parse_dimension(parser));
-    expect_times(parser);
-  }
+  type->shape = cn_parse_dimensions(parser);
   if (type->kind == CN_TYPE_VECTOR && cn_peek(parser) == '[')
     cn_parse_unsupported(parser, parser->cursor, "scalable vectors");
-  type->shape = CN_SPAN(cn_i64s, shape);
 }
 
 static void parse_memref_attrs(cn_parser *parser, prototype *type) {

@@ -52,6 +52,8 @@ cn_attr cn_parse_symbol_name(cn_parser *parser);
 // ---- Types and attributes
 
 cn_type cn_parse_type(cn_parser *parser);
+// `2x?x`: what stands ahead of a shaped type's element.
+cn_i64s cn_parse_dimensions(cn_parser *parser);
 // `T, U`: at least one.
 cn_types cn_parse_type_list(cn_parser *parser);
 // `T` or `(T, U)` or `()`: what follows an arrow.

@@ -88,7 +88,8 @@ void cn_print_dialect_symbol(cn_printer *printer, char sigil, cn_attr attr) {
     return;
   }
   bool is_spaced = attr->def->style == CN_STYLE_SPACED_ENUM;
-  cn_printf(printer, is_spaced ? "%s<%s " : "%s.%s", attr->def->dialect->name, attr->def->name);
+  cn_printf(printer, is_spaced ? "%s<%s " : "%s.%s", attr->def->dialect->name,
+            attr->def->spelling ? attr->def->spelling : attr->def->name);
   cn_print_attr_body(printer, attr);
   if (is_spaced) cn_print_character(printer, '>');
 }

@@ -3,6 +3,7 @@
 #ifndef CN_LAPACK_ROUTINE_H
 #define CN_LAPACK_ROUTINE_H
 #include "runtime/custom_call.h"
+#include <string.h>
 
 enum { CN_LAPACK_MOST_TENSORS = 6, CN_LAPACK_MOST_OPTIONS = 4 };
 
@@ -23,6 +24,15 @@ typedef struct cn_lapack_problem {
   cn_lapack_matrix in[CN_LAPACK_MOST_TENSORS], out[CN_LAPACK_MOST_TENSORS];
   cn_lapack_work work, real_work, integer_work;
   int info; // For the calls that do not return it.
+  // Constant arguments are kept here too, so that every argument is an int or a buffer of the problem, or
+  // `one`.
+  int letters[2];
+  union {
+    float single[2];
+    double wide[2];
+  } one;
+  // If set, this is told the arguments, and no function is called.
+  void (*record)(const struct cn_lapack_problem *problem, const void *const *arguments, size_t count);
 } cn_lapack_problem;
 
 typedef struct cn_lapack_option {
@@ -47,10 +57,17 @@ typedef struct cn_lapack_routine {
   // It may hang or stop the process on an infinity or a NaN. Such an item fails instead, through its last
   // result.
   bool needs_finite;
+  // Results 2 and 3 come back as real columns, which the imaginary parts in result 1 pair up.
+  bool packs_eigenvectors;
 } cn_lapack_routine;
 
 // Ends in a null name.
 extern const cn_lapack_routine cn_lapack_routines[];
+
+// The letter of the triangle that is read of a symmetric matrix, or zero.
+static inline int cn_lapack_triangle(const cn_lapack_routine *routine, const cn_lapack_problem *problem) {
+  return strcmp(routine->options[0].name, "uplo") == 0 ? problem->options[0] : 0;
+}
 
 // A bound call site: the data of cn_run_lapack.
 typedef struct cn_lapack_site {

@@ -7,6 +7,10 @@ enum { MOST_ARGUMENTS = 18 };
 // Fortran takes every argument by address, and then the length of each string. Those are all one letter long,
 // and a callee ignores any surplus, so one function type serves all routines.
 static void call_fortran(const cn_lapack_problem *problem, const void *const *arguments, size_t count) {
+  if (problem->record) {
+    problem->record(problem, arguments, count);
+    return;
+  }
   typedef uintptr_t word;
   word w[MOST_ARGUMENTS];
   for (size_t i = 0; i < MOST_ARGUMENTS; i++) w[i] = i < count ? (word)arguments[i] : 1;
@@ -33,11 +37,12 @@ static void getrf(cn_lapack_problem *p) {
 }
 
 static void trsm(cn_lapack_problem *p) {
-  static const float single_one[2] = {1, 0};
-  static const double double_one[2] = {1, 0};
-  bool is_single = cn_element_info_of(p->out[0].tensor.type.element)->format == CN_F32;
-  CALL(p, &p->options[0], &p->options[1], &p->options[2], &p->options[3], SIZES(p->out[0]),
-       is_single ? (const void *)single_one : double_one, MATRIX(p->in[0]), MATRIX(p->out[0]));
+  if (cn_element_info_of(p->out[0].tensor.type.element)->format == CN_F32)
+    p->one.single[0] = 1;
+  else
+    p->one.wide[0] = 1;
+  CALL(p, &p->options[0], &p->options[1], &p->options[2], &p->options[3], SIZES(p->out[0]), &p->one,
+       MATRIX(p->in[0]), MATRIX(p->out[0]));
 }
 
 static bool trsm_is_consistent(const cn_lapack_problem *p) {
@@ -75,8 +80,9 @@ static bool orgqr_is_consistent(const cn_lapack_problem *p) {
 }
 
 static void ormqr(cn_lapack_problem *p) {
-  const char *side = p->options[0] ? "L" : "R", *transpose = !p->options[1] ? "N" : p->is_complex ? "C" : "T";
-  CALL(p, side, transpose, SIZES(p->out[0]), &p->in[1].rows, MATRIX(p->in[0]), DATA(p->in[1]),
+  p->letters[0] = p->options[0] ? 'L' : 'R';
+  p->letters[1] = !p->options[1] ? 'N' : p->is_complex ? 'C' : 'T';
+  CALL(p, &p->letters[0], &p->letters[1], SIZES(p->out[0]), &p->in[1].rows, MATRIX(p->in[0]), DATA(p->in[1]),
        MATRIX(p->out[0]), WORK(p->work), &p->info);
 }
 
@@ -126,7 +132,7 @@ static void unpack_eigenvectors(cairn_tensor imaginary_parts, cn_lapack_matrix v
 static void real_geev(cn_lapack_problem *p) {
   CALL(p, &p->options[0], &p->options[1], &p->in[0].rows, MATRIX(p->in[0]), DATA(p->out[0]), DATA(p->out[1]),
        MATRIX(p->out[2]), MATRIX(p->out[3]), WORK(p->work), DATA(p->out[4]));
-  for (int side = 0; side < 2; side++)
+  for (int side = 0; side < 2 && !p->record; side++)
     if (p->options[side] == 'V') unpack_eigenvectors(p->out[1].tensor, p->out[2 + side]);
 }
 
@@ -222,7 +228,7 @@ const cn_lapack_routine cn_lapack_routines[] = {
 
     {"syevd", "sd", "Tnn", "0 Rn I", {UPLO, MODE}, syevd, ITERATIVE},
     {"heevd", "cz", "Tnn", "0 Rn I", {UPLO, MODE}, heevd, ITERATIVE},
-    {"geev", "sd", "Tnn", "Tn Tn Cnn Cnn I", EIGENVECTORS, real_geev, ITERATIVE},
+    {"geev", "sd", "Tnn", "Tn Tn Cnn Cnn I", EIGENVECTORS, real_geev, ITERATIVE, .packs_eigenvectors = true},
     {"geev", "cz", "Tnn", "Tn Tnn Tnn I", EIGENVECTORS, complex_geev, .size_work = two_reals_per_column, ITERATIVE},
     {"gees", "sd", "Tnn", "0 Tnn Tn Tn I I", {MODE, {"sort", "N"}}, real_gees, ITERATIVE},
     {"gees", "cz", "Tnn", "0 Tnn Tn I I", {MODE, {"sort", "N"}}, complex_gees, .size_work = two_reals_per_column, ITERATIVE},

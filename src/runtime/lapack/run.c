@@ -34,7 +34,7 @@ static bool is_finite_at(const void *numbers, size_t i, bool is_single) {
 
 // Of a symmetric matrix, only the triangle that `uplo` names is read.
 static bool is_finite(const cn_lapack_site *site, const cn_lapack_matrix *matrix) {
-  int uplo = strcmp(site->routine->options[0].name, "uplo") == 0 ? site->problem.options[0] : 0;
+  int uplo = cn_lapack_triangle(site->routine, &site->problem);
   size_t parts = site->problem.is_complex ? 2 : 1, length = parts * matrix->rows;
   bool is_single = cn_element_info_of(matrix->tensor.type.element)->format == CN_F32;
   for (size_t column = 0; column < (size_t)matrix->columns; column++) {

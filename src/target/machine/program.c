@@ -139,12 +139,6 @@ static void list_code(const cn_program *program, const cn_image *image, cn_buffe
   }
 }
 
-static bool is_entry_point(const cn_op *op) {
-  const cn_block *body = op->id == CN_FUNC_FUNC ? cn_op_body(op, 0) : NULL;
-  return body && body->arguments.count && cn_is_execution_context(cn_argument(body, 0)->type) &&
-         cn_symbol_is_public(op);
-}
-
 cairn_status *cn_compile_program(cn_op *module, const cn_machine *machine, cn_image *out_image,
                                  cn_buffer *listing) {
   cn_context *context = cn_op_context(module);
@@ -156,7 +150,7 @@ cairn_status *cn_compile_program(cn_op *module, const cn_machine *machine, cn_im
                         .code = {.arena = arena},
                         .literals = {.arena = arena}};
   CN_EACH_OP(op, cn_op_body(module, 0))
-    if (is_entry_point(op)) cn_function_number(&program, op, false);
+    if (cn_is_entry_point(op)) cn_function_number(&program, op, false);
   size_t entry_count = program.functions.count;
 
   cn_machine_function function = {.arena = arena};

@@ -1,6 +1,6 @@
 // Gives types their shapes, and hands each op to the part that knows it.
 #include "target/machine/select.h"
-#include "dialect/builtin/ops.h"
+#include "dialect/builtin/casts.h"
 #include "dialect/func/ops.h"
 #include "dialect/memref/ops.h"
 #include "dialect/rt/ops.h"
@@ -13,10 +13,6 @@ static cn_shape scalar_shape(cn_type type) {
   if (!type->width || (!is_held && type->width > 16)) return (cn_shape){0};
   if (type->kind != CN_TYPE_FLOAT) return cn_integers((int)type->width, 1);
   return (cn_shape){is_held ? CN_FLOAT_LANES : CN_STORED_FLOAT_LANES, (uint8_t)type->width, 1};
-}
-
-bool cn_is_execution_context(cn_type type) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == &cn_rt_execution_context_def;
 }
 
 cn_shape cn_shape_of(cn_type type) {
@@ -50,11 +46,6 @@ cairn_status *cn_check_shapes(const cn_selector *selector, const cn_op *op, cn_v
   return NULL;
 }
 
-static bool is_between_memrefs(const cn_op *cast) {
-  return cast->operands.count == 1 && cn_operand(cast, 0)->type->kind == CN_TYPE_MEMREF &&
-         cast->results.count == 1 && cn_result(cast, 0)->type->kind == CN_TYPE_MEMREF;
-}
-
 static cairn_status *select_op(cn_selector *selector, cn_op *op) {
   CN_TRY(cn_check_shapes(selector, op, op->results));
   switch (op->id) {
@@ -76,7 +67,7 @@ static cairn_status *select_op(cn_selector *selector, cn_op *op) {
   case CN_RT_MEMORY_AT:
   case CN_MEMREF_GET_GLOBAL: return cn_select_view(selector, op);
   case CN_BUILTIN_UNREALIZED_CONVERSION_CAST:
-    return is_between_memrefs(op) ? cn_select_view(selector, op) : cn_select_elementwise(selector, op);
+    return cn_casts_between_memrefs(op) ? cn_select_view(selector, op) : cn_select_elementwise(selector, op);
   case CN_VECTOR_BROADCAST:
   case CN_VECTOR_STEP:
   case CN_VECTOR_EXTRACT:

@@ -1,6 +1,7 @@
 // The walk over a function's ops, and what its parts share.
 #ifndef CN_SELECT_H
 #define CN_SELECT_H
+#include "dialect/rt/types.h"
 #include "target/machine/selector.h"
 
 // Fills selector->function from a func.func. A task's first argument is a cn_function's `task`.
@@ -9,7 +10,6 @@ cairn_status *cn_select_function(cn_selector *selector, cn_op *function, bool is
 // select.c
 // Memrefs and the runtime's handles are words. A type that the back end does not take has no lanes.
 cn_shape cn_shape_of(cn_type type);
-bool cn_is_execution_context(cn_type type);
 cairn_status *cn_check_shapes(const cn_selector *selector, const cn_op *op, cn_values values);
 // Selects all ops of the block but its terminator.
 cairn_status *cn_select_block(cn_selector *selector, const cn_block *block);

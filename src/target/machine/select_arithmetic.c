@@ -1,6 +1,6 @@
 // Selects constants, elementwise ops, and the vector ops that do not touch memory.
 #include "dialect/rt/ops.h"
-#include "dialect/vector/ops.h"
+#include "dialect/vector/combiners.h"
 #include "target/machine/select.h"
 
 static cairn_status *not_supported(const cn_op *op) {
@@ -185,24 +185,8 @@ static cn_virtual extract(cn_selector *selector, const cn_op *op) {
 }
 
 static cairn_status *select_reduction(cn_selector *selector, cn_op *op, cn_shape shape) {
-  // For integers, and for floats.
-  static const cn_op_id combiners[][2] = {
-      [CN_VECTOR_KIND_ADD] = {CN_ARITH_ADDI, CN_ARITH_ADDF},
-      [CN_VECTOR_KIND_MUL] = {CN_ARITH_MULI, CN_ARITH_MULF},
-      [CN_VECTOR_KIND_MINUI] = {CN_ARITH_MINUI},
-      [CN_VECTOR_KIND_MINSI] = {CN_ARITH_MINSI},
-      [CN_VECTOR_KIND_MAXUI] = {CN_ARITH_MAXUI},
-      [CN_VECTOR_KIND_MAXSI] = {CN_ARITH_MAXSI},
-      [CN_VECTOR_KIND_AND] = {CN_ARITH_ANDI},
-      [CN_VECTOR_KIND_OR] = {CN_ARITH_ORI},
-      [CN_VECTOR_KIND_XOR] = {CN_ARITH_XORI},
-      [CN_VECTOR_KIND_MINNUMF] = {0, CN_ARITH_MINNUMF},
-      [CN_VECTOR_KIND_MAXNUMF] = {0, CN_ARITH_MAXNUMF},
-      [CN_VECTOR_KIND_MINIMUMF] = {0, CN_ARITH_MINIMUMF},
-      [CN_VECTOR_KIND_MAXIMUMF] = {0, CN_ARITH_MAXIMUMF},
-  };
   if (shape.kind == CN_STORED_FLOAT_LANES) return needs_wider_floats(op);
-  cn_op_id id = combiners[cn_vector_reduction_kind(op)][shape.kind == CN_FLOAT_LANES];
+  cn_op_id id = cn_vector_combiner(cn_vector_reduction_kind(op), shape.kind == CN_FLOAT_LANES);
   if (!id) return cn_op_error(op, "has a kind that does not suit its element type");
   cn_virtual result = cn_reduce(selector, id, cn_operand_shape(op, 0), cn_virtual_operand(op, 0));
   if (op->operands.count > 1) result = cn_compute(selector, id, shape, cn_virtual_operand(op, 1), result);

@@ -2,6 +2,7 @@
 #include "dialect/cf/ops.h"
 #include "dialect/func/ops.h"
 #include "dialect/scf/ops.h"
+#include "ir/dominance.h"
 #include "target/machine/select.h"
 
 // A label whose parameters are `values`.
@@ -168,39 +169,17 @@ static cairn_status *select_terminator(cn_selector *selector, const cn_op *op) {
   }
 }
 
-typedef struct visit {
-  const cn_block *block;
-  uint32_t successors_left;
-} visit;
-typedef CN_LIST(const cn_block *) block_list;
-
-// Lists the reachable blocks in postorder, and gives labels to all but the first. Last successors are visited
-// first, so that in reverse a block is followed by its first successor.
-static cairn_status *order_blocks(cn_selector *selector, const cn_block *entry, block_list *order) {
-  cn_arena *arena = selector->function->arena;
-  CN_LIST(visit) path = {0};
-  CN_PUSH(arena, &path, (visit){entry, entry->last->successor_count});
-  while (path.count) {
-    visit *top = &path.items[path.count - 1];
-    if (!top->successors_left) {
-      CN_PUSH(arena, order, path.items[--path.count].block);
-      continue;
-    }
-    const cn_block *next = top->block->last->successors[--top->successors_left];
-    if (cn_map_get(&selector->block_labels, next)) continue;
-    CN_TRY(cn_check_shapes(selector, next->first, next->arguments));
-    uint32_t label = label_for(selector, next->arguments);
-    cn_map_put(arena, &selector->block_labels, next, cn_arena_copy(arena, &label, 1, sizeof label));
-    CN_PUSH(arena, &path, (visit){next, next->last->successor_count});
-  }
-  return NULL;
-}
-
 cairn_status *cn_select_body(cn_selector *selector, const cn_region *body) {
-  block_list order = {0};
+  cn_arena *arena = selector->function->arena;
+  cn_block_list order = cn_reverse_postorder(arena, body);
   selector->block_labels = (cn_map){0};
-  CN_TRY(order_blocks(selector, body->first, &order));
-  for (size_t i = order.count; i--;) {
+  for (size_t i = 1; i < order.count; i++) {
+    const cn_block *block = order.items[i];
+    CN_TRY(cn_check_shapes(selector, block->first, block->arguments));
+    uint32_t label = label_for(selector, block->arguments);
+    cn_map_put(arena, &selector->block_labels, block, cn_arena_copy(arena, &label, 1, sizeof label));
+  }
+  for (size_t i = 0; i < order.count; i++) {
     const cn_block *block = order.items[i];
     if (block != body->first) cn_place_label(selector, label_of(selector, block));
     CN_TRY(cn_select_block(selector, block));

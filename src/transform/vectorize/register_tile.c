@@ -163,7 +163,7 @@ static void choose_vector_loop(chooser *self) {
   self->tile = (cn_register_tile){
       .vector_loop = -1, .lanes = 1, .transposed_loop = -1, .woven_loop = -1, .row_loop = -1};
   estimate(self, &self->tile);
-  for (size_t loop = self->nest->loop_count; loop-- > 0;) {
+  for (size_t loop = self->nest->loop_count; self->target->vector_bytes && loop-- > 0;) {
     if (cn_loop_is_in(self->variance->divergent, loop) ||
         !(cn_loop_is_in(self->parallel, loop) || self->may_reorder))
       continue;
