@@ -24,8 +24,9 @@ function(cairn_dependency name)
   foreach(option ${arg_WITHOUT})
     set(${option} OFF)
   endforeach()
-  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${arg_GITHUB}.git GIT_TAG ${arg_TAG} SYSTEM)
+  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${arg_GITHUB}.git GIT_TAG ${arg_TAG})
   FetchContent_MakeAvailable(${name})
+  set_target_properties(${name} PROPERTIES SYSTEM ON) # As an option above, this breaks the download in CMake 3.25.1.
   set(${name}_LIBRARY ${name} PARENT_SCOPE)
 endfunction()
 
