@@ -1,4 +1,5 @@
 #include "convert/driver.h"
+#include "dialect/arith/normalize.h"
 #include "dialect/builtin/ops.h"
 #include "ir/fields.h"
 #include "ir/location.h"
@@ -6,7 +7,16 @@
 
 // One edit, with what it takes to undo it.
 typedef struct edit {
-  enum { BUILT_OP, MOVED_OP, REPLACED_OP, ADDED_BLOCK, MOVED_BLOCK, RETYPED_BLOCK, REPLACED_VALUE } kind;
+  enum {
+    BUILT_OP,
+    BUILT_CAST,
+    MOVED_OP,
+    REPLACED_OP,
+    ADDED_BLOCK,
+    MOVED_BLOCK,
+    RETYPED_BLOCK,
+    REPLACED_VALUE
+  } kind;
   void *subject;
   void *home, *next; // Where it stood. For a block with new arguments, `home` is a copy of the block.
 } edit;
@@ -40,6 +50,7 @@ static void undo(driver *self, edit entry) {
   cn_arena *arena = self->converter.arena;
   cn_block *block = entry.subject;
   switch (entry.kind) {
+  case BUILT_CAST:
   case BUILT_OP: cn_op_erase(entry.subject); break;
   case MOVED_OP: cn_op_insert(entry.subject, entry.home, entry.next); break;
   case REPLACED_OP: cn_map_put(arena, &self->replaced_ops, entry.subject, NULL); break;
@@ -81,10 +92,10 @@ static cn_value *cast_to(driver *self, cn_values inputs, cn_type type, const cn_
     builder = cn_builder_after(last->op);
   else
     builder.location = cn_argument_location(last);
-  builder.listener = &self->listener;
   cast = cn_builtin_unrealized_conversion_cast_build(&builder, CN_TYPES(type), inputs);
   cn_map_put(self->converter.arena, &self->casts, last, cast);
   CN_PUSH(self->converter.arena, &self->all_casts, cast);
+  record(self, (edit){BUILT_CAST, cast});
   return cn_result(cast, 0);
 }
 
@@ -167,7 +178,6 @@ cn_values cn_convert_inline_block(cn_converter *converter, cn_builder *builder, 
 static cn_legality legality_of(driver *self, const cn_op_def *def) {
   const cn_legality_rule *rule = cn_map_get(&self->legalities, def);
   if (rule) return rule->legality;
-  if (def->id == CN_BUILTIN_UNREALIZED_CONVERSION_CAST) return CN_LEGAL;
   cairn_text dialect = {def->name, strcspn(def->name, ".")};
   rule = self->conversion->rules;
   while (rule->name && strcmp(rule->name, def->name) != 0 && !cn_text_is(dialect, rule->name)) rule++;
@@ -252,6 +262,7 @@ static cn_builder *build_before(driver *self, cn_op *op) {
 }
 
 static bool try_fold(driver *self, cn_op *op) {
+  cn_normalize_in_place(op);
   if (!op->def->fold || op->results.count != 1) return false;
   size_t start = self->journal.count;
   cn_value *value = op->def->fold(build_before(self, op), op);

@@ -1,9 +1,9 @@
 // Dialect conversion: rewrites ops until each is legal, and undoes any attempt that leads nowhere.
 //
-// An op that is not legal is first folded. Failing that, its patterns are tried in order: the one with the
-// shortest chain of further rewrites first, then by benefit. A pattern succeeds only if every op that it
-// builds can be made legal in turn. Otherwise, or if it declines, all its edits are undone, so it must make
-// them through the functions here and the converter's builder.
+// An op that is not legal is first put in its normal form and folded. Failing that, its patterns are tried in
+// order: the one with the shortest chain of further rewrites first, then by benefit. A pattern succeeds only
+// if every op that it builds can be made legal in turn. Otherwise, or if it declines, all its edits are
+// undone, so it must make them through the functions here and the converter's builder.
 //
 // Replacements take effect when the conversion ends. Until then a replaced op stays where it is, and patterns
 // are given the new values of their operands. Where a new value has another type than its user needs, a

@@ -4,6 +4,7 @@
 #include "dialect/cf/branch.h"
 #include "dialect/scf/build.h"
 #include "ir/pass.h"
+#include "transform/loops/reshape.h"
 
 static cn_builder *at_end(cn_converter *converter, cn_block *block) {
   converter->builder = cn_builder_at_end(&converter->builder, block);
@@ -137,7 +138,16 @@ static bool lower_parallel(cn_converter *converter, cn_op *op, cn_values operand
   return cn_convert_to(converter, op, loops[0].op->results);
 }
 
+static void lower_foralls(cn_arena *arena, cn_op *root) {
+  cn_op_list ops = {0};
+  cn_collect_ops(arena, root, &ops);
+  for (size_t i = 0; i < ops.count; i++)
+    if (ops.items[i]->id == CN_SCF_FORALL && !ops.items[i]->results.count)
+      cn_forall_to_parallel(arena, ops.items[i]);
+}
+
 static cairn_status *convert_scf_to_cf(const cn_pass_run *run, cn_op *root) {
+  lower_foralls(run->scratch, root);
   static const cn_legality_rule rules[] = {{"scf.for", CN_ILLEGAL},
                                            {"scf.if", CN_ILLEGAL},
                                            {"scf.while", CN_ILLEGAL},

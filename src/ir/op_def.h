@@ -167,7 +167,8 @@ struct cn_op_def {
   uint32_t traits;
   const char *format;          // See text/format.h. With no format and no hooks, the form is generic.
   const char *default_dialect; // Whose prefix ops in its regions may leave out.
-  const char *result_name; // "alloc" prints results as %alloc, %alloc_0, ... Constants are named by value.
+  const char *result_name; // "alloc" prints results as %alloc, %alloc_0, ... Constants are named by value,
+                           // unless this is "".
   // One for each operand field. A region's argument is named after the field of the operand in its position.
   cn_names argument_names;
   CN_HOOK_FIELD(cn_infer_hook) infer;

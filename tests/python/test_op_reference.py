@@ -18,6 +18,7 @@ UPSTREAM = [
     "affine",
     "index",
     "ub",
+    "llvm",
     "tensor",
     "memref",
     "linalg",
@@ -44,7 +45,7 @@ VALUES = """
 
 
 def as_program(example):
-    if example.startswith(("module", "func.func", "memref.global", "sdy.mesh")):
+    if example.startswith(("module", "func.func", "llvm.func", "llvm.mlir.global", "memref.global", "sdy.mesh")):
         return example
     context = ", %context: !rt.execution_context" * ("%context" in example)
     return f"{SYMBOLS}func.func @example({VALUES}{context}) {{\n{example}\nreturn\n}}"
@@ -94,7 +95,7 @@ def test_examples_round_trip(cairn_opt, examples, dialect):
     generic = cairn_opt(program, "--mlir-print-op-generic").stdout
     assert [name for name in names if f'"{name}"(' not in generic] == []
     custom = cairn_opt(generic).stdout
-    assert dialect in (*STABLEHLO, "interpreter") or not re.search(r'"\w+\.[\w.]+"\(', custom)
+    assert dialect in (*STABLEHLO, "interpreter", "llvm") or not re.search(r'"\w+\.[\w.]+"\(', custom)
     assert cairn_opt(custom, "--mlir-print-op-generic").stdout == generic
     bytecode = cairn_opt(custom.encode(), "--emit-bytecode").stdout
     assert cairn_opt(bytecode).stdout.decode() == custom

@@ -118,19 +118,9 @@ cn_value *cn_arith_fold_integer(cn_builder *builder, cn_op *op) {
   return folded || !cn_op_has_trait(op, CN_COMMUTATIVE) ? folded : fold_in_order(builder, op, rhs, lhs, a);
 }
 
-// constant op x => x op constant, so that equal ops look equal.
-bool cn_arith_move_constant_right(cn_rewriter *rewriter, cn_op *op) {
-  cn_value *lhs = cn_operand(op, 0), *rhs = cn_operand(op, 1);
-  if (!cn_op_has_trait(op, CN_COMMUTATIVE) || !cn_constant_attr(lhs) || cn_constant_attr(rhs)) return false;
-  cn_op_set_operand(op, 0, rhs);
-  cn_op_set_operand(op, 1, lhs);
-  CN_EACH_USE(use, cn_result(op, 0)) cn_revisit(rewriter, use->user);
-  return true;
-}
-
 // (x op a) op b => x op (a op b) for constants a and b. Every commutative integer op is also associative.
 bool cn_arith_canonicalize_integer(cn_rewriter *rewriter, cn_op *op) {
-  if (cn_arith_move_constant_right(rewriter, op)) return true;
+  if (cn_arith_normalize(rewriter, op)) return true;
   const cn_op *inner = cn_defined_by(cn_operand(op, 0), op->id);
   if (!inner || !cn_op_has_trait(op, CN_COMMUTATIVE)) return false;
   cn_known_integer a = cn_read_integer(cn_operand(inner, 1)), b = cn_read_integer(cn_operand(op, 1));

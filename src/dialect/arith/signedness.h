@@ -25,4 +25,10 @@ static inline bool cn_reads_signed(cn_op_id id) {
 static inline bool cn_is_signed_predicate(int64_t predicate) {
   return predicate >= CN_ARITH_CMPI_PREDICATE_SLT && predicate <= CN_ARITH_CMPI_PREDICATE_SGE;
 }
+
+// The predicate of arith.cmpi that gives the same answer with the operands exchanged.
+static inline int64_t cn_mirrored_predicate(int64_t predicate) {
+  if (predicate < CN_ARITH_CMPI_PREDICATE_SLT) return predicate;
+  return ((predicate - CN_ARITH_CMPI_PREDICATE_SLT) ^ 2) + CN_ARITH_CMPI_PREDICATE_SLT;
+}
 #endif

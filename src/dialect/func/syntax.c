@@ -1,7 +1,6 @@
 // The syntax of func.func: `private @name(%a: T {attrs}) -> (U {attrs}) attributes {...} { body }`.
+#include "dialect/func/syntax.h"
 #include "dialect/func/build.h"
-#include "ir/text/parser.h"
-#include "ir/text/printer.h"
 
 // The arguments or the results of a function, as they are read.
 typedef struct signature_side {
@@ -27,11 +26,18 @@ static void parse_side_item(cn_parser *parser, signature_side *side, bool is_nam
   side->has_attrs = side->has_attrs || (item.attrs && item.attrs->children.count);
 }
 
-static signature_side parse_arguments(cn_parser *parser) {
+static signature_side parse_arguments(cn_parser *parser, bool *out_is_variadic) {
   signature_side side = {0};
   cn_expect(parser, "(");
   bool is_named = cn_next_is(parser, "%");
-  for (size_t i = 0; cn_list_continues(parser, i, ")"); i++) parse_side_item(parser, &side, is_named);
+  for (size_t i = 0; cn_list_continues(parser, i, ")"); i++) {
+    if (out_is_variadic && cn_accept(parser, "...")) {
+      *out_is_variadic = true;
+      cn_expect(parser, ")");
+      break;
+    }
+    parse_side_item(parser, &side, is_named);
+  }
   return side;
 }
 
@@ -53,25 +59,29 @@ static cn_attr attrs_of_side(cn_context *context, signature_side side) {
   return cn_array_attr(context, CN_SPAN(cn_attrs, side.attrs));
 }
 
-void cn_func_parse_func(cn_parser *parser, cn_parsed_op *op) {
+cn_type cn_parse_function(cn_parser *parser, cn_parsed_op *op, bool *out_is_variadic) {
   cn_context *context = cn_parser_context(parser);
-  cairn_text visibility;
-  if (cn_accept_word(parser, &visibility))
-    cn_parsed_set_attr(op, "sym_visibility", cn_string_attr(context, visibility));
   cn_parsed_set_attr(op, "sym_name", cn_parse_symbol_name(parser));
-  signature_side arguments = parse_arguments(parser);
+  signature_side arguments = parse_arguments(parser, out_is_variadic);
   signature_side results = parse_results(parser);
   cn_types inputs = CN_SPAN(cn_types, arguments.types);
   cn_type type = cn_function_type(context, inputs, CN_SPAN(cn_types, results.types));
-  cn_parsed_set_attr(op, "function_type", cn_type_attr(type));
   cn_parsed_set_attr(op, "arg_attrs", attrs_of_side(context, arguments));
   cn_parsed_set_attr(op, "res_attrs", attrs_of_side(context, results));
   cn_parse_format(parser, op, "attr-dict-with-keyword");
-  if (!cn_next_is(parser, "{")) return;
+  if (!cn_next_is(parser, "{") || cn_next_is(parser, "{-#")) return type;
   const char *start = cn_parser_position(parser);
   const cn_region *body = cn_parse_region(parser, op, CN_SPAN(cn_value_names, arguments.names),
                                           arguments.names.count ? inputs : CN_NO_TYPES);
   if (!body->first) cn_parse_fail_at(parser, start, "a function's body may not be empty");
+  return type;
+}
+
+void cn_func_parse_func(cn_parser *parser, cn_parsed_op *op) {
+  cairn_text visibility;
+  if (cn_accept_word(parser, &visibility))
+    cn_parsed_set_attr(op, "sym_visibility", cn_string_attr(cn_parser_context(parser), visibility));
+  cn_parsed_set_attr(op, "function_type", cn_type_attr(cn_parse_function(parser, op, NULL)));
 }
 
 // The dictionary at `position`, or null if it has no entry.
@@ -80,7 +90,8 @@ static cn_attr attrs_at(cn_attr dictionaries, size_t position) {
   return attrs && attrs->children.count ? attrs : NULL;
 }
 
-static void print_side(cn_printer *printer, cn_types types, cn_attr dictionaries, const cn_block *entry) {
+static void print_side(cn_printer *printer, cn_types types, cn_attr dictionaries, const cn_block *entry,
+                       bool is_variadic) {
   cn_print(printer, "(");
   for (size_t i = 0; i < types.count; i++) {
     cn_attr attrs = attrs_at(dictionaries, i);
@@ -94,28 +105,34 @@ static void print_side(cn_printer *printer, cn_types types, cn_attr dictionaries
     cn_print(printer, " ");
     cn_print_attr(printer, attrs);
   }
+  if (is_variadic) cn_print(printer, types.count ? ", ..." : "...");
   cn_print(printer, ")");
 }
 
-void cn_func_print_func(cn_printer *printer, const cn_op *op) {
-  cn_attr visibility = cn_func_func_sym_visibility(op);
-  if (visibility) cn_printf(printer, " %.*s", CN_SHOW(visibility->data));
+void cn_print_function(cn_printer *printer, const cn_op *op, cn_type signature, bool is_variadic) {
   cn_print(printer, " ");
-  cn_print_symbol_name(printer, cn_func_func_sym_name(op));
-  print_side(printer, cn_function_inputs(op), cn_func_func_arg_attrs(op), cn_op_body(op, 0));
-  cn_types results = cn_function_results(op);
-  if (results.count) {
+  cn_print_symbol_name(printer, cn_op_attr(op, "sym_name"));
+  print_side(printer, signature->inputs, cn_op_attr(op, "arg_attrs"), cn_op_body(op, 0), is_variadic);
+  cn_attr result_attrs = cn_op_attr(op, "res_attrs");
+  if (signature->results.count) {
     cn_print(printer, " -> ");
-    if (results.count > 1 || attrs_at(cn_func_func_res_attrs(op), 0))
-      print_side(printer, results, cn_func_func_res_attrs(op), NULL);
+    if (signature->results.count > 1 || attrs_at(result_attrs, 0))
+      print_side(printer, signature->results, result_attrs, NULL, false);
     else
-      cn_print_result_types(printer, results);
+      cn_print_result_types(printer, signature->results);
   }
-  cn_print_omit(printer, "sym_name sym_visibility function_type arg_attrs res_attrs");
+  cn_print_omit(printer, "sym_name function_type arg_attrs res_attrs");
   cn_print_attr_dict_with_keyword(printer, op);
   if (!cn_op_body(op, 0)) return;
   cn_print(printer, " ");
-  cn_print_region(printer, cn_func_func_body(op), CN_HIDE_ARGUMENTS);
+  cn_print_region(printer, &op->regions[0], CN_HIDE_ARGUMENTS);
+}
+
+void cn_func_print_func(cn_printer *printer, const cn_op *op) {
+  cn_attr visibility = cn_op_attr(op, "sym_visibility");
+  if (visibility) cn_printf(printer, " %.*s", CN_SHOW(visibility->data));
+  cn_print_omit(printer, "sym_visibility");
+  cn_print_function(printer, op, cn_op_attr(op, "function_type")->type, false);
 }
 
 #define CALL_INDIRECT_HEAD "$callee `(` $callee_operands `)` attr-dict `:`"

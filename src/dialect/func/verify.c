@@ -1,6 +1,7 @@
 // The rules of func.
 #include "dialect/checks.h"
 #include "dialect/func/build.h"
+#include "dialect/func/syntax.h"
 
 static cairn_status *check_side_attrs(const cn_op *op, const char *name, cn_attr dictionaries, size_t count) {
   if (!dictionaries) return NULL;
@@ -13,16 +14,23 @@ static cairn_status *check_side_attrs(const cn_op *op, const char *name, cn_attr
   return NULL;
 }
 
+cairn_status *cn_check_function(const cn_op *op, cn_type signature) {
+  CN_TRY(check_side_attrs(op, "arg_attrs", cn_op_attr(op, "arg_attrs"), signature->inputs.count));
+  CN_TRY(check_side_attrs(op, "res_attrs", cn_op_attr(op, "res_attrs"), signature->results.count));
+  const cn_block *entry = cn_op_body(op, 0);
+  return entry ? cn_check_types(op, "entry block argument", entry->arguments, "function argument",
+                                signature->inputs)
+               : NULL;
+}
+
 cairn_status *cn_func_verify_func(cn_arena *arena, const cn_op *op) {
   (void)arena;
   cn_type type = cn_func_func_function_type(op);
   if (type->kind != CN_TYPE_FUNCTION) return cn_op_error(op, "'function_type' must be a function type");
-  CN_TRY(check_side_attrs(op, "arg_attrs", cn_func_func_arg_attrs(op), type->inputs.count));
-  CN_TRY(check_side_attrs(op, "res_attrs", cn_func_func_res_attrs(op), type->results.count));
-  const cn_block *entry = cn_op_body(op, 0);
-  if (entry)
-    return cn_check_types(op, "entry block argument", entry->arguments, "function argument", type->inputs);
-  return cn_symbol_is_public(op) ? cn_op_error(op, "symbol declaration cannot have public visibility") : NULL;
+  CN_TRY(cn_check_function(op, type));
+  return !cn_op_body(op, 0) && cn_symbol_is_public(op)
+             ? cn_op_error(op, "symbol declaration cannot have public visibility")
+             : NULL;
 }
 
 cairn_status *cn_func_verify_return(cn_arena *arena, const cn_op *op) {

@@ -36,7 +36,7 @@ cn_value *cn_index_fold_binary(cn_builder *builder, cn_op *op) {
 
 // (x op a) op b => x op (a op b) for constants a and b.
 bool cn_index_canonicalize_binary(cn_rewriter *rewriter, cn_op *op) {
-  if (cn_arith_move_constant_right(rewriter, op)) return true;
+  if (cn_arith_normalize(rewriter, op)) return true;
   const cn_op *inner = cn_defined_by(cn_operand(op, 0), op->id);
   if (!inner || !cn_op_has_trait(op, CN_COMMUTATIVE)) return false;
   cn_builder *builder = cn_build_before(rewriter, op);

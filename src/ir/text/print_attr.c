@@ -14,7 +14,7 @@ void cn_print_enum(cn_printer *printer, const cn_attr_def *def, int64_t value) {
   } else if (!value || (cn_flags_have_fast(def) && value == cn_all_flags(def))) {
     cn_print(printer, value ? "fast" : "none");
   } else {
-    const char *separator = cn_flags_have_fast(def) ? "," : ", ";
+    const char *separator = cn_flags_have_fast(def) && strcmp(def->dialect->name, "arith") == 0 ? "," : ", ";
     for (size_t bit = 0; bit < def->cases.count; bit++)
       if (value >> bit & 1)
         cn_printf(printer, "%s%s", def->cases.items[bit], value >> (bit + 1) ? separator : "");

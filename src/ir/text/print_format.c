@@ -79,6 +79,7 @@ static void print_attribute(cn_printer *printer, const cn_op *op, const element 
 
 static void print_regions(cn_printer *printer, const cn_op *op, const element *variable) {
   range regions = range_of(variable, op->def->regions, op->region_count);
+  if (regions.first == regions.end) begin_variable(printer); // MLIR writes the space even then.
   for (size_t i = regions.first; i < regions.end; i++) {
     if (i > regions.first) print_literal(printer, ",");
     begin_variable(printer);

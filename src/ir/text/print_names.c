@@ -59,7 +59,7 @@ static void set_hinted_name(namer *self, const void *key, const char *wanted) {
 static const char *constant_hint(cn_arena *arena, const cn_op *op) {
   cn_attr value = op->attrs[0];
   cn_type type = cn_result(op, 0)->type;
-  if (!value) return NULL;
+  if (!value || (op->def->result_name && !*op->def->result_name)) return NULL;
   if (value->kind == CN_ATTR_SYMBOL) return "f";
   if (value->kind != CN_ATTR_INTEGER)
     return op->def->result_name && cn_element_type(type)->kind == CN_TYPE_INTEGER ? op->def->result_name

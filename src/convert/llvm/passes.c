@@ -1,0 +1,79 @@
+// The passes that convert one dialect, or all of them, to llvm.
+#include "convert/llvm/lowering.h"
+#include "dialect/builtin/ops.h"
+#include "dialect/func/ops.h"
+#include "ir/pass.h"
+
+static cairn_status *convert(const cn_pass_run *run, cn_op *root, const cn_conversion_patterns *const *sets) {
+  // As in mlir-opt, only the pass for index folds the casts that earlier passes left.
+  const cn_legality_rule rules[] = {{"llvm", CN_LEGAL},
+                                    {cn_builtin_unrealized_conversion_cast_op_def.name,
+                                     *sets == &cn_index_to_llvm ? CN_UNDECIDED : CN_LEGAL},
+                                    {NULL, CN_UNDECIDED}};
+  int64_t width = 0;
+  CN_TRY(cn_pass_integer(run, "index-bitwidth", &width));
+  if (width < 0 || width > 64) return cn_error(CAIRN_INVALID_ARGUMENT, "index-bitwidth must be from 0 to 64");
+  cn_llvm_lowering lowering = {.index =
+                                   cn_integer_type(run->context, width ? (uint32_t)width : 64, CN_SIGNLESS),
+                               .pointer = cn_llvm_pointer_type(run->context, 0),
+                               .passes_bare_pointers = cn_pass_flag(run, "use-bare-ptr-memref-call-conv")};
+  CN_LIST(cn_conversion_pattern) patterns = {0};
+  for (; *sets; sets++)
+    for (size_t i = 0; i < (*sets)->count; i++) CN_PUSH(run->scratch, &patterns, (*sets)->items[i]);
+  return cn_run_conversion(
+      run->scratch, root,
+      &(cn_conversion){rules, patterns.items, patterns.count, &lowering, cn_llvm_convert_type, cn_llvm_pack});
+}
+
+#define PASS(symbol, flag, text, keys, ...)                                                                  \
+  static cairn_status *symbol(const cn_pass_run *run, cn_op *root) {                                         \
+    return convert(run, root, (const cn_conversion_patterns *const[]){__VA_ARGS__, NULL});                   \
+  }                                                                                                          \
+  const cn_pass cn_##symbol##_pass = {.name = (flag), .doc = (text), .options = (keys), .run = (symbol)};
+#define DIALECT_PASS(dialect, keys)                                                                          \
+  PASS(convert_##dialect##_to_llvm, "convert-" #dialect "-to-llvm", "Turns " #dialect " ops into llvm ops.", \
+       keys, &cn_##dialect##_to_llvm)
+
+DIALECT_PASS(arith, "index-bitwidth")
+DIALECT_PASS(cf, "index-bitwidth")
+DIALECT_PASS(complex, NULL)
+DIALECT_PASS(func, "index-bitwidth use-bare-ptr-memref-call-conv")
+DIALECT_PASS(index, "index-bitwidth")
+DIALECT_PASS(math, NULL)
+DIALECT_PASS(ub, "index-bitwidth")
+PASS(convert_vector_to_llvm, "convert-vector-to-llvm", "Turns vector ops on one dimension into llvm ops.",
+     NULL, &cn_vector_to_llvm)
+PASS(finalize_memref_to_llvm, "finalize-memref-to-llvm", "Turns memref ops into llvm ops on descriptors.",
+     "index-bitwidth", &cn_memref_to_llvm)
+PASS(convert_to_llvm, "convert-to-llvm", "Does all the conversions to llvm at once.", NULL, &cn_arith_to_llvm,
+     &cn_cf_to_llvm, &cn_complex_to_llvm, &cn_func_to_llvm, &cn_index_to_llvm, &cn_math_to_llvm,
+     &cn_ub_to_llvm, &cn_vector_to_llvm, &cn_memref_to_llvm)
+
+static cairn_status *request_c_wrappers(const cn_pass_run *run, cn_op *root) {
+  cn_op_list ops = {0};
+  cn_collect_ops(run->scratch, root, &ops);
+  CN_PUSH(run->scratch, &ops, root);
+  for (size_t i = 0; i < ops.count; i++)
+    if (ops.items[i]->id == CN_FUNC_FUNC)
+      cn_op_set_attr(ops.items[i], "llvm.emit_c_interface", cn_unit_attr(run->context));
+  return NULL;
+}
+
+const cn_pass cn_llvm_request_c_wrappers_pass = {.name = "llvm-request-c-wrappers",
+                                                 .doc = "Marks each function llvm.emit_c_interface.",
+                                                 .run = request_c_wrappers};
+
+static cairn_status *reconcile_casts(const cn_pass_run *run, cn_op *root) {
+  cn_op_list ops = {0}, casts = {0};
+  cn_collect_ops(run->scratch, root, &ops);
+  for (size_t i = 0; i < ops.count; i++)
+    if (ops.items[i]->id == CN_BUILTIN_UNREALIZED_CONVERSION_CAST)
+      CN_PUSH(run->scratch, &casts, ops.items[i]);
+  cn_reconcile_casts(run->scratch, casts);
+  return NULL;
+}
+
+const cn_pass cn_reconcile_unrealized_casts_pass = {
+    .name = "reconcile-unrealized-casts",
+    .doc = "Removes the casts between conversions that cancel each other or are unused.",
+    .run = reconcile_casts};

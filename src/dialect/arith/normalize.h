@@ -1,0 +1,9 @@
+// The rewrites of arith and index that change an op in place, and build nothing.
+#ifndef CN_ARITH_NORMALIZE_H
+#define CN_ARITH_NORMALIZE_H
+#include "ir/op.h"
+
+// Puts a constant operand on the right, and lets a cast skip one before it. Takes any op, and returns whether
+// it changed.
+bool cn_normalize_in_place(cn_op *op);
+#endif
