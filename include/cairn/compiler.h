@@ -21,6 +21,17 @@ cairn_status *cairn_compiler_create(const cairn_compiler_options *options, cairn
 // Programs outlive their compiler. Null is allowed.
 void cairn_compiler_free(cairn_compiler *compiler);
 
+// A transform script that takes the place of the default schedule for the ops that it matches. It is
+// immutable, so any number of threads may compile with one.
+typedef struct cairn_schedule cairn_schedule;
+
+// `source` is MLIR text or bytecode with a sequence named @__transform_main. It is copied. `file_name` is for
+// error messages, and may be null.
+cairn_status *cairn_schedule_create(const cairn_compiler *compiler, cairn_text source, const char *file_name,
+                                    cairn_schedule **out_schedule);
+// Programs outlive their schedule, but specializers do not. Null is allowed.
+void cairn_schedule_free(cairn_schedule *schedule);
+
 // All zeros is the default.
 typedef struct cairn_compile_options {
   const char *file_name; // For error messages.
@@ -36,6 +47,7 @@ typedef struct cairn_compile_options {
   const cairn_tensor *arguments;
   size_t argument_count;
   cairn_linker linker;
+  const cairn_schedule *schedule; // May be null.
   // In a module with several partitions, each device is to take and give its own parts of the tensors, as
   // cairn/devices.h reports them. Otherwise all are whole.
   bool takes_shards;

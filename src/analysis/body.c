@@ -6,7 +6,7 @@
 #include "dialect/rt/ops.h"
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/ops.h"
-#include "dialect/vector/ops.h"
+#include "dialect/vector/build.h"
 #include <math.h>
 
 enum { ACCESS_COST = 2, DIVISION_COST = 6, FUNCTION_COST = 20, LIBRARY_COST = 200, GUESSED_TRIPS = 16 };
@@ -104,30 +104,34 @@ int64_t cn_body_cost(const cn_block *body) {
   return cost;
 }
 
-static cn_combiner describe_combiner(const cn_op *op, cn_type type) {
-  int64_t lowest = (int64_t)(~0ULL << (cn_min(type->width, 64) - 1));
-  const cn_op_def *def = op->def;
+// Negative if the op is no combiner.
+static int64_t vector_kind_of(const cn_op *op) {
   switch (op->id) {
-  // Only -0 leaves every sum as it is.
   case CN_MATH_FMA:
   case CN_ARITH_ADDF:
-    return (cn_combiner){&cn_arith_addf_op_def, CN_VECTOR_KIND_ADD, cn_float_attr(type, -0.0)};
-  case CN_ARITH_MULF: return (cn_combiner){def, CN_VECTOR_KIND_MUL, cn_float_attr(type, 1)};
-  case CN_ARITH_MAXIMUMF: return (cn_combiner){def, CN_VECTOR_KIND_MAXIMUMF, cn_float_attr(type, -INFINITY)};
-  case CN_ARITH_MINIMUMF: return (cn_combiner){def, CN_VECTOR_KIND_MINIMUMF, cn_float_attr(type, INFINITY)};
-  case CN_ARITH_MAXNUMF: return (cn_combiner){def, CN_VECTOR_KIND_MAXNUMF, cn_float_attr(type, -NAN)};
-  case CN_ARITH_MINNUMF: return (cn_combiner){def, CN_VECTOR_KIND_MINNUMF, cn_float_attr(type, NAN)};
-  case CN_ARITH_ADDI: return (cn_combiner){def, CN_VECTOR_KIND_ADD, cn_integer_attr(type, 0)};
-  case CN_ARITH_MULI: return (cn_combiner){def, CN_VECTOR_KIND_MUL, cn_integer_attr(type, 1)};
-  case CN_ARITH_ANDI: return (cn_combiner){def, CN_VECTOR_KIND_AND, cn_integer_attr(type, -1)};
-  case CN_ARITH_ORI: return (cn_combiner){def, CN_VECTOR_KIND_OR, cn_integer_attr(type, 0)};
-  case CN_ARITH_XORI: return (cn_combiner){def, CN_VECTOR_KIND_XOR, cn_integer_attr(type, 0)};
-  case CN_ARITH_MAXSI: return (cn_combiner){def, CN_VECTOR_KIND_MAXSI, cn_integer_attr(type, lowest)};
-  case CN_ARITH_MINSI: return (cn_combiner){def, CN_VECTOR_KIND_MINSI, cn_integer_attr(type, ~lowest)};
-  case CN_ARITH_MAXUI: return (cn_combiner){def, CN_VECTOR_KIND_MAXUI, cn_integer_attr(type, 0)};
-  case CN_ARITH_MINUI: return (cn_combiner){def, CN_VECTOR_KIND_MINUI, cn_integer_attr(type, -1)};
-  default: return (cn_combiner){0};
+  case CN_ARITH_ADDI: return CN_VECTOR_KIND_ADD;
+  case CN_ARITH_MULF:
+  case CN_ARITH_MULI: return CN_VECTOR_KIND_MUL;
+  case CN_ARITH_MAXIMUMF: return CN_VECTOR_KIND_MAXIMUMF;
+  case CN_ARITH_MINIMUMF: return CN_VECTOR_KIND_MINIMUMF;
+  case CN_ARITH_MAXNUMF: return CN_VECTOR_KIND_MAXNUMF;
+  case CN_ARITH_MINNUMF: return CN_VECTOR_KIND_MINNUMF;
+  case CN_ARITH_ANDI: return CN_VECTOR_KIND_AND;
+  case CN_ARITH_ORI: return CN_VECTOR_KIND_OR;
+  case CN_ARITH_XORI: return CN_VECTOR_KIND_XOR;
+  case CN_ARITH_MAXSI: return CN_VECTOR_KIND_MAXSI;
+  case CN_ARITH_MINSI: return CN_VECTOR_KIND_MINSI;
+  case CN_ARITH_MAXUI: return CN_VECTOR_KIND_MAXUI;
+  case CN_ARITH_MINUI: return CN_VECTOR_KIND_MINUI;
+  default: return -1;
   }
+}
+
+static cn_combiner describe_combiner(const cn_op *op, cn_type type) {
+  int64_t kind = vector_kind_of(op);
+  if (kind < 0) return (cn_combiner){0};
+  return (cn_combiner){op->id == CN_MATH_FMA ? &cn_arith_addf_op_def : op->def, kind,
+                       cn_neutral_element(kind, type)};
 }
 
 bool cn_find_combiner(const cn_block *body, size_t output, cn_combiner *out_combiner) {

@@ -7,6 +7,7 @@
 #include "ir/verify.h"
 #include "pipeline/passes.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/script/schedule.h"
 #include "runtime/element.h"
 #include "runtime/program.h"
 #include "support/clock.h"
@@ -114,6 +115,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   CN_TRY(cn_read_module(context, source, job->chunk, &module));
   end_stage(job, "parse");
   CN_TRY(cn_verify(module));
+  if (job->options.schedule) CN_TRY(cn_load_schedule(context, job->options.schedule->source));
   if (job->options.entry) select_entry(module, job->options.entry);
   if (job->options.argument_count) note_arguments(module, &job->options);
   if (job->options.takes_shards) CN_TRY(ask_for_shards(module));

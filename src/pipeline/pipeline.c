@@ -8,14 +8,15 @@
 #include "pipeline/passes.h"
 
 // A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING, and a module that
-// is all StableHLO those marked GENERAL.
-typedef enum condition { ALWAYS, OPTIMIZING, PROFILING, GENERAL } condition;
+// is all StableHLO those marked GENERAL. Those marked SCHEDULED run only for a user's script.
+typedef enum condition { ALWAYS, OPTIMIZING, PROFILING, GENERAL, SCHEDULED } condition;
 
 static const struct {
   condition condition;
   cn_pass_step step;
 } stages[] = {
     // The graph: StableHLO.
+    {GENERAL, {&cn_transform_drop_scripts_pass}},
     {ALWAYS, {&cn_interpreter_expand_run_parallel_pass}},
     {GENERAL, {&cn_convert_executor_to_arith_pass}},
     {ALWAYS, {&cn_sdy_drop_shardings_pass}},
@@ -34,6 +35,7 @@ static const struct {
     {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},
 
     // To structured ops.
+    {SCHEDULED, {&cn_plan_schedule_pass}},
     {GENERAL, {&cn_lower_affine_pass}},
     {GENERAL, {&cn_convert_elementwise_to_linalg_pass}},
     {GENERAL, {&cn_canonicalize_pass}},
@@ -42,6 +44,8 @@ static const struct {
     {OPTIMIZING, {&cn_stablehlo_empty_stacked_outputs_pass}},
     {ALWAYS, {&cn_convert_stablehlo_to_linalg_pass}},
     {ALWAYS, {&cn_split_complex_pass}},
+    {SCHEDULED, {&cn_plan_schedule_pass, "name-products"}},
+    {SCHEDULED, {&cn_lower_affine_pass}},
 
     // Structured ops on tensors.
     {OPTIMIZING, {&cn_linalg_detensorize_pass}},
@@ -55,6 +59,9 @@ static const struct {
     // Buffers.
     {ALWAYS, {&cn_plan_bufferize_pass}},
     {ALWAYS, {&cn_one_shot_bufferize_pass}},
+    {SCHEDULED, {&cn_plan_link_schedules_pass}},
+    {GENERAL, {&cn_scf_forall_to_parallel_pass, "count-tasks"}},
+    {GENERAL, {&cn_vector_legalize_pass}},
     {GENERAL, {&cn_rt_expand_memrefs_pass}},
     {GENERAL, {&cn_plan_heap_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
@@ -100,10 +107,12 @@ static bool is_graph(const cn_op *parent) {
 }
 
 cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, bool optimize, bool profile) {
+  bool is_scheduled = !module || cn_op_context(module)->transform_library;
   const bool is_met[] = {[ALWAYS] = true,
                          [OPTIMIZING] = optimize,
                          [PROFILING] = profile,
-                         [GENERAL] = !module || !is_graph(module)};
+                         [GENERAL] = is_scheduled || !is_graph(module),
+                         [SCHEDULED] = is_scheduled};
   CN_LIST(cn_pass_step) steps = {0};
   for (size_t i = 0; i != CN_COUNT(stages); i++)
     if (is_met[stages[i].condition]) CN_PUSH(arena, &steps, stages[i].step);

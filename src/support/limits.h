@@ -17,6 +17,8 @@ enum {
   CN_MAX_FFT_LENGTH = 1 << 26,
   // Ops in a program once its calls are inlined. A few lines of nested calls can ask for any number.
   CN_MAX_INLINED_OPS = 1 << 23,
+  // Elements of a compiled vector, and terms of one reduction of vectors. Each becomes straight-line code.
+  CN_MAX_VECTOR_POINTS = 1 << 20,
   // Threads of one session.
   CN_MAX_THREADS = 4096,
   // Devices that run one program. Tables of their groups are built while compiling.

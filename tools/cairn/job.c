@@ -32,6 +32,7 @@ cairn_status *start_job(cli_job *job) {
 }
 
 void finish_job(cli_job *job) {
+  cairn_schedule_free(job->schedule);
   close_arrays(&job->inputs);
   close_arrays(&job->expected);
   cairn_program_free(job->program);
@@ -68,8 +69,16 @@ static cairn_status *describe_inputs(const cli_job *job, cairn_compile_options *
   return NULL;
 }
 
+static cairn_status *load_schedule(cli_job *job) {
+  if (job->schedule || !job->options.schedule) return NULL;
+  cairn_text source;
+  CN_TRY(cn_read_file(job->arena, job->options.schedule, &source));
+  return cairn_schedule_create(job->compilers.items[0], source, job->options.schedule, &job->schedule);
+}
+
 cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text source,
                                    cairn_compile_options *out_options) {
+  CN_TRY(load_schedule(job));
   *out_options = (cairn_compile_options){
       .file_name = strcmp(path, "-") == 0 ? "<stdin>" : path,
       .unoptimized = job->options.unoptimized,
@@ -77,6 +86,7 @@ cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text so
       .borrows_source = cn_is_bytecode(source),
       .entry = job->options.entry ? job->options.entry : "main",
       .linker = library_linker(&job->libraries),
+      .schedule = job->schedule,
       .on_stage = job->options.timing ? record_stage : NULL,
       .observer = job,
   };
@@ -122,6 +132,7 @@ cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_
   const char *flag = job->options.unoptimized ? "-O0"
                      : job->options.profile   ? "--profile"
                      : job->options.trace     ? "--trace"
+                     : job->options.schedule  ? "--schedule"
                                               : NULL;
   if (flag)
     return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled already, so %s cannot apply", path, flag);

@@ -18,11 +18,12 @@ typedef struct cli_job {
   bool borrows_model, is_executable;
   array_list inputs, expected;
   CN_LIST(cairn_compiler *) compilers; // Only `cairn compile` has more than one.
+  cairn_schedule *schedule;
   library_list libraries;
   cairn_session *session;
   cairn_program *program;
   double compile_seconds;
-  stage_time stages[64];
+  stage_time stages[128];
   size_t stage_count;
   const cairn_entry *entry;
   cairn_call_frame frame;

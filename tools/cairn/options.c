@@ -32,6 +32,7 @@ const char usage[] =
     "  --features A,B     the runtime's modules to load (default: core)\n"
     "  --shared-libs A,B  libraries that hold the C functions which MODEL declares\n"
     "  --target T         x86-64-v3 (AVX2), x86-64-v4 (AVX-512) or aarch64 (default: the best here)\n"
+    "  --schedule FILE    a transform script, in place of the default schedule for the ops that it matches\n"
     "  -O0                lower every op to plain scalar loops\n"
     "  --profile          print each kernel's time, rates and source line to standard error\n"
     "  --trace FILE.json  save the kernels' runs as a trace for Perfetto\n"
@@ -60,6 +61,7 @@ typedef enum option_key {
   FEATURES,
   SHARED_LIBS,
   TARGET,
+  SCHEDULE,
   PERF_MAP,
   PROFILE,
   TRACE,
@@ -78,6 +80,7 @@ static const struct option long_options[] = {
     {"features", required_argument, NULL, FEATURES},
     {"shared-libs", required_argument, NULL, SHARED_LIBS},
     {"target", required_argument, NULL, TARGET},
+    {"schedule", required_argument, NULL, SCHEDULE},
     {"perf-map", no_argument, NULL, PERF_MAP},
     {"profile", no_argument, NULL, PROFILE},
     {"trace", required_argument, NULL, TRACE},
@@ -122,6 +125,7 @@ static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli
   case FEATURES: options->features = optarg; return NULL;
   case SHARED_LIBS: CN_PUSH(arena, &options->libraries, optarg); return NULL;
   case TARGET: options->target = optarg; return NULL;
+  case SCHEDULE: options->schedule = optarg; return NULL;
   case PROFILE: options->profile = true; return NULL;
   case TRACE: options->trace = optarg; return NULL;
   case PERF_MAP: options->perf_map = true; return NULL;

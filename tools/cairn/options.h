@@ -20,7 +20,7 @@ typedef CN_LIST(const char *) string_list;
 typedef struct cli_options {
   command command;
   string_list files, inputs, libraries;
-  const char *entry, *output, *expect, *target, *features;
+  const char *entry, *output, *expect, *target, *features, *schedule;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
   bool has_emit, unoptimized, json, dot, timing, perf_map, profile;

@@ -120,3 +120,9 @@ cairn_status *cn_transform_verify_pad(cn_arena *arena, const cn_op *op) {
     return cn_op_error(op, "expects as many multiples as padding_dimensions");
   return cn_check_dynamic(op, "multiples", multiples, cn_transform_pad_pad_to_multiple_of(op));
 }
+
+cairn_status *cn_transform_verify_vectorize(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  return cn_check_dynamic(op, "sizes", cn_transform_vectorize_static_vector_sizes(op),
+                          cn_transform_vectorize_vector_sizes(op));
+}

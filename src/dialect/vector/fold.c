@@ -19,3 +19,9 @@ cn_value *cn_vector_fold_extract(cn_builder *builder, cn_op *op) {
   cn_attr scalar = type->signedness == CN_SIGNLESS ? cn_splat_scalar(source) : NULL;
   return scalar ? cn_build_splat(builder, type, scalar) : NULL;
 }
+
+cn_value *cn_vector_fold_transpose(cn_builder *builder, cn_op *op) {
+  cn_attr scalar = cn_splat_scalar(cn_operand(op, 0));
+  if (scalar) return cn_build_splat(builder, cn_result(op, 0)->type, scalar);
+  return cn_i64s_is_sequence(cn_vector_transpose_permutation(op)) ? cn_operand(op, 0) : NULL;
+}

@@ -1,6 +1,6 @@
 // The type rules of vector.
 #include "dialect/checks.h"
-#include "dialect/vector/ops.h"
+#include "dialect/vector/build.h"
 
 cairn_status *cn_vector_infer_extract(cn_arena *arena, const cn_op *op, cn_type *out_types) {
   (void)arena;
@@ -130,7 +130,7 @@ cairn_status *cn_vector_verify_constant_mask(cn_arena *arena, const cn_op *op) {
   return NULL;
 }
 
-static bool kind_suits(int64_t kind, cn_type element) {
+bool cn_kind_suits(int64_t kind, cn_type element) {
   switch (kind) {
   case CN_VECTOR_KIND_ADD:
   case CN_VECTOR_KIND_MUL: return true;
@@ -146,7 +146,7 @@ cairn_status *cn_vector_verify_reduction(cn_arena *arena, const cn_op *op) {
   (void)arena;
   cn_type vector = cn_vector_reduction_vector(op)->type;
   int64_t kind = cn_vector_reduction_kind(op);
-  if (!kind_suits(kind, vector->element))
+  if (!cn_kind_suits(kind, vector->element))
     return cn_op_error(op, "cannot reduce %s by '%s'", cn_type_text(vector),
                        cn_vector_kind_def.cases.items[kind]);
   return vector->shape.count ? check_one_dimension(op, vector) : NULL;

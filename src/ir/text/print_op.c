@@ -223,6 +223,8 @@ static void print_custom_form(cn_printer *printer, const cn_op *op) {
   printer->current = outer;
 }
 
+void cn_print_op_inline(cn_printer *printer, const cn_op *op) { print_custom_form(printer, op); }
+
 static void print_op(cn_printer *printer, const cn_op *op) {
   if (op->results.count) {
     cn_print_result_names(printer, op);

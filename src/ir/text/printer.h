@@ -90,6 +90,8 @@ enum {
   CN_HIDE_ARGUMENTS = 1 << 0,        // The hook has printed the entry block's arguments.
   CN_HIDE_EMPTY_TERMINATOR = 1 << 1, // The parser adds a terminator that has no operands.
 };
+// An op inside the one being printed, without the names of its results.
+void cn_print_op_inline(cn_printer *printer, const cn_op *op);
 // `{ ... }`, with no leading space.
 void cn_print_region(cn_printer *printer, const cn_region *region, unsigned flags);
 #endif

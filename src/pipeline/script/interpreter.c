@@ -39,7 +39,7 @@ cairn_status *cn_check_outside_script(const cn_op *step, const cn_op *target) {
 static const cn_step *find_step(cn_op_id id) {
   static const cn_step *const tables[] = {cn_sequence_steps,  cn_matching_steps, cn_handle_steps,
                                           cn_rewriting_steps, cn_call_steps,     cn_structured_steps,
-                                          cn_loop_steps};
+                                          cn_loop_steps,      cn_vector_steps};
   for (size_t i = 0; i < CN_COUNT(tables); i++)
     for (const cn_step *step = tables[i]; step->id; step++)
       if (step->id == id) return step;

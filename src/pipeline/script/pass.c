@@ -1,5 +1,6 @@
 // transform-interpreter: finds the entry point and the payload, links the library, and runs the script.
 #include "pipeline/script/library.h"
+#include "pipeline/script/schedule.h"
 #include "pipeline/script/script.h"
 
 static cairn_text option_or(const cn_pass_run *run, const char *key, const char *otherwise) {
@@ -7,13 +8,12 @@ static cairn_text option_or(const cn_pass_run *run, const char *key, const char 
   return cn_pass_option(run, key, &value) ? value : cn_text(otherwise);
 }
 
-// The root's own sequences come before those of the modules inside it.
-static cn_op *find_entry(const cn_op *root, cairn_text name) {
+cn_op *cn_find_entry_sequence(const cn_op *root, cairn_text name) {
   for (int is_deep = 0; root && is_deep < 2; is_deep++) {
     CN_EACH_BLOCK(block, &root->regions[0]) {
       CN_EACH_OP(op, block) {
         if (op->id == CN_TRANSFORM_NAMED_SEQUENCE && cn_text_equal(cn_symbol_name(op)->data, name)) return op;
-        cn_op *inner = is_deep && op->region_count ? find_entry(op, name) : NULL;
+        cn_op *inner = is_deep && op->region_count ? cn_find_entry_sequence(op, name) : NULL;
         if (inner) return inner;
       }
     }
@@ -41,17 +41,17 @@ static cairn_status *find_tagged(const cn_pass_run *run, cn_op *root, cairn_text
 static cairn_status *interpret(const cn_pass_run *run, cn_op *root) {
   cn_op *library = run->context->transform_library, *payload = root;
   cairn_text tag = option_or(run, "debug-payload-root-tag", ""),
-             name = option_or(run, "entry-point", "__transform_main");
+             name = option_or(run, "entry-point", CN_DEFAULT_ENTRY);
   if (tag.size) CN_TRY(find_tagged(run, root, tag, &payload));
-  cn_op *entry = find_entry(root, name);
+  cn_op *entry = cn_find_entry_sequence(root, name);
   if (entry && library) {
     cn_op *home = cn_op_parent(entry);
     cn_op *copy =
         cn_clone(&(cn_builder){.context = run->context}, library, &(cn_mapping){.arena = run->scratch});
     CN_TRY(cn_link_scripts(run->scratch, home, copy));
-    if (!entry->block) entry = find_entry(home, name); // It was only declared.
+    if (!entry->block) entry = cn_find_entry_sequence(home, name); // It was only declared.
   }
-  if (!entry) entry = find_entry(library, name);
+  if (!entry) entry = cn_find_entry_sequence(library, name);
   if (!entry)
     return cn_op_error(root, "could not find a nested named sequence with name: %.*s", CN_SHOW(name));
   return cn_run_script(run, entry, payload);

@@ -3,6 +3,7 @@
 #include "ir/text/printer.h"
 #include "pipeline/registry.h"
 #include "pipeline/script/script.h"
+#include "transform/bufferize/bufferize.h"
 #include "transform/simplify/cse.h"
 
 static cn_patterns patterns_of(const cn_op *set) {
@@ -10,23 +11,28 @@ static cn_patterns patterns_of(const cn_op *set) {
   if (set->def == &cn_transform_patterns_##name##_op_def) return cn_##name##_patterns(set);
 #include "dialect/transform/patterns.def"
 #undef CN_PATTERN_SET_WITH_FORMAT
-  (void)set;
   return (cn_patterns){0};
+}
+
+cn_rewrite_options cn_join_patterns(cn_arena *arena, const cn_patterns *sets, size_t count) {
+  CN_LIST(cn_pattern) all = {0};
+  for (const cn_patterns *set = sets; set != sets + count; set++)
+    for (size_t i = 0; i < set->count; i++) CN_PUSH(arena, &all, set->items[i]);
+  return (cn_rewrite_options){all.items, all.count, .fold = true};
 }
 
 static cairn_status *apply_patterns(cn_script *script, const cn_op *step, cn_op *target) {
   CN_TRY(cn_check_outside_script(step, target));
-  cn_rewrite_options options = {.fold = true};
-  CN_LIST(cn_pattern) all = {0};
+  CN_LIST(cn_patterns) sets = {0};
+  bool canonicalizes = false;
   CN_EACH_BLOCK(block, cn_transform_apply_patterns_patterns(step)) {
     CN_EACH_OP(set, block) {
-      options.canonicalize |= set->id == CN_TRANSFORM_PATTERNS_CANONICALIZATION;
-      cn_patterns patterns = patterns_of(set);
-      for (size_t i = 0; i < patterns.count; i++) CN_PUSH(script->scratch, &all, patterns.items[i]);
+      canonicalizes |= set->id == CN_TRANSFORM_PATTERNS_CANONICALIZATION;
+      CN_PUSH(script->scratch, &sets, patterns_of(set));
     }
   }
-  options.patterns = all.items;
-  options.pattern_count = all.count;
+  cn_rewrite_options options = cn_join_patterns(script->scratch, sets.items, sets.count);
+  options.canonicalize = canonicalizes;
   cn_rewrite(target, &options);
   if (!cn_transform_apply_patterns_apply_cse(step)) return NULL;
   do cn_merge_equal_ops(script->scratch, target);
@@ -81,10 +87,31 @@ static cairn_status *apply_pass(cn_script *script, const cn_op *step, cn_op *tar
   return NULL;
 }
 
+static cairn_status *bufferize(cn_script *script, const cn_op *step, cn_op *target) {
+  cn_attr checks = cn_transform_one_shot_bufferize_check_parallel_regions_attr(step);
+  cn_bufferize_options options = {
+      .crosses_functions = cn_transform_one_shot_bufferize_bufferize_function_boundaries(step),
+      .loops_may_reallocate = cn_transform_one_shot_bufferize_allow_return_allocs_from_loops(step),
+      .allows_unknown_ops = cn_transform_one_shot_bufferize_allow_unknown_ops(step),
+      .only_annotates = cn_transform_one_shot_bufferize_test_analysis_only(step),
+      .ignores_parallelism = checks && !checks->integer,
+      .function_layout =
+          (cn_layout_rule)cn_transform_one_shot_bufferize_function_boundary_type_conversion(step),
+      .unknown_layout = CN_DYNAMIC_LAYOUT,
+      .alignment = CN_CACHE_LINE};
+  if (!cn_op_has_trait(target, options.crosses_functions ? CN_SYMBOL_TABLE : CN_ISOLATED))
+    return cn_mismatch(script, step, "expected a module%s as the target",
+                       options.crosses_functions ? "" : " or a function");
+  CN_TRY(cn_bufferize(script->scratch, target, &options));
+  cn_give_op(script, step, 0, target);
+  return NULL;
+}
+
 const cn_step cn_rewriting_steps[] = {
     {CN_TRANSFORM_APPLY_PATTERNS, .each = apply_patterns},
     {CN_TRANSFORM_APPLY_CSE, .each = apply_cse},
     {CN_TRANSFORM_APPLY_DCE, .each = apply_dce},
     {CN_TRANSFORM_APPLY_REGISTERED_PASS, .each = apply_pass},
+    {CN_TRANSFORM_ONE_SHOT_BUFFERIZE, .each = bufferize},
     {0},
 };

@@ -10,6 +10,7 @@
 #define CN_SCRIPT_H
 #include "dialect/mixed.h"
 #include "dialect/transform/handle.h"
+#include "dialect/transform/pattern_sets.h"
 #include "ir/pass.h"
 
 typedef union cn_item {
@@ -54,7 +55,7 @@ typedef struct cn_step {
 } cn_step;
 // Each ends in a step with id zero.
 extern const cn_step cn_sequence_steps[], cn_matching_steps[], cn_handle_steps[], cn_rewriting_steps[],
-    cn_call_steps[], cn_structured_steps[], cn_loop_steps[];
+    cn_call_steps[], cn_structured_steps[], cn_loop_steps[], cn_vector_steps[];
 
 // Runs a named sequence, which takes one handle, on `root`.
 cairn_status *cn_run_script(const cn_pass_run *run, cn_op *entry, cn_op *root);
@@ -109,6 +110,8 @@ cairn_status *cn_read_counts(cn_script *script, const cn_op *step, cn_attr array
 
 // ---- The payload
 
+// Options that fold, and apply all these patterns.
+cn_rewrite_options cn_join_patterns(cn_arena *arena, const cn_patterns *sets, size_t count);
 // The ops inside `root`, each after those inside it, and then `root`.
 cn_op_list cn_ops_under(cn_script *script, cn_op *root);
 // An error if changing `target` would change the running script.

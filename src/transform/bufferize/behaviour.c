@@ -9,6 +9,7 @@
 #include "dialect/plan/ops.h"
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/build.h"
+#include "dialect/vector/build.h"
 #include "transform/bufferize/rewriter.h"
 
 bool cn_any_tensor(cn_values values) {
@@ -97,6 +98,14 @@ static cn_tensor_use use_of_insertion(cn_bufferizer *state, const cn_op *op, siz
   if (stays) return (cn_tensor_use){CN_WRITES | CN_STAYS, op->results};
   bool keeps_some = op->id == CN_TENSOR_INSERT || !overwrites_whole(state->arena, op);
   return (cn_tensor_use){keeps_some ? CN_READS | CN_WRITES : CN_WRITES, op->results};
+}
+
+static cn_tensor_use use_of_transfer_write(cn_bufferizer *state, const cn_op *op, size_t position) {
+  (void)state, (void)position;
+  cn_type dest = cn_result(op, 0)->type;
+  bool fills = cn_transfer_is_whole(op) && cn_type_is_static(dest) &&
+               cn_element_count(dest) == cn_element_count(cn_operand(op, 0)->type);
+  return (cn_tensor_use){fills ? CN_WRITES : CN_READS | CN_WRITES, op->results};
 }
 
 static cn_tensor_use use_of_to_buffer(cn_bufferizer *state, const cn_op *op, size_t position) {
@@ -216,7 +225,7 @@ bool cn_accesses_elementwise(cn_arena *arena, const cn_op *op, size_t read, size
 
 bool cn_repeats_regions(const cn_op *op) {
   return op->id != CN_SCF_IF && op->id != CN_SCF_INDEX_SWITCH && op->id != CN_SCF_FORALL_IN_PARALLEL &&
-         !cn_op_has_trait(op, CN_ISOLATED);
+         op->id != CN_VECTOR_MASK && !cn_op_has_trait(op, CN_ISOLATED);
 }
 
 bool cn_runs_regions_at_once(const cn_op *op) { return op->id == CN_SCF_PARALLEL || op->id == CN_SCF_FORALL; }
@@ -269,6 +278,11 @@ static const cn_behaviour behaviours[] = {
     {CN_BUFFERIZATION_MATERIALIZE_IN_DESTINATION, 0, use_of_insertion, cn_rewrite_materialize},
     {CN_BUFFERIZATION_TO_TENSOR, 0, NULL, cn_rewrite_to_tensor},
     {CN_BUFFERIZATION_TO_BUFFER, 0, use_of_to_buffer, cn_rewrite_to_buffer},
+    {CN_VECTOR_TRANSFER_READ, CN_READS, NULL, cn_rewrite_transfer},
+    {CN_VECTOR_TRANSFER_WRITE, 0, use_of_transfer_write, cn_rewrite_transfer},
+    {CN_VECTOR_GATHER, CN_READS, NULL, cn_rewrite_transfer},
+    {CN_VECTOR_MASK, 0, NULL, cn_rewrite_masked_write},
+    {CN_VECTOR_YIELD, 0, use_of_yield, cn_rewrite_operands},
     {CN_SCF_FOR, 0, use_of_loop, cn_rewrite_loop},
     {CN_SCF_WHILE, 0, use_of_loop, cn_rewrite_loop},
     {CN_SCF_FORALL, 0, use_of_loop, cn_rewrite_forall},

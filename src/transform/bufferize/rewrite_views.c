@@ -5,6 +5,7 @@
 #include "dialect/linalg_ext/ops.h"
 #include "dialect/plan/ops.h"
 #include "dialect/tensor/ops.h"
+#include "dialect/vector/build.h"
 #include "transform/bufferize/rewriter.h"
 
 static cn_value *operand_buffer(cn_bufferizer *state, const cn_op *op, size_t position) {
@@ -117,6 +118,36 @@ cairn_status *cn_rewrite_insert(cn_bufferizer *state, cn_op *op) {
   cn_value *dest = operand_buffer(state, op, CN_INSERTION_DEST);
   cn_memref_store_build(&builder, cn_tensor_insert_scalar(op), dest, cn_tensor_insert_indices(op));
   return cn_replace_with_buffers(state, op, CN_VALUES(dest));
+}
+
+// Also vector.gather. The base is the first operand that is no vector.
+cairn_status *cn_rewrite_transfer(cn_bufferizer *state, cn_op *op) {
+  bool writes = !cn_is_tensor(cn_operand(op, 0));
+  cn_value *base = operand_buffer(state, op, writes);
+  cn_op_set_operand(op, writes, base);
+  if (!writes) return NULL;
+  cn_builder builder = cn_builder_before(op);
+  cn_op_state on_buffer = cn_op_state_of(state->arena, op);
+  on_buffer.result_types = CN_NO_TYPES;
+  cn_build(&builder, on_buffer);
+  return cn_replace_with_buffers(state, op, CN_VALUES(base));
+}
+
+// The write, and any copy that it needs, are rewritten ahead of the mask, which then takes in the write
+// alone.
+cairn_status *cn_rewrite_masked_write(cn_bufferizer *state, cn_op *op) {
+  cn_block *body = cn_op_body(op, 0);
+  cn_value *mask = cn_operand(op, 0);
+  while (body->first != body->last) {
+    cn_op *inner = body->first;
+    cn_op_insert(inner, op->block, op);
+    CN_TRY(cn_rewrite_on_buffers(state, inner));
+  }
+  cn_op *write = op->previous;
+  while (write && write->id != CN_VECTOR_TRANSFER_WRITE) write = write->previous;
+  if (write) cn_mask_op(write, mask);
+  cn_op_replace(op, body->last->operands);
+  return NULL;
 }
 
 cairn_status *cn_rewrite_size_query(cn_bufferizer *state, cn_op *op) {

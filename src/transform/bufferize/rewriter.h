@@ -31,7 +31,8 @@ cn_buffer_rewrite cn_rewrite_operands, cn_rewrite_to_tensor, cn_rewrite_to_buffe
 // rewrite_views.c
 cn_buffer_rewrite cn_rewrite_cast, cn_rewrite_bitcast, cn_rewrite_collapse_shape, cn_rewrite_expand_shape,
     cn_rewrite_reshape, cn_rewrite_extract_slice, cn_rewrite_insert_slice, cn_rewrite_materialize,
-    cn_rewrite_extract, cn_rewrite_insert, cn_rewrite_size_query, cn_rewrite_structured, cn_rewrite_dispatch;
+    cn_rewrite_extract, cn_rewrite_transfer, cn_rewrite_masked_write, cn_rewrite_insert,
+    cn_rewrite_size_query, cn_rewrite_structured, cn_rewrite_dispatch;
 
 // rewrite_new.c
 cn_buffer_rewrite cn_rewrite_allocation, cn_rewrite_constant, cn_rewrite_from_elements, cn_rewrite_generate,

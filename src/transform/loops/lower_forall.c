@@ -1,4 +1,5 @@
 // Turning scf.forall on memrefs into other loops.
+#include "dialect/arith/build.h"
 #include "dialect/scf/build.h"
 #include "dialect/scf/forall.h"
 #include "ir/pass.h"
@@ -48,6 +49,36 @@ cn_op *cn_forall_to_parallel(cn_arena *arena, cn_op *loop) {
   return parallel.op;
 }
 
+static cn_value *build_folded(cn_builder *builder, cn_op_id id, cn_value *a, cn_value *b) {
+  return cn_folded(builder, cn_build_op(builder, id, CN_VALUES(a, b)));
+}
+
+// One counter, from 0 by 1, numbers all points: the form that the thread pool runs.
+static void forall_to_tasks(cn_arena *arena, cn_op *loop) {
+  cn_builder builder = cn_builder_before(loop);
+  bound_values bounds = build_bounds(arena, &builder, loop);
+  size_t rank = bounds.steps.count;
+  cn_value **turns = CN_NEW(arena, cn_value *, rank), **counters = CN_NEW(arena, cn_value *, rank);
+  cn_value *zero = cn_build_index(&builder, 0), *one = cn_build_index(&builder, 1), *total = one;
+  for (size_t i = 0; i < rank; i++) {
+    cn_value *distance =
+        build_folded(&builder, CN_ARITH_SUBI, bounds.uppers.items[i], bounds.lowers.items[i]);
+    turns[i] = build_folded(&builder, CN_ARITH_CEILDIVSI,
+                            build_folded(&builder, CN_ARITH_MAXSI, distance, zero), bounds.steps.items[i]);
+    total = build_folded(&builder, CN_ARITH_MULI, turns[i], total);
+  }
+  cn_parallel tasks = cn_parallel_begin(&builder, CN_VALUES(zero), CN_VALUES(total), CN_VALUES(one));
+  cn_value *rest = tasks.counters.items[0];
+  for (size_t i = rank; i--;) {
+    cn_value *turn = i ? build_folded(&tasks.body, CN_ARITH_REMUI, rest, turns[i]) : rest;
+    if (i) rest = build_folded(&tasks.body, CN_ARITH_DIVUI, rest, turns[i]);
+    counters[i] = build_folded(&tasks.body, CN_ARITH_ADDI,
+                               build_folded(&tasks.body, CN_ARITH_MULI, turn, bounds.steps.items[i]),
+                               bounds.lowers.items[i]);
+  }
+  move_body(loop, (cn_values){counters, rank}, &tasks.body);
+}
+
 static cairn_status *lower_all(const cn_pass_run *run, const cn_op *root, bool is_parallel) {
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
@@ -55,7 +86,9 @@ static cairn_status *lower_all(const cn_pass_run *run, const cn_op *root, bool i
     cn_op *op = ops.items[i];
     if (op->id != CN_SCF_FORALL) continue;
     if (op->results.count) return cn_op_error(op, "has shared outputs, so it must be bufferized first");
-    if (is_parallel && cn_forall_counters(op).count)
+    if (cn_pass_flag(run, "count-tasks"))
+      forall_to_tasks(run->scratch, op);
+    else if (is_parallel && cn_forall_counters(op).count)
       cn_forall_to_parallel(run->scratch, op);
     else
       cn_forall_to_for(run->scratch, op);
@@ -75,4 +108,5 @@ const cn_pass cn_scf_forall_to_for_pass = {.name = "scf-forall-to-for",
 const cn_pass cn_scf_forall_to_parallel_pass = {.name = "scf-forall-to-parallel",
                                                 .doc =
                                                     "Turns each scf.forall on memrefs into an scf.parallel.",
+                                                .options = "count-tasks",
                                                 .run = lower_to_parallel};

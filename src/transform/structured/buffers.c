@@ -2,6 +2,7 @@
 #include "dialect/func/ops.h"
 #include "dialect/memref/ops.h"
 #include "dialect/rt/ops.h"
+#include "dialect/vector/ops.h"
 #include "transform/structured/tile.h"
 
 static bool is_memref(const cn_value *value) { return value->type->kind == CN_TYPE_MEMREF; }
@@ -33,6 +34,7 @@ bool cn_may_overlap(const cn_value *a, const cn_value *b) {
 static bool may_access(const cn_op *op, const cn_value *memref, bool counts_reads, const cn_op *ignored) {
   if (op == ignored || cn_op_has_trait(op, counts_reads ? CN_PURE : CN_PURE | CN_READS_ONLY)) return false;
   if (op->id == CN_FUNC_CALL || op->id == CN_UNREGISTERED_OP) return true;
+  if (op->id == CN_VECTOR_TRANSFER_READ && !counts_reads) return false;
   size_t first = 0;
   if (!counts_reads && cn_is_linalg(op)) first = cn_operand_group(op, 0).count;
   if (!counts_reads && op->id == CN_MEMREF_COPY) first = 1;
