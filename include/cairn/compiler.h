@@ -46,6 +46,8 @@ typedef struct cairn_compile_options {
   // calls must repeat it.
   const cairn_tensor *arguments;
   size_t argument_count;
+  // Refuses StableHLO whose shapes are then still dynamic, instead of compiling it for any size.
+  bool needs_static_shapes;
   cairn_linker linker;
   const cairn_schedule *schedule; // May be null.
   // In a module with several partitions, each device is to take and give its own parts of the tensors, as

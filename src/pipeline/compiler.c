@@ -121,10 +121,14 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   if (job->options.takes_shards) CN_TRY(ask_for_shards(module));
   end_stage(job, "verify");
 
-  cn_pipeline pipeline = cn_default_pipeline(arena, module, !job->options.unoptimized, job->options.profile);
+  cn_pipeline_options options = {!job->options.unoptimized, job->options.profile,
+                                 job->options.needs_static_shapes};
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
-  CN_TRY(cn_run_passes(&manager, pipeline.steps, pipeline.count, module));
+  cn_pipeline front = cn_default_pipeline(arena, module, options);
+  CN_TRY(cn_run_passes(&manager, front.steps, front.front_count, module));
+  cn_pipeline rest = cn_default_pipeline(arena, module, options);
+  CN_TRY(cn_run_passes(&manager, rest.steps + rest.front_count, rest.count - rest.front_count, module));
 
   if (job->translator.run) return job->translator.run(job->translator.self, &manager, module);
   cn_buffer listing = {.arena = arena};

@@ -10,6 +10,8 @@
 // A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING, and a module that
 // is all StableHLO those marked GENERAL. Those marked SCHEDULED run only for a user's script.
 typedef enum condition { ALWAYS, OPTIMIZING, PROFILING, GENERAL, SCHEDULED } condition;
+// is all StableHLO those marked GENERAL and DYNAMIC, unless its shapes are dynamic.
+typedef enum condition { ALWAYS, OPTIMIZING, PROFILING, GENERAL, DYNAMIC, STATIC_ONLY, ANY_SHAPES } condition;
 
 static const struct {
   condition condition;
@@ -24,12 +26,24 @@ static const struct {
     {ALWAYS, {&cn_inline_pass}},
     {GENERAL, {&cn_rt_split_entrypoints_pass}},
     {ALWAYS, {&cn_stablehlo_flatten_tuples_pass}},
-    {ALWAYS, {&cn_stablehlo_refine_shapes_pass, "need-arguments"}},
+    {STATIC_ONLY, {&cn_stablehlo_refine_shapes_pass, "need-arguments"}},
+    {ANY_SHAPES, {&cn_stablehlo_refine_shapes_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_quant_to_math_pass}},
     {ALWAYS, {&cn_stablehlo_decompose_pass}},
     {ALWAYS, {&cn_symbol_dce_pass}},
     {ALWAYS, {&cn_sdy_partition_pass}},
     {ALWAYS, {&cn_stablehlo_lower_collectives_pass}},
+
+    // Input of other levels, and sizes that are not known.
+    {GENERAL, {&cn_tosa_to_tensor_pass}},
+    {GENERAL, {&cn_convert_elementwise_to_linalg_pass}},
+    {GENERAL, {&cn_canonicalize_pass}},
+    {GENERAL, {&cn_lower_affine_pass}},
+    {GENERAL, {&cn_linalg_normalize_pass}},
+    {DYNAMIC, {&cn_plan_chunk_dynamic_pass}},
+    {DYNAMIC, {&cn_linalg_normalize_pass}},
+
+    // Algebra on the graph.
     {OPTIMIZING, {&cn_stablehlo_simplify_pass}},
     {OPTIMIZING, {&cn_cse_pass}},
     {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},
@@ -62,6 +76,8 @@ static const struct {
     {SCHEDULED, {&cn_plan_link_schedules_pass}},
     {GENERAL, {&cn_scf_forall_to_parallel_pass, "count-tasks"}},
     {GENERAL, {&cn_vector_legalize_pass}},
+    {GENERAL, {&cn_scf_forall_to_parallel_pass}},
+    {GENERAL, {&cn_lower_affine_pass}},
     {GENERAL, {&cn_rt_expand_memrefs_pass}},
     {GENERAL, {&cn_plan_heap_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
@@ -90,20 +106,28 @@ static bool is_graph_op(const cn_op *op) {
          dialect == &cn_sdy_dialect || dialect == &cn_func_dialect;
 }
 
-static bool lack_memrefs(cn_values values) {
-  for (size_t i = 0; i < values.count; i++)
-    if (values.items[i]->type->kind == CN_TYPE_MEMREF) return false;
-  return true;
+typedef struct survey {
+  bool is_general, is_dynamic;
+} survey;
+
+static void survey_values(survey *found, cn_values values) {
+  for (size_t i = 0; i < values.count; i++) {
+    cn_type type = values.items[i]->type;
+    found->is_general |= type->kind == CN_TYPE_MEMREF;
+    found->is_dynamic |= type->kind == CN_TYPE_TENSOR && !cn_type_is_static(type);
+  }
 }
 
-static bool is_graph(const cn_op *parent) {
+static void survey_inside(survey *found, const cn_op *parent) {
   for (size_t i = 0; i < parent->region_count; i++)
     CN_EACH_BLOCK(block, &parent->regions[i]) {
-      if (!lack_memrefs(block->arguments)) return false;
-      CN_EACH_OP(op, block)
-        if (!is_graph_op(op) || (op->id == CN_FUNC_FUNC && !cn_op_body(op, 0)) || !is_graph(op)) return false;
+      survey_values(found, block->arguments);
+      CN_EACH_OP(op, block) {
+        found->is_general |= !is_graph_op(op) || (op->id == CN_FUNC_FUNC && !cn_op_body(op, 0));
+        survey_values(found, op->results);
+        survey_inside(found, op);
+      }
     }
-  return true;
 }
 
 cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, bool optimize, bool profile) {
@@ -113,17 +137,31 @@ cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, bool optim
                          [PROFILING] = profile,
                          [GENERAL] = is_scheduled || !is_graph(module),
                          [SCHEDULED] = is_scheduled};
+cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipeline_options options) {
+  survey found = {!module, !module};
+  if (module) survey_inside(&found, module);
+  bool is_dynamic = found.is_dynamic && (found.is_general || !options.needs_static_shapes);
+  const bool is_met[] = {[ALWAYS] = true,
+                         [OPTIMIZING] = options.optimize,
+                         [PROFILING] = options.profile,
+                         [GENERAL] = found.is_general || is_dynamic,
+                         [DYNAMIC] = is_dynamic,
+                         [STATIC_ONLY] = options.needs_static_shapes,
+                         [ANY_SHAPES] = !options.needs_static_shapes};
   CN_LIST(cn_pass_step) steps = {0};
-  for (size_t i = 0; i != CN_COUNT(stages); i++)
+  size_t front_count = 0;
+  for (size_t i = 0; i != CN_COUNT(stages); i++) {
     if (is_met[stages[i].condition]) CN_PUSH(arena, &steps, stages[i].step);
-  return CN_SPAN(cn_pipeline, steps);
+    if (stages[i].condition == ANY_SHAPES) front_count = steps.count;
+  }
+  return (cn_pipeline){steps.items, steps.count, front_count};
 }
 
 // The passes of the graph level that -O0 runs, without their options: shapes may stay dynamic.
 static cairn_status *run_input_pipeline(const cn_pass_run *run, cn_op *root) {
   cn_pass_manager manager = {.target = run->target};
   for (size_t i = 0; stages[i].step.pass != &cn_convert_stablehlo_to_scf_pass; i++)
-    if (stages[i].condition == ALWAYS)
+    if (stages[i].condition == ALWAYS || stages[i].condition == ANY_SHAPES)
       CN_TRY(cn_run_passes(&manager, &(cn_pass_step){stages[i].step.pass}, 1, root));
   return NULL;
 }

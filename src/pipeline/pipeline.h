@@ -6,8 +6,13 @@
 typedef struct cn_pipeline {
   const cn_pass_step *steps;
   size_t count;
+  size_t front_count; // These settle shapes, after which the module may need fewer of the rest.
 } cn_pipeline;
 
+typedef struct cn_pipeline_options {
+  bool optimize, profile, needs_static_shapes;
+} cn_pipeline_options;
+
 // Leaves out passes that `module` cannot need. It may be null.
-cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, bool optimize, bool profile);
+cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipeline_options options);
 #endif

@@ -112,6 +112,7 @@ static cairn_status *compile_specialization(cn_arena *arena, void *data) {
     item->arguments[i].type = type;
   }
   cairn_compile_options options = self->options;
+  options.needs_static_shapes = true;
   options.arguments = item->arguments;
   options.argument_count = item->argument_count;
   cairn_status *status = cairn_compile(&self->compiler, self->source, &options, &item->program);

@@ -56,6 +56,7 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
                                    .borrows_source = true,
                                    .entry = "main",
                                    .takes_shards = true,
+                                   .needs_static_shapes = true,
                                    .linker = cn_process_jax_linker()};
   CN_TRY(executable->was_saved ? cn_process_load(executable->source, &executable->program)
                                : cairn_process_compile(executable->source, &options, &executable->program));

@@ -9,7 +9,7 @@ static cairn_status *add_default_pipeline(cn_arena *arena, schedule *steps, cons
   if (!optimize && strcmp(options, "O0") != 0)
     return cn_error(CAIRN_INVALID_ARGUMENT, "cairn-pipeline has no option '%s'; its one option is O0",
                     options);
-  cn_pipeline pipeline = cn_default_pipeline(arena, NULL, optimize, false);
+  cn_pipeline pipeline = cn_default_pipeline(arena, NULL, (cn_pipeline_options){optimize});
   for (size_t i = 0; i < pipeline.count; i++)
     CN_PUSH(arena, steps, (schedule_step){.pass = pipeline.steps[i]});
   return NULL;

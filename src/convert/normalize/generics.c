@@ -166,13 +166,32 @@ static void normalize_accumulator(cn_lowering *lowering, const cn_linear_op *lin
     restart_from_identity(lowering, linear->op, position, combiner);
 }
 
+// An output that is wholly overwritten only lends its sizes, so whatever computed it need not be kept for
+// that.
+static void detach_dynamic_outputs(cn_lowering *lowering, cn_op *op) {
+  cn_structured structured = cn_structured_read(lowering->arena, op);
+  cn_attr identity = cn_identity_map(lowering->context, structured.extents.count);
+  for (size_t i = op->operands.count - op->results.count; i < op->operands.count; i++) {
+    cn_value *output = cn_operand(op, i);
+    if (structured.maps[i] != identity || cn_argument(cn_op_body(op, 0), i)->uses ||
+        cn_defined_by(output, CN_TENSOR_EMPTY))
+      continue;
+    cn_value *empty = cn_build_empty_of_sizes(&lowering->builder, cn_build_sizes(&lowering->builder, output),
+                                              output->type->element);
+    cn_op_set_operand(op, i, cn_build_tensor_cast(&lowering->builder, output->type, empty));
+  }
+}
+
 void cn_normalize_generic(cn_lowering *lowering, cn_op *op) {
   capture_scalar_inputs(lowering, op);
   for (size_t i = op->results.count; i-- && op->results.count > 1;)
     if (!cn_result(op, i)->uses) op = drop_output(lowering->arena, op, i);
   cn_linear_op linear;
-  if (!cn_linear_op_read(lowering->arena, op, &linear)) return;
   lowering->builder = cn_builder_before(op);
+  if (!cn_linear_op_read(lowering->arena, op, &linear)) {
+    detach_dynamic_outputs(lowering, op);
+    return;
+  }
   cn_block *body = cn_op_body(op, 0);
   CN_EACH_OP(inner, body)
     if (inner->id == CN_CF_ASSERT && !hoist_assert(lowering, &linear, inner)) break;

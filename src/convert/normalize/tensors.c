@@ -136,6 +136,10 @@ static cn_value *gather(cn_lowering *lowering, const cn_op *op) {
 }
 
 cn_value *cn_normalize_tensor_op(cn_lowering *lowering, const cn_op *op) {
+  if (op->id == CN_TENSOR_SPLAT)
+    return cn_build_fill(
+        &lowering->builder, cn_operand(op, 0),
+        cn_tensor_empty_build(&lowering->builder, cn_result(op, 0)->type, cn_tensor_splat_dynamic_sizes(op)));
   if (op->results.count != 1 || cn_result(op, 0)->type->kind != CN_TYPE_TENSOR || !are_static(op->results) ||
       !are_static(op->operands))
     return NULL;
@@ -152,7 +156,6 @@ cn_value *cn_normalize_tensor_op(cn_lowering *lowering, const cn_op *op) {
     return cn_concatenated(lowering, op->operands, (size_t)cn_tensor_concat_dim(op), type);
   case CN_TENSOR_GENERATE: return generate(lowering, op);
   case CN_TENSOR_GATHER: return gather(lowering, op);
-  case CN_TENSOR_SPLAT: return cn_filled(lowering, type->shape, cn_operand(op, 0));
   case CN_TENSOR_RESHAPE: return cn_reshaped(lowering, cn_operand(op, 0), type->shape);
   case CN_BUFFERIZATION_MATERIALIZE_IN_DESTINATION: return cn_operand(op, 0);
   case CN_BUFFERIZATION_ALLOC_TENSOR:

@@ -1,5 +1,6 @@
 #include "dialect/memref/build.h"
 #include "dialect/arith/build.h"
+#include "dialect/builtin/ops.h"
 #include "ir/verify.h"
 
 cn_i64s cn_memref_strides(cn_arena *arena, cn_type memref) {
@@ -222,4 +223,29 @@ cn_mixed_indices cn_metadata_fields(cn_arena *arena, const cn_op *metadata) {
     fields[i] =
         (cn_mixed_index){known.items[i] == CN_DYNAMIC ? cn_result(metadata, 1 + i) : NULL, known.items[i]};
   return (cn_mixed_indices){fields, known.count};
+}
+
+cn_type cn_unbounded_type(cn_type element) { return cn_memref_type(CN_I64S(1LL << 40), element); }
+
+bool cn_memref_is_dense(cn_arena *arena, cn_type type) {
+  if (!cn_type_is_static(type) || !cn_memref_is_strided(type) || type->memory_space) return false;
+  cn_i64s strides = cn_memref_strides(arena, type), wanted = cn_row_major_strides(arena, type->shape);
+  for (size_t i = 0; i < strides.count; i++)
+    if (type->shape.items[i] > 1 && strides.items[i] != wanted.items[i]) return false;
+  return true;
+}
+
+cn_value *cn_build_dense_view(cn_builder *builder, cn_type type, cn_value *memref, cn_value *position) {
+  cn_op *bytes = cn_builtin_unrealized_conversion_cast_build(
+      builder, CN_TYPES(cn_unbounded_type(builder->context->i8)), CN_VALUES(memref));
+  cn_value *shift = cn_folded(
+      builder, cn_arith_muli_build(builder, position, cn_build_index(builder, cn_element_bytes(type))));
+  return cn_memref_view_build(builder, type, cn_result(bytes, 0), shift, CN_NO_VALUES);
+}
+
+cn_value *cn_build_without_layout(cn_builder *builder, cn_value *memref) {
+  if (!memref->type->layout) return memref;
+  cn_values parts = cn_build_metadata(builder, memref)->results;
+  return cn_build_dense_view(builder, cn_memref_type(memref->type->shape, memref->type->element),
+                             parts.items[0], parts.items[1]);
 }

@@ -50,6 +50,16 @@ cn_value *cn_build_reinterpret_cast(cn_builder *builder, cn_value *source, cn_mi
 // Sees `bytes`, a memref of i8, from `byte_offset` onward as the static, row-major memref `type`.
 cn_value *cn_build_view(cn_builder *builder, cn_type type, cn_value *bytes, int64_t byte_offset);
 
+// Whether `type` is static and its elements follow each other in row-major order, at whatever offset.
+bool cn_memref_is_dense(cn_arena *arena, cn_type type);
+// The elements of `memref` from `position` on, counted from the start of its buffer, as the static, row-major
+// `type`.
+cn_value *cn_build_dense_view(cn_builder *builder, cn_type type, cn_value *memref, cn_value *position);
+// The same for all of a dense memref, which then has no layout.
+cn_value *cn_build_without_layout(cn_builder *builder, cn_value *memref);
+// The type of a base whose size is not known.
+cn_type cn_unbounded_type(cn_type element);
+
 // Result dimension i of a memref.transpose is this one of its source.
 cn_i64s cn_memref_transpose_order(cn_arena *arena, const cn_op *op);
 

@@ -209,9 +209,13 @@ cairn_status *cn_rewrite_dispatch(cn_bufferizer *state, cn_op *op) {
   if (!cn_op_attr(kernel, "plan.kernel"))
     return cn_op_error(op, "runs a function that is not marked plan.kernel");
   cn_values results = convert_ins_and_outs(state, op);
-  for (size_t i = 0; i < op->operands.count; i++)
-    CN_TRY(cn_coerce_operand(state, op, i, cn_func_func_function_type(kernel)->inputs.items[i]));
   cn_builder builder = cn_builder_before(op);
+  for (size_t i = 0; i < op->operands.count; i++) {
+    cn_value *operand = cn_operand(op, i);
+    if (operand->type->kind == CN_TYPE_MEMREF && cn_memref_is_dense(state->arena, operand->type))
+      cn_op_set_operand(op, i, cn_build_without_layout(&builder, operand));
+    CN_TRY(cn_coerce_operand(state, op, i, cn_func_func_function_type(kernel)->inputs.items[i]));
+  }
   cn_func_call_build(&builder, CN_NO_TYPES, op->operands, cn_plan_dispatch_kernel(op));
   return cn_replace_with_buffers(
       state, op, cn_values_slice(op->operands, op->operands.count - results.count, results.count));

@@ -24,8 +24,6 @@ typedef struct cn_layout {
 
 // layout.c
 static inline bool cn_is_address(cn_type type) { return !type->layout && cn_type_is_static(type); }
-// The type of a base whose size is not known.
-cn_type cn_unbounded_type(cn_type element);
 cn_value *cn_build_unbounded(cn_builder *builder, cn_value *base);
 cn_mixed_index cn_multiply_mixed(cn_builder *builder, cn_mixed_index a, cn_mixed_index b);
 cn_mixed_index cn_add_mixed(cn_builder *builder, cn_mixed_index a, cn_mixed_index b);
@@ -39,6 +37,9 @@ cn_values cn_descriptor_words(cn_arena *arena, cn_builder *builder, cn_layout la
 cn_value *cn_store_words(cn_builder *builder, cn_values words);
 cn_value *cn_load_word(cn_builder *builder, cn_value *words, size_t position);
 cn_layout cn_load_layout(cn_arena *arena, cn_builder *builder, cn_value *descriptor, cn_type type);
+
+// copies.c. Turns a copy between views that have been resolved into copies of their contiguous runs.
+void cn_expand_copy(cn_op *copy, cn_layout from, cn_layout to);
 
 // entry.c and foreign.c. These come first.
 cairn_status *cn_expand_entry_point(cn_expander *expander, cn_op *function);

@@ -3,8 +3,6 @@
 #include "dialect/rt/ops.h"
 #include "transform/descriptors/descriptors.h"
 
-cn_type cn_unbounded_type(cn_type element) { return cn_memref_type(CN_I64S(1LL << 40), element); }
-
 cn_value *cn_build_unbounded(cn_builder *builder, cn_value *base) {
   cn_type type = cn_unbounded_type(base->type->element);
   cn_mixed_index size = cn_mixed_constant(type->shape.items[0]);
@@ -59,13 +57,8 @@ static cn_layout layout_from_words(cn_arena *arena, cn_value *base, cn_values wo
 }
 
 cn_layout cn_build_layout_query(cn_arena *arena, cn_builder *builder, cn_value *memref) {
-  size_t count = 2 + 2 * memref->type->shape.count;
-  cn_type *types = CN_NEW(arena, cn_type, count);
-  for (size_t i = 0; i < count; i++)
-    types[i] = i ? builder->context->index : cn_memref_type(CN_NO_I64S, memref->type->element);
-  cn_values parts =
-      cn_memref_extract_strided_metadata_build(builder, (cn_types){types, count}, memref)->results;
-  return layout_from_words(arena, parts.items[0], cn_values_slice(parts, 1, count - 1));
+  cn_values parts = cn_build_metadata(builder, memref)->results;
+  return layout_from_words(arena, parts.items[0], cn_values_slice(parts, 1, parts.count - 1));
 }
 
 cn_values cn_descriptor_words(cn_arena *arena, cn_builder *builder, cn_layout layout) {

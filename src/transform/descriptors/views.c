@@ -289,6 +289,9 @@ static cairn_status *resolve(cn_expander *self, cn_op *op) {
     replace_results(op, CN_VALUES(value));
   else if (op->id == CN_MEMREF_EXTRACT_STRIDED_METADATA)
     answer_query(self->arena, &builder, op);
+  else if (op->id == CN_MEMREF_COPY && !cn_operand(op, 0)->type->unranked &&
+           !cn_operand(op, 1)->type->unranked)
+    cn_expand_copy(op, layout_of(self->arena, cn_operand(op, 0)), layout_of(self->arena, cn_operand(op, 1)));
   else if (op->id == CN_MEMREF_DEALLOC || op->id == CN_MEMREF_EXTRACT_ALIGNED_POINTER_AS_INDEX)
     cn_op_set_operand(op, 0, base_of(self->arena, &builder, cn_operand(op, 0)));
   return NULL;

@@ -74,7 +74,7 @@ static void join_tails(analysis *state, cn_values sources, cn_values targets, si
 
 static bool only_lends_size(const cn_op *op, size_t position) {
   if (op->id == CN_MEMREF_DIM) return true;
-  return cn_is_structured(op) && position < op->group_sizes[0] &&
+  return cn_is_structured(op) && position < cn_operand_group(op, 0).count &&
          !cn_argument(cn_op_body(op, 0), position)->uses;
 }
 

@@ -7,6 +7,7 @@
 #include "dialect/cf/ops.h"
 #include "dialect/chlo/ops.h"
 #include "dialect/func/build.h"
+#include "dialect/memref/build.h"
 #include "dialect/tensor/ops.h"
 #include "ir/location.h"
 #include "ir/pass.h"
@@ -123,7 +124,9 @@ static cairn_status *resolve_assertion(cn_refiner *refiner, cn_op *op) {
   cairn_text message = format_message(refiner, op, pattern->data);
   cn_builder builder = cn_builder_before(op);
   cn_i64s holds;
-  if (!cn_use_known(refiner, cn_operand(op, 0), &holds))
+  bool is_decided = cn_use_known(refiner, cn_operand(op, 0), &holds);
+  if (!is_decided && refiner->leaves_assertions) return NULL;
+  if (!is_decided)
     build_assertion(&builder, cn_operand(op, 0), message);
   else if (!holds.items[0])
     return cn_location_error(op->location, CAIRN_INVALID_ARGUMENT, "%s", message.data);
@@ -209,9 +212,22 @@ static cairn_status *refine_block(cn_refiner *refiner, const cn_block *block) {
   return NULL;
 }
 
+// A buffer that does not fit is left for the call to refuse.
+static void bind_buffer(cn_refiner *refiner, cn_value *argument, cn_i64s shape) {
+  cn_type written = argument->type, known = cn_memref_type(shape, written->element);
+  if (known == written || !cn_memref_can_cast(refiner->arena, known, written)) return;
+  cn_builder builder = cn_builder_before(argument->block->first);
+  cn_value *cast = cn_memref_cast_build(&builder, written, argument);
+  cn_replace_uses(argument, cast);
+  cn_op_set_operand(cast->op, 0, argument);
+  argument->type = known;
+}
+
 static cairn_status *bind_argument(cn_refiner *refiner, const cn_op *function, cn_value *argument,
                                    cn_attr fact) {
   cn_type type = argument->type;
+  if (type->kind == CN_TYPE_MEMREF && fact->kind == CN_ATTR_DENSE_ARRAY)
+    bind_buffer(refiner, argument, cn_attr_i64s(fact));
   if (type->kind != CN_TYPE_TENSOR) return NULL;
   bool is_value = fact->kind == CN_ATTR_INTEGER;
   if (!is_value && (fact->kind != CN_ATTR_DENSE_ARRAY || fact->type != type->context->i64))
@@ -284,6 +300,7 @@ static cairn_status *refine_function(const cn_symbol_table *symbols, cn_op *func
   for (size_t i = 0;
        facts && cn_symbol_is_public(function) && i < facts->children.count && i < entry->arguments.count; i++)
     CN_TRY(bind_argument(&refiner, function, cn_argument(entry, i), facts->children.items[i]));
+  refiner.leaves_assertions = !cn_have_static_shapes(entry->arguments);
   if (cn_symbol_is_public(function) && must_settle && uses_dynamism)
     CN_TRY(check_arguments_settled(function));
   CN_TRY(refine_block(&refiner, entry));

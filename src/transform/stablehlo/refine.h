@@ -17,9 +17,10 @@ typedef struct cn_known {
 typedef struct cn_refiner {
   cn_arena *arena;
   const cn_symbol_table *symbols;
-  cn_map known;          // From values.
-  cn_map written_types;  // From the values whose types have been refined.
-  uint64_t sources_used; // The arguments whose values the function now relies on.
+  cn_map known;           // From values.
+  cn_map written_types;   // From the values whose types have been refined.
+  uint64_t sources_used;  // The arguments whose values the function now relies on.
+  bool leaves_assertions; // Those that it cannot decide, for plan-chunk-dynamic to word as the program runs.
 } cn_refiner;
 
 void cn_set_known(cn_refiner *refiner, const cn_value *value, cn_known known);

@@ -52,14 +52,31 @@ static cairn_status *check_kernel(const cn_op *op) {
                   : cn_op_error(op, "is a kernel, so its results must be tensors like its last arguments");
 }
 
-static cairn_status *read_function(cn_arena *arena, cn_op *op, function *out_function) {
+static bool are_static(cn_values values) {
+  for (size_t i = 0; i < values.count; i++)
+    if (cn_is_tensor(values.items[i]) && !cn_type_is_static(values.items[i]->type)) return false;
+  return true;
+}
+
+static bool has_static_shapes(const cn_op *parent) {
+  for (size_t i = 0; i < parent->region_count; i++)
+    CN_EACH_BLOCK(block, &parent->regions[i]) {
+      if (!are_static(block->arguments)) return false;
+      CN_EACH_OP(op, block)
+        if (!are_static(op->results) || !has_static_shapes(op)) return false;
+    }
+  return true;
+}
+
+static cairn_status *read_function(cn_arena *arena, cn_op *op, bool is_static, function *out_function) {
   CN_LIST(int64_t) positions = {0};
   cn_types results = cn_function_results(op);
   for (size_t i = 0; i < results.count; i++)
     if (results.items[i]->kind == CN_TYPE_TENSOR) CN_PUSH(arena, &positions, (int64_t)i);
   *out_function = (function){op, kind_of(op), CN_SPAN(cn_i64s, positions)};
   // rt.donors has the runtime give a donated argument and its result the same memory.
-  cn_op_set_attr(op, "rt.donors", out_function->kind == ENTRY_POINT ? find_donors(arena, op) : NULL);
+  cn_op_set_attr(op, "rt.donors",
+                 out_function->kind == ENTRY_POINT && is_static ? find_donors(arena, op) : NULL);
   return out_function->kind == KERNEL ? check_kernel(op) : NULL;
 }
 
@@ -130,20 +147,26 @@ static cairn_status *bufferize(const cn_pass_run *run, cn_op *root) {
                                   .out_made = &state.were_tensors};
   cn_bufferizer bufferizer = {arena, &options};
   CN_LIST(function) functions = {0};
+  bool is_static = has_static_shapes(root);
   CN_EACH_OP(op, cn_op_body(root, 0)) {
     if (op->id != CN_FUNC_FUNC) continue;
     CN_PUSH(arena, &functions, (function){0});
-    CN_TRY(read_function(arena, op, &functions.items[functions.count - 1]));
+    CN_TRY(read_function(arena, op, is_static, &functions.items[functions.count - 1]));
     CN_TRY(cn_prepare_function(&bufferizer, op));
   }
   CN_TRY(cn_bufferize(arena, root, &options));
-  for (size_t i = 0; i < functions.count; i++) CN_TRY(place_function(&state, &functions.items[i]));
+  for (size_t i = 0; i < functions.count; i++) {
+    const function *each = &functions.items[i];
+    if (is_static || each->kind == KERNEL || !cn_op_body(each->op, 0))
+      CN_TRY(place_function(&state, each));
+    else
+      CN_TRY(cn_free_buffers(&state, cn_symbols_around(&bufferizer, each->op), each->op));
+  }
   return NULL;
 }
 
-const cn_pass cn_plan_bufferize_pass = {
-    .name = "plan-bufferize",
-    .doc =
-        "One-shot bufferization of static shapes, with results computed in their callers' buffers and loops "
-        "that swap buffers instead of copying or allocating.",
-    .run = bufferize};
+const cn_pass cn_plan_bufferize_pass = {.name = "plan-bufferize",
+                                        .doc = "One-shot bufferization. Where shapes are static, results are "
+                                               "computed in their callers' buffers and loops "
+                                               "swap buffers instead of copying or allocating.",
+                                        .run = bufferize};

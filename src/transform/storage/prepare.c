@@ -11,12 +11,10 @@ enum { LARGEST_STORED_SPLAT_BYTES = 256 };
 
 static cairn_status *check_type(const cn_op *op, cn_type type) {
   if (type->kind != CN_TYPE_TENSOR) return NULL;
-  if (!cn_type_is_static(type))
-    return cn_op_unsupported(op, "has a tensor whose shape is not known, which cannot be bufferized");
   cn_type number = type->element->kind == CN_TYPE_COMPLEX ? type->element->element : type->element;
   if (!number->width || number->width > 64)
     return cn_op_unsupported(op, "has a tensor of other things than numbers of up to 64 bits");
-  if (cn_type_bytes(type) > CN_MAX_TENSOR_BYTES)
+  if (cn_type_is_static(type) && cn_type_bytes(type) > CN_MAX_TENSOR_BYTES)
     return cn_op_unsupported(op, "has a tensor of more than %lld bytes", CN_MAX_TENSOR_BYTES);
   return NULL;
 }
@@ -34,7 +32,7 @@ static cairn_status *check_use_of_tensors(cn_bufferizer *state, const cn_op *op)
   const cn_op *callee =
       op->id == CN_FUNC_CALL ? cn_symbol_find(cn_symbols_around(state, op), cn_func_call_callee(op)) : NULL;
   if (callee && (cn_symbol_is_public(callee) || cn_op_attr(callee, "plan.kernel")))
-    return cn_op_unsupported(op, "passes tensors to an entry point or a kernel; recursion is not supported");
+    return cn_op_unsupported(op, "passes tensors to an entry point or a kernel");
   return check_values(op, op->results);
 }
 
@@ -98,7 +96,10 @@ static cn_value *operand_for(preparer *self, cn_op *op, size_t position) {
   cn_value *tensor = cn_operand(op, position);
   if (cn_defined_by(tensor, CN_TENSOR_EMPTY)) {
     if (tensor->op->block != op->block && !(effects_on(self, op, position) & CN_WRITES)) return tensor;
-    if (!cn_has_one_use(tensor)) return build_tensor(op, tensor->type, NULL);
+    if (!cn_has_one_use(tensor)) {
+      cn_builder builder = cn_builder_before(op);
+      return cn_tensor_empty_build(&builder, tensor->type, tensor->op->operands);
+    }
     cn_op_insert(tensor->op, op->block, op);
     return tensor;
   }
@@ -111,7 +112,8 @@ static cn_value *operand_for(preparer *self, cn_op *op, size_t position) {
 
 // A reshape of an empty tensor or of a large splat is one itself.
 static bool absorb_reshape(preparer *self, cn_op *op) {
-  if (!cn_is_reshape(op) || !cn_is_tensor(cn_operand(op, 0))) return false;
+  if (!cn_is_reshape(op) || !cn_is_tensor(cn_operand(op, 0)) || !cn_type_is_static(cn_result(op, 0)->type))
+    return false;
   cn_attr element = large_splat_of(cn_operand(op, 0));
   if (!element && !cn_defined_by(cn_operand(op, 0), CN_TENSOR_EMPTY)) return false;
   cn_builder builder = cn_builder_before(op);
@@ -134,7 +136,8 @@ static bool is_ignored(const cn_op *op, size_t position) {
 static void release_ignored_operands(cn_op *op) {
   for (size_t i = 0; i < op->operands.count; i++) {
     cn_value *operand = cn_operand(op, i);
-    if (cn_is_tensor(operand) && !cn_defined_by(operand, CN_TENSOR_EMPTY) && is_ignored(op, i))
+    if (cn_is_tensor(operand) && cn_type_is_static(operand->type) &&
+        !cn_defined_by(operand, CN_TENSOR_EMPTY) && is_ignored(op, i))
       cn_op_set_operand(op, i, build_tensor(op, operand->type, NULL));
   }
   for (size_t i = 0; i < op->region_count; i++) {

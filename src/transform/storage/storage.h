@@ -7,6 +7,9 @@
 //
 // Loops and branches take storages and give the same ones back, in some order. Where that order depends on
 // the run, the memrefs travel as scf values, and the storages are said to be swapped.
+//
+// A module that has dynamic shapes gets none of that outside its kernels: its buffers are allocated and
+// freed.
 #ifndef CN_STORAGE_H
 #define CN_STORAGE_H
 #include "ir/builder.h"
@@ -81,6 +84,9 @@ cn_storage *cn_take_operand(cn_placer *state, cn_op *user, size_t position);
 // Lets `home` stand in for `storage`, if that was allocated after time `since` and after home's last use.
 bool cn_try_merge(cn_placer *state, cn_storage *storage, cn_storage *home, size_t since);
 void cn_merge(cn_placer *state, cn_storage *storage, cn_storage *home);
+
+// free_form.c. For a function that is not placed.
+cairn_status *cn_free_buffers(cn_placer *state, const cn_symbol_table *symbols, cn_op *function);
 
 // loops.c and branches.c
 cairn_status *cn_place_loop(cn_placer *state, cn_op *op);
