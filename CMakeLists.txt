@@ -92,7 +92,7 @@ if(cmocka_LIBRARY)
   # The runtime again, under ThreadSanitizer. It cannot follow fences, which the pool uses only to avoid a lost wake-up.
   add_library(raced_runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
   target_include_directories(raced_runtime SYSTEM PRIVATE ${xxhash_INCLUDE} ${dlpack_INCLUDE})
-  target_compile_options(raced_runtime PUBLIC -fsanitize=thread -g1 -fno-lto PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+  target_compile_options(raced_runtime PUBLIC -fsanitize=thread -g1 PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
   target_link_libraries(raced_runtime PUBLIC -fsanitize=thread ${cmocka_LIBRARY} ${CMAKE_DL_LIBS} m)
   add_executable(pool_races EXCLUDE_FROM_ALL tests/unit/pool_test.c)
   add_executable(call_races EXCLUDE_FROM_ALL tests/unit/call_races.c)

@@ -19,14 +19,6 @@ foreach(name cpuinfo Zydis Zycore)
   endif()
 endforeach()
 
-# The combined objects must hold machine code, whatever compiler the user links them with.
-if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
-  set(link_time_options ${CMAKE_C_COMPILE_OPTIONS_IPO})
-  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-    list(APPEND link_time_options -flinker-output=nolto-rel)
-  endif()
-endif()
-
 # Defines cairn::NAME and cairn::NAME_static, as libFILE. Both are made of one object in which every name but
 # the API's is local, so that not even the static library can clash with a name of the program that links it.
 function(cairn_library name file description)
@@ -34,7 +26,6 @@ function(cairn_library name file description)
   list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
   add_custom_command(OUTPUT ${object} DEPENDS ${ARGN} COMMENT "Combining lib${file}" COMMAND_EXPAND_LISTS VERBATIM
     COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${object} -Wl,--whole-archive ${archives} -Wl,--no-whole-archive
-            ${link_time_options}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=cairn_* ${object})
   add_custom_target(${name}_object DEPENDS ${object})
 
