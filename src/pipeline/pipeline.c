@@ -8,10 +8,18 @@
 #include "pipeline/passes.h"
 
 // A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING, and a module that
-// is all StableHLO those marked GENERAL. Those marked SCHEDULED run only for a user's script.
-typedef enum condition { ALWAYS, OPTIMIZING, PROFILING, GENERAL, SCHEDULED } condition;
-// is all StableHLO those marked GENERAL and DYNAMIC, unless its shapes are dynamic.
-typedef enum condition { ALWAYS, OPTIMIZING, PROFILING, GENERAL, DYNAMIC, STATIC_ONLY, ANY_SHAPES } condition;
+// is all StableHLO those marked GENERAL and DYNAMIC, unless its shapes are dynamic. Those marked SCHEDULED
+// run only for a user's script.
+typedef enum condition {
+  ALWAYS,
+  OPTIMIZING,
+  PROFILING,
+  GENERAL,
+  SCHEDULED,
+  DYNAMIC,
+  STATIC_ONLY,
+  ANY_SHAPES
+} condition;
 
 static const struct {
   condition condition;
@@ -130,21 +138,16 @@ static void survey_inside(survey *found, const cn_op *parent) {
     }
 }
 
-cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, bool optimize, bool profile) {
-  bool is_scheduled = !module || cn_op_context(module)->transform_library;
-  const bool is_met[] = {[ALWAYS] = true,
-                         [OPTIMIZING] = optimize,
-                         [PROFILING] = profile,
-                         [GENERAL] = is_scheduled || !is_graph(module),
-                         [SCHEDULED] = is_scheduled};
 cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipeline_options options) {
   survey found = {!module, !module};
   if (module) survey_inside(&found, module);
+  bool is_scheduled = !module || cn_op_context(module)->transform_library;
   bool is_dynamic = found.is_dynamic && (found.is_general || !options.needs_static_shapes);
   const bool is_met[] = {[ALWAYS] = true,
                          [OPTIMIZING] = options.optimize,
                          [PROFILING] = options.profile,
-                         [GENERAL] = found.is_general || is_dynamic,
+                         [GENERAL] = found.is_general || is_dynamic || is_scheduled,
+                         [SCHEDULED] = is_scheduled,
                          [DYNAMIC] = is_dynamic,
                          [STATIC_ONLY] = options.needs_static_shapes,
                          [ANY_SHAPES] = !options.needs_static_shapes};
