@@ -244,8 +244,24 @@ static uint64_t colliding_loops(const addressing *address) {
   return loops ? loops | shifted_windows : 0;
 }
 
-// Adds the starts to `indices`, and returns whether that lies in the operand.
-static cn_value *shift_by_starts(const addressing *address, cn_structured_body *body, cn_value **indices) {
+// Of a window that is partly outside, StableHLO updates the rest. XLA drops it all, which JAX's mode "drop"
+// and its gradients count on, so a module that was written for XLA gets that.
+static bool drops_whole_window(const cn_lowering *lowering, const addressing *address, int64_t dimension) {
+  return lowering->is_for_xla && window_size(address, dimension) > 1;
+}
+
+// Null if it is known to.
+static cn_value *window_fits(const addressing *address, cn_builder *builder, int64_t dimension,
+                             cn_value *start) {
+  cn_range wanted = {0, address->operand_shape.items[dimension] - window_size(address, dimension) + 1};
+  int64_t constant;
+  if (cn_constant_integer(start, &constant) && constant >= 0 && constant < wanted.end) return NULL;
+  return cn_emit_within(builder, start, (cn_range){INT64_MIN, INT64_MAX}, wanted);
+}
+
+// Adds the starts to `indices`, and returns whether the update is made there.
+static cn_value *shift_by_starts(const cn_lowering *lowering, const addressing *address,
+                                 cn_structured_body *body, cn_value **indices) {
   cn_builder *builder = &body->builder;
   cn_value *inside = NULL;
   for (size_t i = 0; i < address->numbers.index_map.count; i++) {
@@ -258,7 +274,9 @@ static cn_value *shift_by_starts(const addressing *address, cn_structured_body *
       known = (cn_range){constant, constant + window_size(address, dimension)};
     indices[dimension] = cn_index_sum(builder, indices[dimension], start);
     inside = cn_emit_both(builder, inside,
-                          cn_emit_within(builder, indices[dimension], known, (cn_range){0, size}));
+                          drops_whole_window(lowering, address, dimension)
+                              ? window_fits(address, builder, dimension, start)
+                              : cn_emit_within(builder, indices[dimension], known, (cn_range){0, size}));
   }
   return inside;
 }
@@ -293,6 +311,10 @@ static cn_value *scatter_anew(cn_lowering *lowering, const cn_op *op, const addr
     window.starts[i] = place < 0 ? position
                                  : to_index(builder, cn_folded(builder, cn_read(builder, indices, &position)),
                                             address->are_indices_unsigned);
+    if (place < 0 || !drops_whole_window(lowering, address, (int64_t)i)) continue;
+    window.starts[i] =
+        cn_emit_choice(builder, window_fits(address, builder, (int64_t)i, window.starts[i]), window.starts[i],
+                       cn_build_index(builder, address->operand_shape.items[i]));
   }
   if (!is_better_anew(&window)) return NULL;
   window.update = cn_reshaped(lowering, update, (cn_i64s){sizes, rank});
@@ -326,7 +348,7 @@ cn_values cn_lower_scatter(cn_lowering *lowering, const cn_op *op) {
                          .maps = inputs.maps.items};
   cn_structured_body body = cn_structured_build(&lowering->builder, &sweep);
   cn_value **indices = operand_offsets(lowering, &address, &body);
-  cn_value *inside = shift_by_starts(&address, &body, indices);
+  cn_value *inside = shift_by_starts(lowering, &address, &body, indices);
   cn_if branch = cn_branch_begin(&body.builder, inside, cn_types_of(lowering->arena, body.outputs));
   cn_values written = update_elements(lowering, &branch.then_body, op, body.outputs,
                                       cn_values_slice(body.inputs, first_update, count), indices);

@@ -95,8 +95,12 @@ cn_pair cn_pair_tanh(const cn_formula *f, cn_pair z) {
   // Far from the imaginary axis the squares would overflow, and the cosine no longer counts.
   cn_value *size = absolute(f, z.real);
   cn_value *decay = times(f, cn_math_exp_build(f->builder, negate(f, size)), 2);
-  cn_pair far = {with_sign_of(f, number(f, 1), z.real)};
-  far.imaginary = multiply(f, multiply(f, wave, decay), decay);
+  cn_pair far = {with_sign_of(f, number(f, 1), z.real), multiply(f, multiply(f, wave, decay), decay)};
+  // As in C, an angle that is not finite spoils both parts, unless the real part is infinite.
+  cn_pair limit = {far.real, with_sign_of(f, number(f, 0), z.imaginary)};
+  cn_pair without_angle = cn_pair_choose(f, is_exactly(f, size, INFINITY), limit, (cn_pair){wave, wave});
+  far = cn_pair_choose(f, cn_arith_cmpf_build(f->builder, wave, wave, CN_ARITH_CMPF_PREDICATE_UNO),
+                       without_angle, far);
   return cn_pair_choose(f, above(f, size, overflow_point(f) / 4), far, near);
 }
 

@@ -139,3 +139,11 @@ def test_tensors_through_loops_products_and_updates(run):
         expected = expected @ matrix
         expected[i] = 0.5 - 2j
     np.testing.assert_array_equal(run(program, matrix, np.int32(3)), [expected, matrix])
+
+
+def test_tangents_of_infinities(run):
+    z = joined(*all_pairs(np.array([2, -300, np.inf, -np.inf], np.float32)))
+    outputs = [("complex<f32>", f"%r = complex.{name} %a : complex<f32>") for name in ("tan", "tanh")]
+    results = run(elementwise(z.size, ["complex<f32>"], outputs), z)
+    for actual, expected in zip(results, (np.tan(z), np.tanh(z)), strict=True):
+        np.testing.assert_allclose(actual.view(np.float32), expected.view(np.float32), rtol=1e-6)

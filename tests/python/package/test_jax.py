@@ -54,6 +54,18 @@ def test_agrees_with_xla(function):
         np.testing.assert_allclose(result, want, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("starts", [[-1], [4997], [4998], [-2, 7, 4999]])
+def test_a_window_that_is_partly_outside_is_dropped(starts):
+    def add(starts):
+        numbers = jax.lax.ScatterDimensionNumbers((1,), (), (0,))
+        return jax.lax.scatter_add(jnp.zeros(5000), starts[:, None], jnp.ones((len(starts), 3)), numbers, mode="drop")
+
+    expected, starts = np.zeros(5000), np.array(starts)
+    for start in starts[(starts >= 0) & (starts <= 4997)]:
+        expected[start : start + 3] += 1
+    np.testing.assert_array_equal([jax.jit(add)(starts), jax.jit(lambda: add(starts))()], [expected] * 2)
+
+
 def test_float64():
     with jax.enable_x64():
         assert (jnp.array(1.0) + 2.0**-50).item() == 1 + 2.0**-50
