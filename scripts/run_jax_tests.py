@@ -29,6 +29,11 @@ def read_log(path: pathlib.Path) -> dict[str, str]:
     return {record["case"]: record["outcome"] for record in map(json.loads, lines)}
 
 
+def name_of(case: unittest.TestCase) -> str:
+    """The parameters that may follow a name hold addresses, which differ from run to run."""
+    return case.id().partition(" (")[0]
+
+
 def cases_in(suite: Any) -> Iterator[unittest.TestCase]:
     for item in suite:
         yield from cases_in(item) if isinstance(item, unittest.TestSuite) else [item]
@@ -39,12 +44,12 @@ def remaining_cases(options: argparse.Namespace) -> list[unittest.TestCase]:
     modules = [importlib.import_module(file.stem) for file in options.files]
     done = read_log(options.log)
     cases = [
-        case for case in cases_in(map(unittest.TestLoader().loadTestsFromModule, modules)) if case.id() not in done
+        case for case in cases_in(map(unittest.TestLoader().loadTestsFromModule, modules)) if name_of(case) not in done
     ]
     if options.failures_of:
         outcomes = read_log(options.failures_of)
-        cases = [case for case in cases if outcomes.get(case.id(), "passed") != "passed"]
-    return sorted(cases, key=lambda case: zlib.crc32(case.id().encode()))
+        cases = [case for case in cases if outcomes.get(name_of(case), "passed") != "passed"]
+    return sorted(cases, key=lambda case: zlib.crc32(name_of(case).encode()))
 
 
 def run_cases(options: argparse.Namespace) -> None:
@@ -56,13 +61,13 @@ def run_cases(options: argparse.Namespace) -> None:
     with options.log.open("a") as log:
         for position, case in enumerate(remaining_cases(options), 1):
             # The last line about a case counts.
-            print(json.dumps({"case": case.id(), "outcome": "crashed"}), file=log, flush=True)
+            print(json.dumps({"case": name_of(case), "outcome": "crashed"}), file=log, flush=True)
             signal.alarm(SECONDS_FOR_A_CASE)
             result = unittest.TestSuite([case]).run(unittest.TestResult())
             problems = [text for _, text in result.errors + result.failures]
             outcome = "failed" if problems else "skipped" if result.skipped else "passed"
             problems += [reason for _, reason in result.skipped]
-            print(json.dumps({"case": case.id(), "outcome": outcome, "problems": problems}), file=log, flush=True)
+            print(json.dumps({"case": name_of(case), "outcome": outcome, "problems": problems}), file=log, flush=True)
             if position % CASES_BETWEEN_CLEANINGS == 0:
                 jax.clear_caches()
 
