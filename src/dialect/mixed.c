@@ -197,3 +197,42 @@ cn_i64s cn_slice_kept_dimensions(cn_arena *arena, const cn_op *op) {
   bool is_insertion = op->def->operands.count > 1 + SLICE_LISTS;
   return kept_by_tensor(arena, sizes, (is_insertion ? cn_operand(op, 0) : cn_result(op, 0))->type->shape);
 }
+
+// A size as far back as it can be traced without building: a constant, a value, or a dimension of a tensor.
+typedef struct traced_size {
+  cn_mixed_index index;
+  const cn_value *tensor; // If not null, `index` is the dimension.
+} traced_size;
+
+static traced_size trace_dimension(cn_arena *arena, const cn_value *tensor, size_t dimension);
+
+static traced_size trace_size(cn_arena *arena, cn_mixed_index size) {
+  const cn_op *dim = size.value ? cn_defined_by(size.value, CN_TENSOR_DIM) : NULL;
+  int64_t dimension = 0;
+  if (!dim || !cn_constant_integer(cn_operand(dim, 1), &dimension) ||
+      (uint64_t)dimension >= cn_operand(dim, 0)->type->shape.count)
+    return (traced_size){size};
+  return trace_dimension(arena, cn_operand(dim, 0), (size_t)dimension);
+}
+
+static traced_size trace_dimension(cn_arena *arena, const cn_value *tensor, size_t dimension) {
+  cn_i64s shape = tensor->type->shape;
+  if (shape.items[dimension] != CN_DYNAMIC) return (traced_size){cn_mixed_constant(shape.items[dimension])};
+  if (cn_defined_by(tensor, CN_TENSOR_EMPTY))
+    return trace_size(arena, cn_mixed_join(arena, shape, tensor->op->operands).items[dimension]);
+  if (cn_defined_by(tensor, CN_TENSOR_EXTRACT_SLICE))
+    return trace_size(arena, cn_slice_of(arena, tensor->op)
+                                 .sizes.items[cn_slice_kept_dimensions(arena, tensor->op).items[dimension]]);
+  return (traced_size){cn_mixed_constant((int64_t)dimension), tensor};
+}
+
+bool cn_slice_is_whole(cn_arena *arena, const cn_op *op) {
+  const cn_value *whole = cn_operand(op, op->id != CN_TENSOR_EXTRACT_SLICE);
+  cn_slice slice = cn_slice_of(arena, op);
+  for (size_t i = 0; i < slice.sizes.count; i++) {
+    traced_size taken = trace_size(arena, slice.sizes.items[i]), all = trace_dimension(arena, whole, i);
+    if (taken.tensor != all.tensor || !cn_mixed_equal(taken.index, all.index)) return false;
+    if (!cn_mixed_is(slice.strides.items[i], 1) && !cn_mixed_is(slice.sizes.items[i], 1)) return false;
+  }
+  return true;
+}

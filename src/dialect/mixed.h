@@ -61,6 +61,8 @@ cn_op *cn_build_slice_op(cn_builder *builder, const cn_op_def *def, cn_type type
                          cn_slice slice);
 // The dimensions of the whole that the part of one of those ops keeps. It may drop those of size 1.
 cn_i64s cn_slice_kept_dimensions(cn_arena *arena, const cn_op *op);
-// The same from shapes alone, keeping the earliest. False if `part` is not `sizes` less some 1s.
+// Whether a slice op of tensors surely takes in all of its whole, in order.
+bool cn_slice_is_whole(cn_arena *arena, const cn_op *op);
+// The kept dimensions from shapes alone, the earliest first. False if `part` is not `sizes` less some 1s.
 bool cn_match_reduced_shape(cn_arena *arena, cn_i64s sizes, cn_i64s part, cn_i64s *out_kept);
 #endif

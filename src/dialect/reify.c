@@ -21,6 +21,27 @@ cn_mixed_index cn_build_mixed_product(cn_builder *builder, cn_mixed_indices fact
   return combine(builder, CN_AFFINE_MULTIPLY, factors);
 }
 
+cn_slice cn_build_nested_slice(cn_builder *builder, const cn_op *outer, cn_slice inner) {
+  cn_context *context = builder->context;
+  cn_slice whole = cn_slice_of(context->arena, outer);
+  cn_i64s kept = cn_slice_kept_dimensions(context->arena, outer);
+  size_t rank = whole.sizes.count;
+  cn_mixed_index *offsets = cn_arena_copy(context->arena, whole.offsets.items, rank, sizeof *offsets);
+  cn_mixed_index *sizes = cn_arena_copy(context->arena, whole.sizes.items, rank, sizeof *sizes);
+  cn_mixed_index *strides = cn_arena_copy(context->arena, whole.strides.items, rank, sizeof *strides);
+  cn_attr scaled = cn_affine_multiply(cn_affine_symbol(context, 0), cn_affine_symbol(context, 1));
+  cn_attr map = cn_affine_map(context, 0, 3, CN_ATTRS(cn_affine_add(scaled, cn_affine_symbol(context, 2))));
+  for (size_t i = 0; i < kept.count; i++) {
+    int64_t axis = kept.items[i];
+    sizes[axis] = inner.sizes.items[i];
+    offsets[axis] = cn_build_affine_apply(
+        builder, map, (cn_mixed_index[]){inner.offsets.items[i], strides[axis], offsets[axis]});
+    strides[axis] = cn_build_mixed_product(
+        builder, (cn_mixed_indices){(cn_mixed_index[]){inner.strides.items[i], strides[axis]}, 2});
+  }
+  return (cn_slice){{offsets, rank}, {sizes, rank}, {strides, rank}};
+}
+
 static cn_mixed_index size_of_pad(cn_builder *builder, const cn_op *op, size_t dimension) {
   cn_arena *arena = builder->context->arena;
   cn_mixed_index terms[] = {cn_build_size(builder, cn_operand(op, 0), dimension),

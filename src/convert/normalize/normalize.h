@@ -9,6 +9,8 @@
 cn_value *cn_normalize_tensor_op(cn_lowering *lowering, const cn_op *op);
 // softmax.c. Takes any shapes, and memrefs too, for which it returns the output.
 cn_value *cn_decompose_softmax(cn_lowering *lowering, const cn_op *op);
+// packing.c. Replaces a linalg.pack or a linalg.unpack, of any shapes.
+cn_op *cn_packing_as_generate(cn_lowering *lowering, cn_op *op);
 // generics.c. May replace the op.
 void cn_normalize_generic(cn_lowering *lowering, cn_op *op);
 #endif

@@ -2,6 +2,7 @@
 #include "ir/pass.h"
 #include "convert/normalize/normalize.h"
 #include "dialect/func/build.h"
+#include "dialect/linalg/pack.h"
 #include "dialect/memref/ops.h"
 
 // Only the runtime calls an entry point, so its results may be as static as they are known to be.
@@ -19,6 +20,7 @@ static void settle_results(cn_arena *arena, cn_op *terminator) {
 
 static void normalize(cn_lowering *lowering, cn_op *op) {
   if (op->id == CN_FUNC_RETURN) settle_results(lowering->arena, op);
+  if (cn_is_packing(op)) op = cn_packing_as_generate(lowering, op);
   if (cn_is_named(op) || op->id == CN_LINALG_GENERIC) {
     cn_normalize_generic(lowering, cn_generalize(op));
     return;

@@ -156,24 +156,11 @@ cairn_status *cn_consume_operands(cn_script *script, const cn_op *step) {
 
 // ---- Tracking
 
-// Whether a slice is all of the whole, less some dimensions of size one.
-static bool is_whole_slice(const cn_op *op, cn_value *whole) {
-  cn_slice slice = cn_slice_of(&cn_op_context(op)->scratch, op);
-  for (size_t i = 0; i < slice.sizes.count; i++) {
-    const cn_value *size = slice.sizes.items[i].value;
-    const cn_op *dim = size ? cn_defined_by(size, CN_TENSOR_DIM) : NULL;
-    bool is_own_size =
-        dim && cn_operand(dim, 0) == whole && cn_mixed_is(cn_mixed_of(cn_operand(dim, 1)), (int64_t)i);
-    if (!is_own_size && !cn_mixed_is(slice.sizes.items[i], whole->type->shape.items[i])) return false;
-  }
-  return true;
-}
-
 // Whether an op's first operand is its result under another type.
 static bool is_cast(const cn_op *op) {
   switch (op->id) {
-  case CN_TENSOR_EXTRACT_SLICE: return is_whole_slice(op, cn_tensor_extract_slice_source(op));
-  case CN_TENSOR_INSERT_SLICE: return is_whole_slice(op, cn_tensor_insert_slice_dest(op));
+  case CN_TENSOR_EXTRACT_SLICE:
+  case CN_TENSOR_INSERT_SLICE: return cn_slice_is_whole(&cn_op_context(op)->scratch, op);
   case CN_BUILTIN_UNREALIZED_CONVERSION_CAST:
   case CN_MEMREF_CAST:
   case CN_TENSOR_CAST:

@@ -224,8 +224,8 @@ bool cn_accesses_elementwise(cn_arena *arena, const cn_op *op, size_t read, size
 }
 
 bool cn_repeats_regions(const cn_op *op) {
-  return op->id != CN_SCF_IF && op->id != CN_SCF_INDEX_SWITCH && op->id != CN_SCF_FORALL_IN_PARALLEL &&
-         op->id != CN_VECTOR_MASK && !cn_op_has_trait(op, CN_ISOLATED);
+  return op->id != CN_SCF_IF && op->id != CN_SCF_INDEX_SWITCH && op->id != CN_SCF_EXECUTE_REGION &&
+         op->id != CN_SCF_FORALL_IN_PARALLEL && op->id != CN_VECTOR_MASK && !cn_op_has_trait(op, CN_ISOLATED);
 }
 
 bool cn_runs_regions_at_once(const cn_op *op) { return op->id == CN_SCF_PARALLEL || op->id == CN_SCF_FORALL; }
@@ -289,6 +289,7 @@ static const cn_behaviour behaviours[] = {
     {CN_TENSOR_PARALLEL_INSERT_SLICE, 0, use_of_insertion, cn_rewrite_insert_slice},
     {CN_SCF_IF, 0, NULL, cn_rewrite_branches},
     {CN_SCF_INDEX_SWITCH, 0, NULL, cn_rewrite_branches},
+    {CN_SCF_EXECUTE_REGION, 0, NULL, cn_rewrite_branches},
     {CN_SCF_YIELD, 0, use_of_yield, cn_rewrite_operands},
     {CN_SCF_CONDITION, 0, use_of_yield, cn_rewrite_operands},
     {CN_CF_BR, 0, use_of_branch, cn_rewrite_operands},

@@ -39,7 +39,7 @@ static bool is_read_again_after(const cn_access *read, const cn_site *write) {
   return false;
 }
 
-static bool keeps_places(const cn_access *source, const cn_tensor *alias) {
+bool cn_keeps_places(const cn_access *source, const cn_tensor *alias) {
   return !(source->use.effects & CN_PARTLY) && alias->site &&
          (source->tensor->value->type == alias->value->type || alias->site->op->id == CN_TENSOR_CAST);
 }
@@ -70,7 +70,7 @@ static bool descends_from(cn_tensor_graph *graph, cn_tensor *tensor, const cn_te
     if (tensor == ancestor) return true;
     if (tensor->value->number < ancestor->value->number) continue;
     for (size_t i = 0; i < tensor->sources.count; i++)
-      if (keeps_places(tensor->sources.items[i], tensor)) reach(&self, tensor->sources.items[i]->tensor);
+      if (cn_keeps_places(tensor->sources.items[i], tensor)) reach(&self, tensor->sources.items[i]->tensor);
   }
   return false;
 }

@@ -17,22 +17,12 @@ static void add_tensors(cn_tensor_graph *graph, cn_values values, cn_site *site,
   }
 }
 
-static bool has_backward_branch(cn_arena *arena, const cn_region *region) {
-  cn_map seen = {0};
-  CN_EACH_BLOCK(block, region) {
-    cn_map_put(arena, &seen, block, block);
-    for (size_t i = 0; block->last && i < block->last->successor_count; i++)
-      if (cn_map_get(&seen, block->last->successors[i])) return true;
-  }
-  return false;
-}
-
 static void add_site(cn_tensor_graph *graph, cn_op *op, cn_block_scope *scope, cn_site_list *in_order);
 
 static void add_region(cn_tensor_graph *graph, cn_site *site, const cn_region *region,
                        cn_site_list *in_order) {
   bool has_blocks = region->first != region->last;
-  bool has_cycle = has_blocks && has_backward_branch(graph->arena, region);
+  bool has_cycle = has_blocks && cn_has_cycle(graph->arena, region);
   if (has_blocks) cn_dominance_add(&graph->dominance, region);
   const cn_site *parallel_loop = site->scope ? site->scope->parallel_loop : NULL;
   CN_EACH_BLOCK(block, region) {

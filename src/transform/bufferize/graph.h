@@ -102,6 +102,9 @@ cn_site_list cn_decision_order(const cn_tensor_graph *graph);
 // Whether `write`, in place, could change what `read` sees, were their tensors in one buffer.
 bool cn_accesses_conflict(cn_tensor_graph *graph, const cn_access *read, const cn_access *write);
 
+// Whether each element of `alias` lies where that element of the operand does.
+bool cn_keeps_places(const cn_access *source, const cn_tensor *alias);
+
 // decide.c
 cairn_status *cn_decide_in_place(cn_tensor_graph *graph, bool copies_before_writes);
 cn_tensor *cn_alias_leader(cn_tensor *tensor);
