@@ -2,6 +2,7 @@
 #include "pipeline/compiler.h"
 #include "dialect/all.h"
 #include "dialect/func/ops.h"
+#include "dialect/llvm/ops.h"
 #include "ir/module.h"
 #include "ir/symbol_table.h"
 #include "ir/verify.h"
@@ -61,7 +62,9 @@ static void end_pass(void *data, const cn_pass *pass, cn_op *root, double second
   end_stage(job, pass->name);
 }
 
-static bool is_defined_function(const cn_op *op) { return op->id == CN_FUNC_FUNC && cn_op_body(op, 0); }
+static bool is_defined_function(const cn_op *op) {
+  return (op->id == CN_FUNC_FUNC || op->id == CN_LLVM_FUNC) && cn_op_body(op, 0);
+}
 
 // Public functions are the entry points, so making the others private spares compiling them.
 static void select_entry(cn_op *module, const char *name) {

@@ -29,6 +29,7 @@ static const struct {
     {GENERAL, {&cn_transform_drop_scripts_pass}},
     {ALWAYS, {&cn_interpreter_expand_run_parallel_pass}},
     {GENERAL, {&cn_convert_executor_to_arith_pass}},
+    {GENERAL, {&cn_convert_llvm_to_core_pass}},
     {ALWAYS, {&cn_sdy_drop_shardings_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
     {ALWAYS, {&cn_inline_pass}},
@@ -47,6 +48,7 @@ static const struct {
     {GENERAL, {&cn_convert_elementwise_to_linalg_pass}},
     {GENERAL, {&cn_canonicalize_pass}},
     {GENERAL, {&cn_lower_affine_pass}},
+    {GENERAL, {&cn_convert_rare_ops_pass}},
     {GENERAL, {&cn_linalg_normalize_pass}},
     {DYNAMIC, {&cn_plan_chunk_dynamic_pass}},
     {DYNAMIC, {&cn_linalg_normalize_pass}},
@@ -80,11 +82,9 @@ static const struct {
 
     // Buffers.
     {ALWAYS, {&cn_plan_bufferize_pass}},
-    {ALWAYS, {&cn_one_shot_bufferize_pass}},
     {SCHEDULED, {&cn_plan_link_schedules_pass}},
     {GENERAL, {&cn_scf_forall_to_parallel_pass, "count-tasks"}},
     {GENERAL, {&cn_vector_legalize_pass}},
-    {GENERAL, {&cn_scf_forall_to_parallel_pass}},
     {GENERAL, {&cn_lower_affine_pass}},
     {GENERAL, {&cn_rt_expand_memrefs_pass}},
     {GENERAL, {&cn_plan_heap_pass}},

@@ -21,6 +21,8 @@ typedef struct cn_conversion_patterns {
   const cn_conversion_pattern *items;
   size_t count;
 } cn_conversion_patterns;
+// The op of arith or math that becomes just this one, or zero.
+cn_op_id cn_llvm_twin(cn_op_id id);
 extern const cn_conversion_patterns cn_arith_to_llvm, cn_math_to_llvm, cn_index_to_llvm, cn_ub_to_llvm,
     cn_complex_to_llvm, cn_func_to_llvm, cn_cf_to_llvm, cn_memref_to_llvm, cn_vector_to_llvm;
 

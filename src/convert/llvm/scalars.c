@@ -439,3 +439,12 @@ static const cn_conversion_pattern complex_patterns[] = {
     {CN_COMPLEX_MUL, lower_complex_binary},
     {CN_COMPLEX_DIV, lower_complex_binary}};
 const cn_conversion_patterns cn_complex_to_llvm = {complex_patterns, CN_COUNT(complex_patterns)};
+
+cn_op_id cn_llvm_twin(cn_op_id id) {
+  const cn_conversion_patterns tables[] = {cn_arith_to_llvm, cn_math_to_llvm};
+  for (size_t i = 0; i < CN_COUNT(tables); i++)
+    for (size_t j = 0; j < tables[i].count; j++)
+      if (tables[i].items[j].apply == lower_same && tables[i].items[j].makes[0] == id)
+        return tables[i].items[j].root;
+  return 0;
+}

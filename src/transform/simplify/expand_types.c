@@ -1,7 +1,7 @@
 #include "transform/simplify/expand_types.h"
 #include "dialect/arith/ops.h"
 #include "dialect/builtin/ops.h"
-#include "dialect/cf/ops.h"
+#include "dialect/cf/branch.h"
 #include "dialect/func/build.h"
 #include "dialect/scf/ops.h"
 
@@ -80,10 +80,6 @@ static void expand_op(cn_type_expansion *self, cn_op *op) {
   cn_op_state state = cn_op_state_of(self->arena, op);
   state.operands = split_all(self, &builder, op->operands);
   state.result_types = part_types(self, state.result_types);
-  uint32_t *group_sizes = CN_NEW(self->arena, uint32_t, op->def->operands.count);
-  for (size_t i = 0; op->group_sizes && i < op->def->operands.count; i++)
-    group_sizes[i] = (uint32_t)part_types(self, cn_types_of(self->arena, cn_operand_group(op, i))).count;
-  if (op->group_sizes) state.group_sizes = group_sizes;
   cn_op *expanded = cn_build(&builder, state);
   if (op->id == CN_FUNC_CALL) {
     cn_op_set_attr(expanded, "arg_attrs", NULL);
@@ -91,6 +87,15 @@ static void expand_op(cn_type_expansion *self, cn_op *op) {
   }
   for (size_t i = 0; i < op->region_count; i++) cn_region_take(&expanded->regions[i], &op->regions[i]);
   replace_by_parts(self, &builder, op->results, expanded->results);
+  cn_op_erase(op);
+}
+
+static void expand_branch(cn_type_expansion *self, cn_op *op) {
+  cn_builder builder = cn_builder_before(op);
+  cn_edge *edges = cn_branch_edges(self->arena, op);
+  for (size_t i = 0; i < op->successor_count; i++)
+    edges[i].values = split_all(self, &builder, edges[i].values);
+  cn_build_branch_like(&builder, op, op->def, op->id == CN_CF_BR ? NULL : cn_operand(op, 0), edges);
   cn_op_erase(op);
 }
 
@@ -112,6 +117,6 @@ void cn_expand_types(cn_type_expansion *expansion, cn_op *root) {
     if (op->id == CN_FUNC_FUNC && cn_op_body(op, 0))
       cn_function_update_type(op, part_types(expansion, cn_function_results(op)));
     else if (has_whole(expansion, op->operands) || has_whole(expansion, op->results))
-      expand_op(expansion, op);
+      (cn_is_branch(op) ? expand_branch : expand_op)(expansion, op);
   }
 }
