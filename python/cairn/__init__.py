@@ -35,7 +35,7 @@ def _as_array(value: Any, wanted: TensorType, position: int) -> Array:
         array = np.from_dlpack(value)
     else:
         array = np.asarray(value)
-    if array.shape != wanted.shape or array.dtype != wanted.dtype:
+    if not wanted.admits(array):
         raise TypeError(f"argument {position} must be {wanted}, but is {TensorType(array.shape, array.dtype)}")
     return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
 
@@ -68,13 +68,15 @@ class Function:
         arrays = [_as_array(value, self.arguments[i], i) for i, value in enumerate(arguments)]
         for i, array in enumerate(arrays):
             inputs[i].data = array.ctypes.data
+            if self.arguments[i].is_dynamic:
+                inputs[i].type.shape = (ctypes.c_int64 * array.ndim)(*array.shape)
         outputs = type(self._results).from_buffer_copy(self._results)
-        results = []
-        for i, result_type in enumerate(self.results):
-            array, outputs[i].data = _arrays.allocate(result_type)
-            results.append(array)
-        _native.call(self._session, self._entry, inputs, len(inputs), outputs, len(outputs))
-        return tuple(results)
+        results = [_arrays.prepare(outputs[i], wanted) for i, wanted in enumerate(self.results)]
+        try:
+            _native.call(self._session, self._entry, inputs, len(inputs), outputs, len(outputs))
+        finally:  # A failed call may have allocated some.
+            finished = tuple(_arrays.adopt(outputs[i]) if array is None else array for i, array in enumerate(results))
+        return finished
 
 
 def _make_linker(custom_calls: Mapping[str, CustomCall] | None) -> _native.Linker:
@@ -103,12 +105,9 @@ def compile(
     """
     data = source.encode() if isinstance(source, str) else source
     name = None if entry is None else entry.encode()
-    options = _native.CompileOptions(
-        file_name.encode(), not optimize, entry=name or b"main", linker=_make_linker(custom_calls)
-    )
     text = _native.Text(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data))
     program = ctypes.c_void_p()
-    _native.compile_program(text, options, program)
+    _native.compile_program(text, file_name.encode(), name or b"main", optimize, _make_linker(custom_calls), program)
     return Function(program, name, session)
 
 

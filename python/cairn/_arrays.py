@@ -1,5 +1,6 @@
 """Cairn's tensors as NumPy arrays."""
 
+import ctypes
 import functools
 import math
 from dataclasses import dataclass
@@ -30,21 +31,31 @@ def _dtype_of(element: int) -> np.dtype[Any]:
 
 @dataclass(frozen=True)
 class TensorType:
-    """The shape and the element type of an argument or a result."""
+    """The shape and the element type of an argument or a result. None is a size that each call decides."""
 
-    shape: tuple[int, ...]
+    shape: tuple[Any, ...]
     dtype: np.dtype[Any]
 
-    @property
+    @functools.cached_property
+    def is_dynamic(self) -> bool:
+        return None in self.shape
+
+    @functools.cached_property
     def nbytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
+        return int(math.prod(self.shape)) * self.dtype.itemsize
+
+    def admits(self, array: Array) -> bool:
+        if array.dtype != self.dtype or array.ndim != len(self.shape):
+            return False
+        return array.shape == self.shape or all(a in (None, b) for a, b in zip(self.shape, array.shape, strict=True))
 
     def __str__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"
 
 
 def type_of(native: _native.Type) -> TensorType:
-    return TensorType(tuple(native.shape[: native.rank]), _dtype_of(native.element))
+    shape = tuple(None if size == _native.DYNAMIC else size for size in native.shape[: native.rank])
+    return TensorType(shape, _dtype_of(native.element))
 
 
 def types_of(signature: _native.Signature) -> tuple[tuple[TensorType, ...], tuple[TensorType, ...]]:
@@ -75,9 +86,18 @@ def view(address: int, tensor_type: TensorType) -> Array:
     return _Borrowed(address, tensor_type.nbytes).as_array(tensor_type)
 
 
-def allocate(tensor_type: TensorType) -> tuple[Array, int]:
-    """An array in aligned, recycled memory, and its address."""
-    address = _native.allocate(tensor_type.nbytes)
+def prepare(result: _native.Tensor, wanted: TensorType) -> Array | None:
+    """Gives a result aligned, recycled memory; or, if the call decides its sizes, a place to write them."""
+    if wanted.is_dynamic:
+        result.type.shape = (ctypes.c_int64 * len(wanted.shape))(*result.type.shape[: len(wanted.shape)])
+        return None
+    address = result.data = _native.allocate(wanted.nbytes)
     if not address:
-        raise MemoryError(f"out of memory: an array needs {tensor_type.nbytes} bytes")
-    return _Owned(address, tensor_type.nbytes).as_array(tensor_type), address
+        raise MemoryError(f"out of memory: an array needs {wanted.nbytes} bytes")
+    return _Owned(address, wanted.nbytes).as_array(wanted)
+
+
+def adopt(result: _native.Tensor) -> Any:
+    """The array that a call made for a result of dynamic size, or None if it failed before that."""
+    made = type_of(result.type)
+    return _Owned(result.data, made.nbytes).as_array(made) if result.data else None

@@ -162,6 +162,7 @@ def _enable_analyses() -> None:
     """Cairn makes no HLO, so a compiled function shows the text and the costs of the module that it came from."""
     from jax._src import stages
     from jax._src.interpreters import pxla
+    from jax._src.layout import Layout
 
     def is_ours(lowering: Any) -> bool:
         return isinstance(lowering, pxla.MeshComputation) and lowering.compile_args["backend"].platform == PLATFORM
@@ -180,6 +181,8 @@ def _enable_analyses() -> None:
             module = copy.copy(lowered._lowering)
             module._executable = None  # A cycle would delay the freeing of the program.
             compiled._executable.as_text, compiled._executable.cost_analysis = module.as_text, module.cost_analysis
+            row_major = [Layout(tuple(range(getattr(aval, "ndim", 0))), ()) for aval in compiled._executable.out_avals]
+            compiled._executable._xla_out_layouts = row_major
         return compiled
 
 

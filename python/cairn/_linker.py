@@ -22,17 +22,22 @@ def _report_exception() -> int:
     return int(_native.status_create(_native.FAILED, traceback.format_exc().encode(errors="replace")))
 
 
+def _view(tensor: _native.Tensor, declared: _arrays.TensorType) -> _arrays.Array:
+    return _arrays.view(tensor.data, _arrays.type_of(tensor.type) if declared.is_dynamic else declared)
+
+
 def _call(number: int, arguments: Any, results: Any) -> None:
     function, argument_types, result_types = _sites[number]
     # These are copies, as the function may keep them and the program reuses its memory.
-    values = function(*(_arrays.view(arguments[i].data, each).copy() for i, each in enumerate(argument_types)))
+    values = function(*(_view(arguments[i], each).copy() for i, each in enumerate(argument_types)))
     if len(values) != len(result_types):
         raise ValueError(f"the function must return {len(result_types)} arrays, not {len(values)}")
-    for i, (value, wanted) in enumerate(zip(map(np.asarray, values), result_types, strict=True)):
-        given = _arrays.TensorType(value.shape, value.dtype)
+    for i, value in enumerate(map(np.asarray, values)):
+        result = _view(results[i], result_types[i])
+        given, wanted = (_arrays.TensorType(array.shape, array.dtype) for array in (value, result))
         if given != wanted:
             raise TypeError(f"result {i} must be {wanted}, but is {given}")
-        _arrays.view(results[i].data, wanted)[...] = value
+        result[...] = value
 
 
 @_native.Run

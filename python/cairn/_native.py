@@ -12,6 +12,7 @@ _library = ctypes.CDLL(str(LIBRARY_PATH))
 
 INVALID_ARGUMENT, UNSUPPORTED, OUT_OF_MEMORY, CANCELLED, FAILED = range(1, 6)
 ATTR_INTEGER, ATTR_FLOAT, ATTR_STRING, ATTR_TENSOR, ATTR_LIST = range(5)
+DYNAMIC = -(1 << 63)
 
 
 class Error(Exception):
@@ -78,22 +79,6 @@ class Linker(Structure):
     _fields_ = [("self", c_void_p), ("bind", Bind), ("find_lapack", FindLapack), ("custom_calls", c_void_p)]
 
 
-class CompileOptions(Structure):
-    _fields_ = [
-        ("file_name", c_char_p),
-        ("unoptimized", c_bool),
-        ("profile", c_bool),
-        ("borrows_source", c_bool),
-        ("entry", c_char_p),
-        ("arguments", POINTER(Tensor)),
-        ("argument_count", c_size_t),
-        ("linker", Linker),
-        ("on_stage", c_void_p),
-        ("on_listing", c_void_p),
-        ("observer", c_void_p),
-    ]
-
-
 class Allocator(Structure):
     _fields_ = [("self", c_void_p), ("allocate", c_void_p), ("release", c_void_p)]
 
@@ -145,7 +130,9 @@ program_find_entry = _declare_fallible("program_find_entry", c_void_p, c_char_p,
 entry_signature = _declare("entry_signature", Signature, c_void_p)
 allocate = _declare("process_allocate", c_void_p, c_size_t)
 release = _declare("process_release", None, c_void_p, c_size_t)
-compile_program = _declare_fallible("process_compile", Text, POINTER(CompileOptions), POINTER(c_void_p))
+compile_program = _declare_fallible(
+    "process_compile", Text, c_char_p, c_char_p, c_bool, POINTER(Linker), POINTER(c_void_p)
+)
 call = _declare_fallible("process_call", c_void_p, c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
 bind_ffi = _declare_fallible("process_bind_ffi", c_void_p, POINTER(CallSite), POINTER(Handler))
 resign = _declare("process_resign", None)

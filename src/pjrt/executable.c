@@ -59,7 +59,7 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
                                    .needs_static_shapes = true,
                                    .linker = cn_process_jax_linker()};
   CN_TRY(executable->was_saved ? cn_process_load(executable->source, &executable->program)
-                               : cairn_process_compile(executable->source, &options, &executable->program));
+                               : cn_process_compile(executable->source, &options, &executable->program));
   CN_TRY(cairn_program_find_entry(executable->program, "main", &executable->entry));
   executable->signature = cairn_entry_signature(executable->entry);
   return describe_results(executable);

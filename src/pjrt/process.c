@@ -4,6 +4,7 @@
 #include "cairn/executable.h"
 #include "support/status.h"
 #include <stdatomic.h>
+#include <string.h>
 
 static _Atomic(cairn_compiler *) shared_compiler;
 static _Atomic(cairn_session *) shared_session;
@@ -36,8 +37,8 @@ cairn_status *cn_process_save(const cairn_program *program, cairn_text *out_byte
 }
 
 // Threads may race to make these. The loser frees its own.
-cairn_status *cairn_process_compile(cairn_text source, const cairn_compile_options *options,
-                                    cairn_program **out_program) {
+cairn_status *cn_process_compile(cairn_text source, const cairn_compile_options *options,
+                                 cairn_program **out_program) {
   if (!shared_compiler) {
     cairn_compiler *compiler, *none = NULL;
     CN_TRY(cairn_compiler_create(&(cairn_compiler_options){.allocator = recycler}, &compiler));
@@ -57,11 +58,26 @@ cairn_status *cn_process_session(cairn_session **out_session) {
   return NULL;
 }
 
+cairn_status *cairn_process_compile(cairn_text source, const char *file_name, const char *entry,
+                                    bool optimize, const cairn_linker *linker, cairn_program **out_program) {
+  cairn_compile_options options = {
+      .file_name = file_name, .unoptimized = !optimize, .entry = entry, .linker = *linker};
+  return cn_process_compile(source, &options, out_program);
+}
+
+static void *allocate_result(void *results, size_t position, cairn_type type) {
+  cairn_tensor *result = (cairn_tensor *)results + position;
+  memcpy((int64_t *)result->type.shape, type.shape, type.rank * sizeof *type.shape);
+  return result->data = cairn_process_allocate(cairn_type_bytes(type));
+}
+
 cairn_status *cairn_process_call(cairn_session *session, const cairn_entry *entry,
-                                 const cairn_tensor *arguments, size_t argument_count,
-                                 const cairn_tensor *results, size_t result_count) {
+                                 const cairn_tensor *arguments, size_t argument_count, cairn_tensor *results,
+                                 size_t result_count) {
   if (!session) CN_TRY(cn_process_session(&session));
-  cairn_call_frame frame = {arguments, argument_count, results, result_count, cn_begin_interruptible()};
+  cairn_call_frame frame = {arguments,      argument_count,           results,
+                            result_count,   cn_begin_interruptible(), .allocate_result = allocate_result,
+                            .self = results};
   cairn_status *status = cairn_call(session, entry, &frame);
   cn_end_interruptible(frame.cancellation);
   return status;

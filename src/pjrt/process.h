@@ -15,12 +15,13 @@ void *cairn_process_allocate(size_t size);
 // Null is allowed.
 void cairn_process_release(void *memory, size_t size);
 
-cairn_status *cairn_process_compile(cairn_text source, const cairn_compile_options *options,
-                                    cairn_program **out_program);
+cairn_status *cairn_process_compile(cairn_text source, const char *file_name, const char *entry,
+                                    bool optimize, const cairn_linker *linker, cairn_program **out_program);
 // A null `session` is the process's own.
+// A result with a dynamic size gets its sizes written into its shape, and memory from cairn_process_allocate.
 cairn_status *cairn_process_call(cairn_session *session, const cairn_entry *entry,
-                                 const cairn_tensor *arguments, size_t argument_count,
-                                 const cairn_tensor *results, size_t result_count);
+                                 const cairn_tensor *arguments, size_t argument_count, cairn_tensor *results,
+                                 size_t result_count);
 
 // Lets SIGINT cancel the calls that `thread` makes. `is_wanted` is asked, on that thread, whenever the host
 // has set a handler for the signal. Call this before any program.
@@ -39,7 +40,9 @@ CAIRN_END_API
 cairn_status *cn_process_session(cairn_session **out_session);
 cairn_status *cn_process_join_world(cairn_world **out_world);
 cairn_linker cn_process_jax_linker(void);
-// For a program from cairn_process_compile. The bytes are from cairn_process_allocate.
+cairn_status *cn_process_compile(cairn_text source, const cairn_compile_options *options,
+                                 cairn_program **out_program);
+// For a program from cn_process_compile. The bytes are from cairn_process_allocate.
 cairn_status *cn_process_save(const cairn_program *program, cairn_text *out_bytes);
 // The bytes must outlive the program, whose custom calls are JAX's.
 cairn_status *cn_process_load(cairn_text bytes, cairn_program **out_program);

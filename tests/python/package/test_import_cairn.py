@@ -83,6 +83,18 @@ def test_element_types(name, dtype):
     np.testing.assert_array_equal(double(np.array([1, 3], dtype))[0], np.array([2, 6], dtype), strict=True)
 
 
+def test_dynamic_shapes():
+    function = cairn.compile("""func.func @main(%x: tensor<?x3xf32>) -> tensor<3x?xf32> {
+      %y = stablehlo.transpose %x, dims = [1, 0] : (tensor<?x3xf32>) -> tensor<3x?xf32>
+      return %y : tensor<3x?xf32>
+    }""")
+    assert function.results[0].shape == (3, None)
+    for x in X, X[:0], np.tile(X, (40, 1)):
+        np.testing.assert_array_equal(function(x)[0], x.T, strict=True)
+    with pytest.raises(TypeError, match=r"must be float32\[None, 3\], but is float32\[3, 2\]"):
+        function(X.T)
+
+
 def test_results_outlive_the_function_and_later_calls():
     function = cairn.compile(SCALE)
     row = function(X, 2.0)[0][1]

@@ -169,6 +169,7 @@ def test_large_donated_arrays_are_updated_in_place(update, temporaries):
 def test_a_compiled_function_shows_its_module_and_costs():
     compiled = jax.jit(lambda x: x @ x).lower(MATRIX).compile()
     assert compiled.cost_analysis()["flops"] == 2 * 20**3 and "stablehlo.dot_general" in compiled.as_text()
+    assert compiled.output_formats == compiled(MATRIX).format
 
 
 def test_callbacks_run_in_order(capsys):
