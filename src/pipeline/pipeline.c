@@ -27,6 +27,7 @@ static const struct {
 } stages[] = {
     // The graph: StableHLO.
     {GENERAL, {&cn_transform_drop_scripts_pass}},
+    {SCHEDULED, {&cn_plan_schedule_pass}},
     {ALWAYS, {&cn_interpreter_expand_run_parallel_pass}},
     {GENERAL, {&cn_convert_executor_to_arith_pass}},
     {GENERAL, {&cn_convert_llvm_to_core_pass}},
@@ -59,7 +60,6 @@ static const struct {
     {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},
 
     // To structured ops.
-    {SCHEDULED, {&cn_plan_schedule_pass}},
     {GENERAL, {&cn_lower_affine_pass}},
     {GENERAL, {&cn_convert_elementwise_to_linalg_pass}},
     {GENERAL, {&cn_canonicalize_pass}},

@@ -63,5 +63,5 @@ def test_same_result(tools, file, flags):
     assert ours.returncode == theirs.returncode == int("refused" in file.stem), theirs.stderr
     if all(flag.startswith(("--mlir-print", "--allow")) for flag in flags.split()):
         assert ours.stdout.split() == theirs.stdout.split()
-    else:
+    elif ours.stdout.replace("// -----", "").strip() or theirs.stdout.replace("// -----", "").strip():
         assert normal_form(ours.stdout) == normal_form(theirs.stdout)

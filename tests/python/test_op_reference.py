@@ -26,7 +26,7 @@ UPSTREAM = [
 ]
 UPSTREAM += ["bufferization"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
-DIALECTS = [*UPSTREAM, *STABLEHLO, "executor", "linalg_ext", "plan", "rt", "sdy", "interpreter"]
+DIALECTS = [*UPSTREAM, "transform", *STABLEHLO, "executor", "linalg_ext", "plan", "rt", "sdy", "interpreter"]
 MLIR_OPT = shutil.which("mlir-opt-22")
 CLEAR_FLAGS = b" <{fastmath = #arith.fastmath<none>}>"  # mlir-opt leaves these out of a few ops.
 SYMBOLS = """
@@ -44,7 +44,23 @@ VALUES = """
 """
 
 
+SCRIPT = """
+transform.named_sequence @same(%h: !transform.any_op {transform.readonly}) -> !transform.any_op {
+  transform.yield %h : !transform.any_op
+}
+transform.named_sequence @example(%op: !transform.any_op, %other: !transform.any_op, %loop: !transform.op<"scf.for">,
+                                  %value: !transform.any_value, %size: !transform.param<i64>)
+"""
+
+
+def as_script(example):
+    sequences = example if example.startswith("transform.named") else f"{SCRIPT} {{\n{example}\ntransform.yield\n}}"
+    return f"module attributes {{transform.with_named_sequence}} {{\n{sequences}\n}}"
+
+
 def as_program(example):
+    if re.match(r"(%[\w, %]+ = )?transform\.", example):
+        return as_script(example)
     if example.startswith(("module", "func.func", "llvm.func", "llvm.mlir.global", "memref.global", "sdy.mesh")):
         return example
     context = ", %context: !rt.execution_context" * ("%context" in example)
@@ -116,6 +132,20 @@ def test_examples_pass_both_ways_with_mlir_opt(cairn_opt, examples):
     for version in range(6):
         bytecode = mlir_opt(program, "--emit-bytecode", f"--emit-bytecode-version={version}")
         assert cairn_opt(bytecode, "--mlir-print-op-generic").stdout == generic
+
+
+@pytest.mark.skipif(not MLIR_OPT, reason="needs mlir-opt-22")
+def test_scripts_pass_both_ways_with_mlir_opt(cairn_opt, examples):
+    """mlir-opt spells out default attributes, so both tools' texts are compared as it reads them."""
+
+    def mlir_opt(data, *flags):
+        return subprocess.check_output([MLIR_OPT, *flags], input=data, timeout=60)
+
+    scripts = examples("transform")[1].encode()
+    expected = mlir_opt(scripts)
+    for form in [[], ["--mlir-print-op-generic"], ["--emit-bytecode"]]:
+        assert mlir_opt(cairn_opt(scripts, *form).stdout) == expected
+        assert mlir_opt(cairn_opt(mlir_opt(scripts, *form)).stdout) == expected
 
 
 def test_page_is_current(cairn_opt):

@@ -7,15 +7,16 @@ static cn_type signature_of(const cn_op *sequence) {
   return cn_transform_named_sequence_function_type(sequence);
 }
 
-static cairn_status *check_marks(const cn_symbol_table *symbols, const cn_op *sequence, bool is_called) {
+// `caller` may be null.
+static cairn_status *check_marks(const cn_symbol_table *symbols, const cn_op *sequence, const cn_op *caller) {
   const cn_block *body = cn_op_body(sequence, 0);
   for (size_t i = 0; i < signature_of(sequence)->inputs.count; i++) {
     bool is_consumed = cn_argument_is_marked(sequence, i, CN_CONSUMED);
     bool is_readonly = cn_argument_is_marked(sequence, i, CN_READONLY);
     if (is_consumed && is_readonly)
       return cn_op_error(sequence, "argument #%zu cannot be both readonly and consumed", i);
-    if (!is_consumed && !is_readonly && (is_called || !body))
-      return cn_op_error(sequence,
+    if (!is_consumed && !is_readonly && (caller || !body))
+      return cn_op_error(caller ? caller : sequence,
                          "must provide consumed/readonly status for arguments of external or called ops");
     if (body && is_readonly && cn_count_consumers(symbols, cn_argument(body, i)))
       return cn_op_error(sequence, "argument #%zu is consumed in the body but is not marked as such", i);
@@ -35,7 +36,7 @@ static cairn_status *find_callee(const cn_symbol_table *symbols, const cn_op *op
                                  cn_op **out_callee) {
   *out_callee = cn_find_sequence(symbols, name);
   if (!*out_callee) return cn_op_error(op, "does not reference a named transform sequence");
-  return check_marks(symbols, *out_callee, true);
+  return check_marks(symbols, *out_callee, op);
 }
 
 cairn_status *cn_transform_verify_include(const cn_symbol_table *symbols, const cn_op *op) {
@@ -111,7 +112,7 @@ cairn_status *cn_transform_verify_calls(const cn_symbol_table *symbols, const cn
   call_search search = {.symbols = symbols};
   for (const cn_op *other = op; other && !earlier; other = other->next)
     if (other->id == op->id && !cn_map_get(&search.left, other)) CN_TRY(search_calls(&search, other, 0));
-  return check_marks(symbols, op, false);
+  return check_marks(symbols, op, NULL);
 }
 
 // ---- Unnamed sequences

@@ -12,12 +12,12 @@ static bool only_forgets_sizes(cn_type from, cn_type to) {
   return from->layout == to->layout;
 }
 
-static bool can_bridge(const cn_op *step, cn_type from, cn_type to) {
+static bool can_bridge(const cn_op *step, cn_type from, cn_type to, bool is_input) {
   if (from == to) return true;
   if (from->kind != CN_TYPE_TENSOR || !cn_types_compatible(from, to)) return false;
   CN_EACH_BLOCK(block, cn_transform_func_cast_and_call_conversions(step)) {
     CN_EACH_OP(conversion, block)
-      if (cn_transform_cast_shape_dynamic_dims_ignore_dynamic_info(conversion) ||
+      if (!is_input || cn_transform_cast_shape_dynamic_dims_ignore_dynamic_info(conversion) ||
           only_forgets_sizes(from, to))
         return true;
   }
@@ -37,16 +37,17 @@ static cairn_status *find_function(cn_script *script, const cn_op *step, cn_op *
   return cn_op_error(step, "names an unresolved symbol, or something that is no function");
 }
 
-static cairn_status *check_side(cn_script *script, const cn_op *step, bool are_inputs, cn_items values,
-                                cn_types types) {
+static cairn_status *check_side(cn_script *script, const cn_op *step, const cn_op *function, bool are_inputs,
+                                cn_items values) {
+  cn_types types = are_inputs ? cn_function_inputs(function) : cn_function_results(function);
   const char *side = are_inputs ? "input" : "output";
   if (values.count != types.count)
-    return cn_mismatch(script, step, "mismatch between number of function %ss %zu and number of %ss %zu",
+    return cn_mismatch(script, function, "mismatch between number of function %ss %zu and number of %ss %zu",
                        are_inputs ? "argument" : "result", types.count, side, values.count);
   for (size_t i = 0; i < values.count; i++) {
     cn_type own = values.items[i].value->type, from = are_inputs ? own : types.items[i],
             to = are_inputs ? types.items[i] : own;
-    if (!can_bridge(step, from, to))
+    if (!can_bridge(step, from, to, are_inputs))
       return cn_mismatch(script, step, "Failed to materialize conversion of %s #%zu from %s to %s", side, i,
                          cn_type_text(from), cn_type_text(to));
   }
@@ -66,8 +67,8 @@ static cairn_status *run_cast_and_call(cn_script *script, cn_op *step) {
       return cn_mismatch(script, step, "cast and call output values must be unique");
     cn_map_put(script->scratch, &seen, outputs.items[i].value, step);
   }
-  CN_TRY(check_side(script, step, true, inputs, cn_function_inputs(function)));
-  CN_TRY(check_side(script, step, false, outputs, cn_function_results(function)));
+  CN_TRY(check_side(script, step, function, true, inputs));
+  CN_TRY(check_side(script, step, function, false, outputs));
 
   // The uses are listed first, since the call and its casts may themselves use an output.
   CN_LIST(cn_use *) *uses = cn_arena_allocate(script->scratch, outputs.count, sizeof *uses);

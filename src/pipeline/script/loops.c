@@ -1,6 +1,7 @@
 // The steps that transform loops.
 #include "dialect/scf/forall.h"
 #include "pipeline/script/script.h"
+#include "transform/loops/hoist.h"
 #include "transform/loops/reshape.h"
 
 static cairn_status *check_kind(cn_script *script, const cn_op *step, const cn_op *target,
@@ -34,6 +35,14 @@ static cairn_status *unwrap(cn_script *script, const cn_op *step, cn_op *target)
   return NULL;
 }
 
+static cairn_status *hoist_invariants(cn_script *script, const cn_op *step, cn_op *target) {
+  if (!cn_is_loop(target))
+    return cn_mismatch(script, step, "transform applied to the wrong op kind: '%s' is no loop",
+                       target->def->name);
+  cn_hoist_pure_ops(script->scratch, target);
+  return NULL;
+}
+
 static cairn_status *run_lower_forall(cn_script *script, cn_op *step) {
   cn_op *loop;
   CN_TRY(cn_as_mismatch(script, cn_only_op(script, step, cn_operand(step, 0), &loop)));
@@ -59,5 +68,6 @@ const cn_step cn_loop_steps[] = {
     {CN_TRANSFORM_LOOP_PROMOTE_IF_ONE_ITERATION, .each = unwrap},
     {CN_TRANSFORM_LOOP_FORALL_TO_FOR, .run = run_lower_forall},
     {CN_TRANSFORM_LOOP_FORALL_TO_PARALLEL, .run = run_lower_forall},
+    {CN_TRANSFORM_APPLY_LICM, .each = hoist_invariants},
     {0},
 };

@@ -1,9 +1,9 @@
 // The steps that find ops and values in the payload, or test what was found.
 #include "dialect/linalg/ops.h"
-#include "dialect/scf/ops.h"
 #include "dialect/tensor/ops.h"
 #include "ir/text/printer.h"
 #include "pipeline/script/script.h"
+#include "transform/loops/hoist.h"
 #include "transform/structured/tile.h"
 
 static bool has_listed_name(const cn_op *op, cn_attr names) {
@@ -13,9 +13,7 @@ static bool has_listed_name(const cn_op *op, cn_attr names) {
 }
 
 static bool is_of_family(const cn_op *op, int64_t interface) {
-  if (interface == CN_TRANSFORM_INTERFACE_LOOP_LIKE_INTERFACE)
-    return op->id == CN_SCF_FOR || op->id == CN_SCF_WHILE || op->id == CN_SCF_PARALLEL ||
-           op->id == CN_SCF_FORALL;
+  if (interface == CN_TRANSFORM_INTERFACE_LOOP_LIKE_INTERFACE) return cn_is_loop(op);
   return cn_is_linalg(op) || (interface == CN_TRANSFORM_INTERFACE_TILING_INTERFACE &&
                               (op->id == CN_TENSOR_PAD || op->id == CN_LINALG_SOFTMAX));
 }

@@ -3,7 +3,8 @@
 #include "dialect/arith/ops.h"
 #include "dialect/bufferization/ops.h"
 #include "dialect/func/build.h"
-#include "dialect/linalg/ops.h"
+#include "dialect/linalg/named.h"
+#include "dialect/memref/ops.h"
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/ops.h"
 #include "dialect/vector/ops.h"
@@ -186,6 +187,20 @@ static void clean_up(cn_arena *arena, cn_op *function) {
   cn_rewrite(function, &canonical);
 }
 
+// As structured ops, strided copies are vectorized.
+static void structure_copies(cn_arena *arena, const cn_op *function) {
+  cn_op_list ops = {0};
+  cn_collect_ops(arena, function, &ops);
+  for (size_t i = 0; i < ops.count; i++) {
+    cn_op *op = ops.items[i];
+    if (op->id != CN_MEMREF_COPY) continue;
+    cn_builder builder = cn_builder_before(op);
+    cn_build_named(&builder, CN_LINALG_COPY, CN_VALUES(cn_operand(op, 0)), CN_VALUES(cn_operand(op, 1)),
+                   NULL);
+    cn_op_erase(op);
+  }
+}
+
 static cairn_status *outline(outliner *self, const stretch *part) {
   cn_op *function = build_body(self, part);
   cn_attr body_name = cn_symbol_add(&self->symbols, function);
@@ -209,6 +224,7 @@ static cairn_status *outline(outliner *self, const stretch *part) {
                                               .unknown_layout = CN_DYNAMIC_LAYOUT,
                                               .alignment = CN_CACHE_LINE}));
   clean_up(self->arena, function);
+  structure_copies(self->arena, function);
   return NULL;
 }
 

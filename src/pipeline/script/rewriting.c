@@ -27,7 +27,8 @@ static cairn_status *apply_patterns(cn_script *script, const cn_op *step, cn_op 
   bool canonicalizes = false;
   CN_EACH_BLOCK(block, cn_transform_apply_patterns_patterns(step)) {
     CN_EACH_OP(set, block) {
-      canonicalizes |= set->id == CN_TRANSFORM_PATTERNS_CANONICALIZATION;
+      canonicalizes |= set->id == CN_TRANSFORM_PATTERNS_CANONICALIZATION ||
+                       set->id == CN_TRANSFORM_PATTERNS_TILING_CANONICALIZATION;
       CN_PUSH(script->scratch, &sets, patterns_of(set));
     }
   }

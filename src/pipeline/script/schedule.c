@@ -72,7 +72,7 @@ static cairn_status *apply_schedule(const cn_pass_run *run, cn_op *root) {
   }
   cn_map old_ops = {0};
   for (size_t i = 0; i < ops.count; i++) cn_map_put(run->scratch, &old_ops, ops.items[i], root);
-  run->context->transform_library = NULL;
+  run->context->transform_library = cn_module_create(root->location); // So that the script runs once.
   CN_TRY(cn_run_script(run, entry, root));
   CN_TRY(cn_verify(root));
   CN_TRY(cn_outline_scheduled(run, root, &old_ops));

@@ -1,4 +1,5 @@
 // The steps that run other steps.
+#include "ir/module.h"
 #include "pipeline/script/script.h"
 
 static cn_items *lists_of(cn_script *script, cn_values handles) {
@@ -77,8 +78,8 @@ static cairn_status *run_alternatives(cn_script *script, cn_op *step) {
     if (!cn_op_has_trait(original, CN_ISOLATED) || !original->block)
       return cn_op_error(step, "needs a scope that is isolated from above, inside the payload");
   }
-  // Copies stand in a block of their own, so that they count as alive.
-  cn_block *stage = cn_block_create(CN_NEW(script->arena, cn_region, 1), CN_NO_TYPES);
+  // Copies stand in a module of their own, so that they count as alive.
+  cn_block *stage = cn_op_body(cn_module_create(step->location), 0);
   for (size_t region = 0; region < step->region_count; region++) {
     cn_builder builder = {.context = script->context, .block = stage};
     cn_items copies = {0}, *yielded;

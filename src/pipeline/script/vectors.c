@@ -54,10 +54,14 @@ static bool surely_runs(const cn_op *loop) {
 
 static cairn_status *hoist_transfers(cn_script *script, const cn_op *step, cn_op *target) {
   cn_op_list ops = cn_ops_under(script, target);
-  for (size_t i = 0; i + 1 < ops.count; i++)
-    if (ops.items[i]->id == CN_SCF_FOR &&
-        (surely_runs(ops.items[i]) || !cn_transform_hoist_transfers_verify_non_zero_trip(step)))
-      cn_hoist_transfers(script->scratch, ops.items[i]);
+  for (size_t i = 0; i + 1 < ops.count; i++) {
+    cn_op *loop = ops.items[i];
+    if (loop->id != CN_SCF_FOR ||
+        (cn_transform_hoist_transfers_verify_non_zero_trip(step) && !surely_runs(loop)))
+      continue;
+    cn_hoist_pure_ops(script->scratch, loop);
+    cn_hoist_transfers(script->scratch, loop);
+  }
   cn_give_op(script, step, 0, target);
   return NULL;
 }

@@ -183,9 +183,8 @@ cn_op *cn_build_output_tile(cn_arena *arena, cn_builder *builder, const cn_op *o
   cn_attrs subscripts = structured.maps[structured.inputs.count + output]->children;
   size_t count = structured.extents.count;
   cn_mixed_index *offsets = CN_NEW(arena, cn_mixed_index, count),
-                 *sizes = CN_NEW(arena, cn_mixed_index, count);
-  if (subscripts.count < count)
-    memcpy(sizes, cn_build_domain(arena, builder, op, operands).items, count * sizeof *sizes);
+                 *sizes = cn_arena_copy(arena, cn_build_domain(arena, builder, op, operands).items, count,
+                                        sizeof *sizes);
   for (size_t i = 0; i < subscripts.count; i++) {
     offsets[subscripts.items[i]->integer] = slice.offsets.items[i];
     sizes[subscripts.items[i]->integer] = slice.sizes.items[i];
