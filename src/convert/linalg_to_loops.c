@@ -2,6 +2,7 @@
 // right, so -O0 uses it for everything and the optimised path for whatever it has not vectorized. On tensors,
 // the loops carry the results.
 #include "dialect/affine/build.h"
+#include "dialect/affine/loops.h"
 #include "dialect/arith/build.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/linalg/structured.h"
@@ -15,7 +16,8 @@
 
 typedef enum loop_style {
   PLAIN,
-  PARALLEL,     // Each run of parallel loops is one scf.parallel.
+  PARALLEL, // Each run of parallel loops is one scf.parallel.
+  AFFINE,
   FOR_BACK_END, // No loops of one turn and no affine ops; subscripts are summed as far out as they can be.
   ON_TENSORS,   // The same for ops on tensors, which the loops carry.
 } loop_style;
@@ -37,7 +39,9 @@ static void hand_on(cn_op *op, loop_nest nest, cn_values tensors) {
   }
 }
 
-static cn_value *build_read(cn_builder *builder, cn_value *source, cn_values indices) {
+static cn_value *build_read(cn_builder *builder, loop_style style, cn_value *source, cn_values indices) {
+  if (style == AFFINE && source->type->kind == CN_TYPE_MEMREF)
+    return cn_affine_load_build(builder, source, indices, cn_identity_map(builder->context, indices.count));
   if (source->type->kind == CN_TYPE_TENSOR) return cn_tensor_extract_build(builder, source, indices);
   return source->type->kind == CN_TYPE_MEMREF ? cn_memref_load_build(builder, source, indices) : source;
 }
@@ -52,6 +56,9 @@ static void build_writes(cn_arena *arena, cn_op *op, loop_nest nest, cn_values e
     if (op->results.count)
       CN_PUSH(arena, &tensors,
               cn_tensor_insert_build(&builder, elements.items[i], nest.carried.items[i], indices[i]));
+    else if (nest.style == AFFINE)
+      cn_affine_store_build(&builder, elements.items[i], output, indices[i],
+                            cn_identity_map(builder.context, indices[i].count));
     else
       cn_memref_store_build(&builder, elements.items[i], output, indices[i]);
   }
@@ -78,6 +85,15 @@ static loop_nest build_nest(cn_arena *arena, loop_style style, cn_op *op, cn_mix
           cn_values_slice(bounds, i, run), cn_build_mixed_values(&builder, cn_mixed_repeat(arena, 1, run)));
       memcpy(counters + i, loop.counters.items, run * sizeof(cn_value *));
       nest.end = loop.body.before;
+    } else if (style == AFFINE) {
+      cn_attr symbol = cn_affine_map(builder.context, 0, 1,
+                                     CN_ATTRS(cn_affine_leaf(builder.context, CN_AFFINE_SYMBOL, 0)));
+      cn_applied_map upper =
+          cn_affine_canonical(arena, (cn_applied_map){symbol, cn_values_slice(bounds, i, 1)});
+      const cn_op *loop =
+          cn_build_affine_for(&builder, cn_affine_constant_bound(builder.context, 0), upper, 1);
+      counters[i] = cn_affine_counter(loop);
+      nest.end = cn_op_body(loop, 0)->last;
     } else if (style < FOR_BACK_END || !cn_mixed_is(extents.items[i], 1)) {
       cn_for loop = cn_for_begin(&builder, zero, bounds.items[i], one, nest.carried);
       hand_on(op, nest, loop.op->results);
@@ -170,7 +186,7 @@ static void inline_body(cn_arena *arena, cn_op *op, const cn_structured *structu
     if (!is_whole && (element->uses || is_output))
       indices[i] = build_indices(arena, nest, structured->maps[i]);
     if (element->uses)
-      cn_replace_uses(element, is_whole ? operand : build_read(&builder, operand, indices[i]));
+      cn_replace_uses(element, is_whole ? operand : build_read(&builder, nest.style, operand, indices[i]));
   }
   replace_loop_indices(arena, op, nest.counters);
   while (body->first != body->last) cn_op_insert(body->first, nest.end->block, nest.end);
@@ -258,3 +274,12 @@ const cn_pass cn_convert_to_loops_pass = {
     .name = "convert-to-loops",
     .doc = "Turns structured ops on tensors into scalar loops that carry the results.",
     .run = convert_on_tensors};
+
+static cairn_status *convert_to_affine_loops(const cn_pass_run *run, cn_op *root) {
+  return convert(run, AFFINE, root);
+}
+
+const cn_pass cn_convert_linalg_to_affine_loops_pass = {
+    .name = "convert-linalg-to-affine-loops",
+    .doc = "Turns structured ops on memrefs into affine loops, loads and stores.",
+    .run = convert_to_affine_loops};

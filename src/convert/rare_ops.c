@@ -2,7 +2,7 @@
 #include "dialect/arith/build.h"
 #include "dialect/builtin/ops.h"
 #include "dialect/cf/branch.h"
-#include "dialect/func/ops.h"
+#include "dialect/func/build.h"
 #include "dialect/index/twins.h"
 #include "dialect/memref/ops.h"
 #include "dialect/scf/build.h"
@@ -136,6 +136,35 @@ static cn_values reduce_in_order(cn_arena *arena, cn_builder *builder, const cn_
   return (cn_values){next, totals.count};
 }
 
+static cn_type in_one_space(cn_type type) {
+  if (type->kind != CN_TYPE_MEMREF || !type->memory_space) return type;
+  struct cn_type_storage plain = *type;
+  plain.memory_space = NULL;
+  return cn_type_get(type->context, &plain);
+}
+
+static cn_types all_in_one_space(cn_arena *arena, cn_types types) {
+  cn_type *plain = CN_NEW(arena, cn_type, types.count);
+  for (size_t i = 0; i < types.count; i++) plain[i] = in_one_space(types.items[i]);
+  return (cn_types){plain, types.count};
+}
+
+// A CPU has one kind of memory.
+static void forget_memory_spaces(cn_arena *arena, cn_op *op) {
+  for (size_t i = 0; i < op->results.count; i++)
+    cn_result(op, i)->type = in_one_space(cn_result(op, i)->type);
+  for (size_t i = 0; i < op->region_count; i++)
+    CN_EACH_BLOCK(block, &op->regions[i]) {
+      for (size_t j = 0; j < block->arguments.count; j++)
+        cn_argument(block, j)->type = in_one_space(cn_argument(block, j)->type);
+    }
+  if (op->id == CN_MEMREF_GLOBAL)
+    cn_memref_global_set_type(op, cn_type_attr(in_one_space(cn_memref_global_type(op))));
+  if (op->id == CN_FUNC_FUNC)
+    cn_function_set_type(op, all_in_one_space(arena, cn_function_inputs(op)),
+                         all_in_one_space(arena, cn_function_results(op)));
+}
+
 // Null if the op stays.
 static cn_value *scalar_twin(cn_builder *builder, const cn_op *op) {
   cn_type type = cn_result(op, 0)->type;
@@ -145,6 +174,7 @@ static cn_value *scalar_twin(cn_builder *builder, const cn_op *op) {
   switch (op->id) {
   case CN_INDEX_CMP:
     return cn_arith_cmpi_build(builder, cn_operand(op, 0), cn_operand(op, 1), op->attrs[0]->integer);
+  case CN_MEMREF_MEMORY_SPACE_CAST: return cn_operand(op, 0);
   case CN_INDEX_SIZEOF: return cn_build_index(builder, type->width);
   case CN_INDEX_CONSTANT:
   case CN_INDEX_BOOL_CONSTANT: return cn_arith_constant_build(builder, op->attrs[0]);
@@ -188,11 +218,13 @@ static cairn_status *convert_rare_ops(const cn_pass_run *run, cn_op *root) {
   cn_services services = {cn_symbol_table_make(run->scratch, root)};
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
+  for (size_t i = 0; i < ops.count; i++) forget_memory_spaces(run->scratch, ops.items[i]);
   for (size_t i = 0; i < ops.count; i++) CN_TRY(convert(&services, ops.items[i]));
   return NULL;
 }
 
-const cn_pass cn_convert_rare_ops_pass = {
-    .name = "convert-rare-ops",
-    .doc = "Turns index, ub, cf.switch, vector.print and parallel reductions into ops that back ends have.",
-    .run = convert_rare_ops};
+const cn_pass cn_convert_rare_ops_pass = {.name = "convert-rare-ops",
+                                          .doc =
+                                              "Turns index, ub, cf.switch, vector.print, parallel reductions "
+                                              "and memory spaces into forms that back ends have.",
+                                          .run = convert_rare_ops};

@@ -146,7 +146,7 @@ static void lower_foralls(cn_arena *arena, cn_op *root) {
       cn_forall_to_parallel(arena, ops.items[i]);
 }
 
-static cairn_status *convert_scf_to_cf(const cn_pass_run *run, cn_op *root) {
+static cairn_status *convert_inside(const cn_pass_run *run, cn_op *root) {
   lower_foralls(run->scratch, root);
   static const cn_legality_rule rules[] = {{"scf.for", CN_ILLEGAL},
                                            {"scf.if", CN_ILLEGAL},
@@ -166,7 +166,23 @@ static cairn_status *convert_scf_to_cf(const cn_pass_run *run, cn_op *root) {
                            &(cn_conversion){rules, patterns, CN_COUNT(patterns), .is_backward = true});
 }
 
-const cn_pass cn_convert_scf_to_cf_pass = {.name = "convert-scf-to-cf",
-                                           .doc =
-                                               "Turns structured loops and branches into blocks and jumps.",
-                                           .run = convert_scf_to_cf};
+static cairn_status *convert_scf_to_cf(const cn_pass_run *run, cn_op *root) {
+  if (!cn_pass_flag(run, "where-needed")) return convert_inside(run, root);
+  cn_op_list ops = {0};
+  cn_collect_ops(run->scratch, root, &ops);
+  bool is_needed = false;
+  for (size_t i = 0; i < ops.count; i++) {
+    is_needed |= ops.items[i]->id == CN_SCF_EXECUTE_REGION;
+    if (!is_needed || !cn_op_has_trait(ops.items[i], CN_ISOLATED)) continue;
+    CN_TRY(convert_inside(run, ops.items[i]));
+    is_needed = false;
+  }
+  return NULL;
+}
+
+const cn_pass cn_convert_scf_to_cf_pass = {
+    .name = "convert-scf-to-cf",
+    .doc = "Turns structured loops and branches into blocks and jumps. where-needed takes only the functions "
+           "that hold an scf.execute_region.",
+    .options = "where-needed",
+    .run = convert_scf_to_cf};

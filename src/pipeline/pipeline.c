@@ -16,6 +16,7 @@ typedef enum condition {
   PROFILING,
   GENERAL,
   SCHEDULED,
+  GENERAL_OPTIMIZING,
   DYNAMIC,
   STATIC_ONLY,
   ANY_SHAPES
@@ -81,11 +82,13 @@ static const struct {
     {OPTIMIZING, {&cn_plan_simplify_kernels_pass}},
 
     // Buffers.
+    {DYNAMIC, {&cn_eliminate_empty_tensors_pass}},
     {ALWAYS, {&cn_plan_bufferize_pass}},
     {SCHEDULED, {&cn_plan_link_schedules_pass}},
     {GENERAL, {&cn_scf_forall_to_parallel_pass, "count-tasks"}},
     {GENERAL, {&cn_vector_legalize_pass}},
     {GENERAL, {&cn_lower_affine_pass}},
+    {GENERAL_OPTIMIZING, {&cn_plan_outline_buffer_ops_pass}},
     {GENERAL, {&cn_rt_expand_memrefs_pass}},
     {GENERAL, {&cn_plan_heap_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
@@ -104,6 +107,7 @@ static const struct {
     {ALWAYS, {&cn_convert_linalg_to_loops_pass, "for-back-end"}},
     {ALWAYS, {&cn_rt_outline_parallel_pass}},
     {ALWAYS, {&cn_plan_scratch_pass}},
+    {GENERAL, {&cn_convert_scf_to_cf_pass, "where-needed"}},
     {ALWAYS, {&cn_flatten_memrefs_pass}},
     {ALWAYS, {&cn_rt_convert_to_entrypoint_pass, "mark-public"}},
 };
@@ -148,6 +152,7 @@ cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipelin
                          [PROFILING] = options.profile,
                          [GENERAL] = found.is_general || is_dynamic || is_scheduled,
                          [SCHEDULED] = is_scheduled,
+                         [GENERAL_OPTIMIZING] = found.is_general && options.optimize,
                          [DYNAMIC] = is_dynamic,
                          [STATIC_ONLY] = options.needs_static_shapes,
                          [ANY_SHAPES] = !options.needs_static_shapes};

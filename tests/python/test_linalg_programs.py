@@ -102,3 +102,22 @@ def test_assert_in_a_body(cairn, tmp_path):
     }""")
     assert cairn("run", model, "--input", "3xi64=1,1,0").stdout == "3x2xi32=3,4,3,4,1,2\n"
     assert "no such row" in cairn("run", model, "--input", "3xi64=1,1,900000000000", status=1).stderr
+
+
+def test_large_product_on_buffers(run):
+    """It becomes a kernel. The sum after it does not, since it writes what it reads."""
+    a, b = floats(2, 70, 40), floats(40, 33)
+    program = """
+    !c = memref<70x33xf32, 1>
+    func.func @main(%both: memref<2x?x40xf32>, %b: memref<?x?xf32>) -> memref<70x33xf32> {
+      %a = memref.subview %both[1, 0, 0] [1, 70, 40] [1, 1, 1]
+        : memref<2x?x40xf32> to memref<70x40xf32, strided<[40, 1], offset: ?>>
+      %c = memref.alloc() : !c
+      %one = arith.constant 1.0 : f32
+      linalg.fill ins(%one : f32) outs(%c : !c)
+      linalg.matmul ins(%a, %b : memref<70x40xf32, strided<[40, 1], offset: ?>>, memref<?x?xf32>) outs(%c : !c)
+      linalg.add ins(%c, %c : !c, !c) outs(%c : !c)
+      %r = memref.memory_space_cast %c : !c to memref<70x33xf32>
+      return %r : memref<70x33xf32>
+    }"""
+    assert_all_close(run(program, a, b), [2 * (a[1] @ b + 1)])

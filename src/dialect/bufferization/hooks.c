@@ -17,6 +17,8 @@ cairn_status *cn_bufferization_verify_materialize(cn_arena *arena, const cn_op *
   cn_type dest = cn_operand(op, 1)->type;
   bool is_writable = cn_bufferization_materialize_in_destination_writable(op);
   CN_TRY(cn_check_element(op, dest, cn_operand(op, 0)->type->element));
+  if (!cn_shapes_compatible(dest, cn_operand(op, 0)->type))
+    return cn_op_error(op, "needs a source and a destination of one shape");
   if (dest->kind == CN_TYPE_MEMREF)
     return is_writable && !op->results.count
                ? NULL

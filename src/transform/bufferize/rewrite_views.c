@@ -210,13 +210,16 @@ cairn_status *cn_rewrite_dispatch(cn_bufferizer *state, cn_op *op) {
     return cn_op_error(op, "runs a function that is not marked plan.kernel");
   cn_values results = convert_ins_and_outs(state, op);
   cn_builder builder = cn_builder_before(op);
+  cn_value **arguments = CN_NEW(state->arena, cn_value *, op->operands.count);
   for (size_t i = 0; i < op->operands.count; i++) {
-    cn_value *operand = cn_operand(op, i);
-    if (operand->type->kind == CN_TYPE_MEMREF && cn_memref_is_dense(state->arena, operand->type))
-      cn_op_set_operand(op, i, cn_build_without_layout(&builder, operand));
-    CN_TRY(cn_coerce_operand(state, op, i, cn_func_func_function_type(kernel)->inputs.items[i]));
+    cn_type type = cn_operand(op, i)->type;
+    bool is_dense = type->kind == CN_TYPE_MEMREF && type->layout && cn_memref_is_dense(state->arena, type);
+    if (!is_dense)
+      CN_TRY(cn_coerce_operand(state, op, i, cn_func_func_function_type(kernel)->inputs.items[i]));
+    arguments[i] = is_dense ? cn_build_without_layout(&builder, cn_operand(op, i)) : cn_operand(op, i);
   }
-  cn_func_call_build(&builder, CN_NO_TYPES, op->operands, cn_plan_dispatch_kernel(op));
+  cn_func_call_build(&builder, CN_NO_TYPES, (cn_values){arguments, op->operands.count},
+                     cn_plan_dispatch_kernel(op));
   return cn_replace_with_buffers(
       state, op, cn_values_slice(op->operands, op->operands.count - results.count, results.count));
 }

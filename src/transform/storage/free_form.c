@@ -59,6 +59,15 @@ static void pass_result_buffers(cn_placer *state, cn_op *call, cn_value_list *ow
   cn_op_erase(call);
 }
 
+// What is left of inserting a slice that was computed in its place.
+static bool is_idle_copy(cn_arena *arena, const cn_op *op) {
+  if (op->id != CN_MEMREF_COPY) return false;
+  const cn_op *from = cn_defined_by(cn_operand(op, 0), CN_MEMREF_SUBVIEW),
+              *to = cn_defined_by(cn_operand(op, 1), CN_MEMREF_SUBVIEW);
+  return from && to && cn_operand(from, 0) == cn_operand(to, 0) &&
+         cn_slices_equal(cn_slice_of(arena, from), cn_slice_of(arena, to));
+}
+
 static void push_owners(cn_placer *state, cn_values values, cn_value_list *owners) {
   for (size_t i = 0; i < values.count; i++)
     if (cn_was_tensor(state, values.items[i]) && values.items[i]->uses)
@@ -82,7 +91,9 @@ cairn_status *cn_free_buffers(cn_placer *state, const cn_symbol_table *symbols, 
         op->id == CN_FUNC_CALL && !cn_op_body(cn_symbol_find(symbols, cn_func_call_callee(op)), 0);
     if (calls_out && !has_static_results(op) && cn_was_tensor(state, cn_result(op, 0)))
       return cn_op_unsupported(op, "cannot take a tensor of dynamic shape from outside the program");
-    if (calls_out)
+    if (is_idle_copy(state->arena, op))
+      cn_op_erase(op);
+    else if (calls_out)
       pass_result_buffers(state, op, &owners);
     else if (is_loop || op->id == CN_MEMREF_ALLOC || op->id == CN_FUNC_CALL || op->id == CN_SCF_IF ||
              op->id == CN_SCF_INDEX_SWITCH)

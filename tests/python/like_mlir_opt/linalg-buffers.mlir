@@ -1,5 +1,6 @@
 // FLAGS: --convert-linalg-to-loops
 // FLAGS: --convert-linalg-to-parallel-loops
+// FLAGS: --convert-linalg-to-affine-loops
 // FLAGS: --convert-linalg-to-std
 // FLAGS: --linalg-generalize-named-ops
 func.func @a(%a: memref<1x?xf32>, %b: memref<?x4xf32>,
