@@ -28,6 +28,7 @@ def seed_programs(module, compile_, executable):
             [TOOLS / "cairn", "compile", text, "-o", executable / str(i)], capture_output=True
         ).returncode:
             shutil.copy(text, compile_)
+            shutil.copy(module / f"{i}.mlirbc", compile_)  # More of its mutations are still valid programs.
     shutil.copy(TESTS / "python" / "saved" / "version1.cairn", executable)
 
 

@@ -35,6 +35,7 @@ def model(tmp_path, monkeypatch):
         ("walk m", "unknown command 'walk'"),
         ("run", "needs a file"),
         ("run m x.npy", "if 'x.npy' is an input, put --input before it"),
+        ("run - --input -", "standard input can serve only one file"),
         ("run m --fast", "unknown option '--fast'"),
         ("run m --input", "--input needs a value"),
         ("run m --threads 0", "--threads takes a number from 1 to"),

@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 import zipfile
 
 import ml_dtypes
@@ -103,6 +104,21 @@ def test_sources_fill_the_arguments_in_stored_order(echo, tmp_path):
     safetensors.numpy.save_file(arrays, tmp_path / "b.safetensors", metadata={"format": "np"})
     printed = echo(["i8", "0x2xi8", "f32", "i64", "1xbf16"], "a.npz", "f32=0.1", "b.safetensors").stdout
     assert printed.split() == ["i8=1", "0x2xi8=", "f32=0.1", "i64=3", "1xbf16=2"]
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+@pytest.mark.parametrize(
+    "contents",
+    [npy(MATRIX), npz(np.savez_compressed, MATRIX), safetensors_with({}, MATRIX.tobytes())],
+    ids=["npy", "npz", "safetensors"],
+)
+def test_arrays_come_through_pipes(tools, tmp_path, name, contents):
+    model = tmp_path / "model.mlir"
+    model.write_text("func.func @main(%x: tensor<2x3xf32>) -> tensor<2x3xf32> { return %x : tensor<2x3xf32> }")
+    assert (
+        subprocess.check_output([tools / "cairn", "run", model, "--input", name], input=contents)
+        == b"2x3xf32=0,1,2,3,4,5\n"
+    )
 
 
 def test_archive_made_from_a_folder(echo, tmp_path):

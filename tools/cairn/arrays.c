@@ -4,13 +4,30 @@
 #include "support/integers.h"
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool starts_with(const char *bytes, const char *magic) {
   return memcmp(bytes, magic, strlen(magic)) == 0;
 }
 
+// The formats need to seek, so what comes through a pipe goes to a temporary file first.
+static cairn_status *spool(array_list *list, const char *source, FILE **file) {
+  FILE *copy = tmpfile();
+  if (!copy) return cn_file_error("make a temporary file for", source);
+  CN_PUSH(list->arena, &list->files, copy);
+  char bytes[1 << 16];
+  for (size_t count; (count = fread(bytes, 1, sizeof bytes, *file)) && fwrite(bytes, count, 1, copy);)
+    continue;
+  if (ferror(*file)) return cn_file_error("read", source);
+  if (ferror(copy) || fflush(copy)) return cn_file_error("make a temporary file for", source);
+  rewind(copy);
+  *file = copy;
+  return NULL;
+}
+
 cairn_status *open_arrays(array_list *list, const char *source) {
-  FILE *file = fopen(source, "re");
+  bool is_standard_input = strcmp(source, "-") == 0;
+  FILE *file = is_standard_input ? fdopen(dup(STDIN_FILENO), "r") : fopen(source, "re");
   if (!file) {
     const char *equals = strchr(source, '=');
     bool is_literal =
@@ -22,6 +39,8 @@ cairn_status *open_arrays(array_list *list, const char *source) {
   const char *name = cn_text_format(list->arena, "'%s'", source).data;
   struct stat facts;
   if (fstat(fileno(file), &facts)) return cn_file_error("read", source);
+  if (is_standard_input || S_ISFIFO(facts.st_mode)) CN_TRY(spool(list, source, &file));
+  if (fstat(fileno(file), &facts)) return cn_file_error("read", source);
   if (!S_ISREG(facts.st_mode)) return ARRAY_ERROR(name, "is not a regular file");
   char start[9] = "";
   if (!fread(start, 1, sizeof start, file))
@@ -29,7 +48,7 @@ cairn_status *open_arrays(array_list *list, const char *source) {
   if (start[8] == '{' && !start[7]) return open_safetensors(list, source, file, facts.st_size);
   if (starts_with(start, "\x93NUMPY"))
     return open_npy(list, name, (array_bytes){.file = file}, facts.st_size);
-  if (starts_with(start, "PK")) return open_npz(list, source);
+  if (starts_with(start, "PK")) return open_npz(list, source, file);
   return ARRAY_ERROR(name, "is not a .npy, .npz or .safetensors file");
 }
 

@@ -48,7 +48,7 @@ cairn_status *read_array(cn_arena *arena, const stored_array *array, void *desti
 cairn_status *read_bytes(const char *name, array_bytes bytes, void *destination, size_t size);
 // `available` is the length of the file or member.
 cairn_status *open_npy(array_list *list, const char *name, array_bytes bytes, uint64_t available);
-cairn_status *open_npz(array_list *list, const char *path);
+cairn_status *open_npz(array_list *list, const char *path, FILE *file);
 cairn_status *open_safetensors(array_list *list, const char *path, FILE *file, uint64_t available);
 cairn_status *open_literal(array_list *list, const char *literal);
 bool numpy_has(cairn_element element);

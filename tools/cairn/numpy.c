@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // A kind and a size in bytes, as in a dtype's description.
 static const char *const dtypes[CAIRN_ELEMENT_COUNT] = {
@@ -119,10 +120,12 @@ static bool is_clutter(const char *member) {
   return !*member || member[strlen(member) - 1] == '/' || strncmp(member, "__MACOSX/", 9) == 0;
 }
 
-cairn_status *open_npz(array_list *list, const char *path) {
-  int code;
-  zip_t *archive = zip_open(path, ZIP_RDONLY, &code);
+cairn_status *open_npz(array_list *list, const char *path, FILE *file) {
+  int code, descriptor = dup(fileno(file));
+  if (descriptor < 0) return cn_file_error("read", path);
+  zip_t *archive = zip_fdopen(descriptor, 0, &code);
   if (!archive) {
+    close(descriptor);
     zip_error_t error;
     zip_error_init_with_code(&error, code);
     cairn_status *status = cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is damaged or cut short: %s", path,

@@ -170,6 +170,12 @@ static const char *misplaced_option(const cli_options *options) {
   return NULL;
 }
 
+static size_t count_dashes(string_list names) {
+  size_t count = 0;
+  for (size_t i = 0; i < names.count; i++) count += strcmp(names.items[i], "-") == 0;
+  return count;
+}
+
 cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options *out_options) {
   *out_options = (cli_options){0};
   for (int word = optind, key; (key = getopt_long(argc, argv, "-:hO:o:", long_options, NULL)) != -1;
@@ -184,6 +190,8 @@ cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options 
   if (out_options->command == COMMAND_COMPILE && out_options->emit != EMIT_ASSEMBLY && !out_options->output)
     return USAGE_ERROR("'cairn compile' needs -o FILE");
   if (!out_options->files.count) return USAGE_ERROR("'cairn %s' needs a file", name);
+  if (count_dashes(out_options->files) + count_dashes(out_options->inputs) > 1)
+    return USAGE_ERROR("standard input can serve only one file");
   if (out_options->files.count > 1 && out_options->command != COMMAND_CHECK)
     return USAGE_ERROR("'cairn %s' takes one model; if '%s' is an input, put --input before it", name,
                        out_options->files.items[1]);

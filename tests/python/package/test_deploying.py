@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import platform
 
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ def test_saved_executable_with_direct_and_indirect_calls(cairn, tmp_path):
         package.load(tmp_path / "calls.cairn", custom_calls={"shift": calls["shift"]})
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the file has code for x86-64")
 def test_a_file_of_version_1_still_runs():
     seen = {}
 
