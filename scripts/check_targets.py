@@ -28,29 +28,39 @@ def succeeds(*command: object) -> bool:
     return subprocess.run(list(map(str, command)), capture_output=True).returncode == 0
 
 
-def as_part(text: str, number: int) -> str:
-    """The file's functions, with names that no other file has."""
+def as_part(text: str, prefix: str) -> str:
+    """A module's functions, with names that no other has. If it has a main, only that stays public."""
     body = re.sub(r"^module\b.*\{\n((?:.*\n)*)\}\s*\Z", r"\1", text, flags=re.M)
-    names = "|".join(map(re.escape, re.findall(r"func\.func (?:\w+ )?@([\w.$]+)", body)))
-    return re.sub(rf"@({names})(?![\w.$])", rf"@file{number}_\1", body)
+    if "@main(" in body:
+        body = re.sub(r"func\.func (?:public )?@(?!main\()", "func.func private @", body)
+    names = "|".join(map(re.escape, re.findall(r'func\.func (?:\w+ )?@"?([^"(]+)', body)))
+    return re.sub(rf'@("?)({names})(?![\w.$])', rf"@\1{prefix}_\2", body)
 
 
 def run_as_c(build: pathlib.Path, way: str, files: list[pathlib.Path], folder: pathlib.Path) -> list[bool]:
     target, compiler, starter = C_WAYS[way]
-    (folder / "all.mlir").write_text("\n".join(as_part(file.read_text(), i) for i, file in enumerate(files)))
+    parts = [
+        as_part(text, f"file{i}_{j}")
+        for i, file in enumerate(files)
+        for j, text in enumerate(file.read_text().split("// -----"))
+    ]
+    (folder / "all.mlir").write_text("\n".join(parts))
     subprocess.run(
         [build / "bin/cairn", "compile", "all.mlir", "--emit=c", "-o", "all.c", *target], cwd=folder, check=True
     )
     header = (folder / "all.h").read_text()
     lines = ['#include "all.h"', "#include <stdio.h>", "#include <string.h>"]
     lines += ["static char workspace[ALL_WORKSPACE_BYTES];", "static double results[8][1 << 20];", "int main(void) {"]
-    for name, parameters in re.findall(r"(all_file\d+_main)\((.*?)\);", header, re.S):
+    calls = re.findall(r"(all_file(\d+)_\w+)\(([^;]*)\);", header)
+    assert {int(number) for _, number, _ in calls} == set(range(len(files)))
+    for name, number, parameters in calls:
         results = "".join(f", (void *)results[{i}]" for i in range(parameters.count("*result")))
-        lines += ["memset(workspace, 0xFF, sizeof workspace);", f'puts({name}(workspace{results}) ? "no" : "yes");']
+        lines += ["memset(workspace, 0xFF, sizeof workspace);", f'if ({name}(workspace{results})) puts("{number}");']
     (folder / "main.c").write_text("\n".join([*lines, "}\n"]))
     libraries = ["-lm"] + ["-l:liblapack.so.3"] * ("call->temporary" in (folder / "all.c").read_text())
     subprocess.run([*compiler, *FLAGS, "all.c", "main.c", "-o", "all", *libraries], cwd=folder, check=True)
-    return [line == "yes" for line in subprocess.check_output([*starter, "./all"], cwd=folder, text=True).split()]
+    failed = subprocess.check_output([*starter, "./all"], cwd=folder, text=True).split()
+    return [str(i) not in failed for i in range(len(files))]
 
 
 def run_as_aarch64(build: pathlib.Path, files: list[pathlib.Path], folder: pathlib.Path) -> list[bool]:

@@ -31,7 +31,9 @@ cairn_status *cairn_compile_to_c(const cairn_compiler *compiler, cairn_text sour
   const char *extension = strrchr(path, '.');
   if (!extension || strcmp(extension, ".c") != 0)
     return cn_error(CAIRN_INVALID_ARGUMENT, "the name of a C source must end in .c, unlike '%s'", path);
-  cairn_compiler one_thread = *compiler;
-  one_thread.target.cores = 1;
-  return cn_translate(&one_thread, source, options, (cn_translator){translate, (void *)path});
+  // A C compiler needs a register to spare, or it loads a tile's shared operands again for each use.
+  cairn_compiler for_c = *compiler;
+  for_c.target.cores = 1;
+  for_c.target.vector_registers--;
+  return cn_translate(&for_c, source, options, (cn_translator){translate, (void *)path});
 }

@@ -26,7 +26,7 @@ static const flag flags[] = {
     {"emit-bytecode", NULL, SWITCH, AT(emit_bytecode), "Writes bytecode instead of text."},
     {"pass-pipeline", "TEXT", PIPELINE, 0, "Runs passes nested on ops: builtin.module(func.func(cse))."},
     {"target", "NAME", TEXT, AT(target),
-     "x86-64-v3, x86-64-v4 or aarch64; by default, the best that runs here."},
+     "x86-64-v3, x86-64-v4, aarch64 or scalar; by default, the best that runs here."},
     {"allow-unregistered-dialect", NULL, SWITCH, AT(allow_unregistered),
      "Accepts ops and types of unknown dialects."},
     {"split-input-file", NULL, SWITCH, AT(split_input),

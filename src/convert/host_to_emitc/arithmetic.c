@@ -78,17 +78,15 @@ static cn_value *choose(cn_c_converter *self, int predicate, bool is_signed, cn_
   return cn_c_select(self, condition, left, right);
 }
 
-// Against most constants, one comparison deals with NaN and with the sign of zero.
+// Against a constant, one comparison deals with NaN. Adding zero then turns -0 into the +0 that it tied with.
 static cn_value *extreme(cn_c_converter *self, bool is_maximum, cn_value *left, cn_value *right) {
-  cn_float_format format = cn_c_form_in(self, left).bits == 64 ? CN_F64 : CN_F32;
-  uint64_t bits;
-  if (!is_constant(right, &bits))
+  uint64_t bits, negative_zero = 1ULL << (cn_c_form_in(self, left).bits - 1);
+  if (!is_constant(right, &bits) || bits == negative_zero)
     return cn_c_apply_helper(self, is_maximum ? "maximum" : "minimum", CN_VALUES(left, right));
-  double bound = cn_float_decode(format, bits);
-  bool wins_ties = bound != 0 || !signbit(bound) == is_maximum;
-  int predicate = is_maximum ? (wins_ties ? CN_EMITC_PREDICATE_LE : CN_EMITC_PREDICATE_LT)
-                             : (wins_ties ? CN_EMITC_PREDICATE_GE : CN_EMITC_PREDICATE_GT);
-  return cn_c_select(self, cn_c_compare(self, predicate, left, right), right, left);
+  cn_value *loses =
+      cn_c_compare(self, is_maximum ? CN_EMITC_PREDICATE_LT : CN_EMITC_PREDICATE_GT, left, right);
+  cn_value *result = cn_c_select(self, loses, right, left);
+  return is_maximum && !bits ? cn_c_binary(self, &cn_emitc_add_op_def, result, right) : result;
 }
 
 static cn_value *multiply_high(cn_c_converter *self, bool is_signed, int width, cn_values operands) {

@@ -8,6 +8,7 @@
 #include "runtime/check.h"
 #include "runtime/element.h"
 #include "runtime/lapack/routine.h"
+#include "runtime/services.h"
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -102,7 +103,8 @@ static cairn_status *find_callee(cn_c_converter *self, const cn_op *op, const cn
     *out_callee = (callee){import(self, op, site), .is_imported = true};
     return NULL;
   }
-  *out_callee = (callee){cn_c_new_name(self, "fn_", site->target), .takes_call = routine};
+  *out_callee = (callee){cn_c_new_name(self, "fn_", site->target),
+                         .takes_call = routine || cn_text_is(site->target, CN_CHECK_CALL)};
   cairn_signature types = site->signature.types;
   if (routine)
     cn_c_write_lapack_call(self, out_callee->name, handler.data, routine, types.argument_count,
@@ -111,6 +113,11 @@ static cairn_status *find_callee(cn_c_converter *self, const cn_op *op, const cn
     write_check(self, out_callee->name, site, cn_check_of(&handler));
   else if (cn_text_is(site->target, CN_COUNT_RUNS))
     write_run_counter(self, out_callee->name);
+  else if (cn_text_is(site->target, CN_CHECK_CALL))
+    cn_c_add_to_prelude(self, CN_C_TEXT(self, "static const char *%s(cn_call *call) { return call->error; }",
+                                        out_callee->name));
+  else if (cn_text_is(site->target, CN_ALLOCATE))
+    return cn_op_unsupported(op, "allocates a size that is not known in advance, but emitted C uses no heap");
   else
     return cn_op_unsupported(op, "calls '%.*s', which needs Cairn's runtime", CN_SHOW(site->target));
   return NULL;

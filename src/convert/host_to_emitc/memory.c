@@ -1,6 +1,7 @@
 // Converts accesses, views, allocations and constants. A memref is a pointer to its first element.
 #include "convert/host_to_emitc/converter.h"
 #include "dialect/memref/ops.h"
+#include "dialect/rt/ops.h"
 #include "dialect/vector/ops.h"
 #include "ir/describe.h"
 #include <math.h>
@@ -211,6 +212,8 @@ cairn_status *cn_c_convert_buffer_op(cn_c_converter *self, cn_op *op) {
   cn_value *address = cn_c_operand(self, op, 0);
   if (op->id == CN_MEMREF_VIEW)
     address = cn_c_binary(self, &cn_emitc_add_op_def, address, cn_c_operand(self, op, 1));
+  if (op->id == CN_RT_MEMORY_AT || op->id == CN_MEMREF_EXTRACT_ALIGNED_POINTER_AS_INDEX)
+    address = cn_c_cast(self, address, cn_emitc_opaque_type(self->context, "uintptr_t"));
   cn_c_bind(self, op, 0, cn_c_cast(self, address, pointer));
   return NULL;
 }

@@ -58,6 +58,8 @@ static cairn_status *convert_op(cn_c_converter *self, cn_op *op) {
   case CN_MEMREF_DEALLOC:
   case CN_MEMREF_COPY:
   case CN_MEMREF_GET_GLOBAL:
+  case CN_MEMREF_EXTRACT_ALIGNED_POINTER_AS_INDEX:
+  case CN_RT_MEMORY_AT:
   case CN_MEMREF_VIEW:
   case CN_MEMREF_REINTERPRET_CAST:
   case CN_MEMREF_CAST:
@@ -77,6 +79,7 @@ static cairn_status *convert_op(cn_c_converter *self, cn_op *op) {
   case CN_SCF_IF:
   case CN_SCF_INDEX_SWITCH:
   case CN_FUNC_CALL: return cn_c_convert_control(self, op);
+  case CN_RT_CONTEXT:
   case CN_RT_ARENA:
   case CN_RT_SCRATCH:
   case CN_RT_OUTPUT:
@@ -111,6 +114,21 @@ static void erase_unused_expressions(const cn_op *parent) {
       }
     }
   }
+}
+
+static bool are_static(cn_types types) {
+  for (size_t i = 0; i < types.count; i++)
+    if (!cn_type_is_static(types.items[i])) return false;
+  return true;
+}
+
+static cairn_status *check_shapes(const cn_op *entry) {
+  cn_attr signature = cn_op_attr(entry, "rt.signature");
+  if (!signature || signature->kind != CN_ATTR_TYPE ||
+      (are_static(signature->type->inputs) && are_static(signature->type->results)))
+    return NULL;
+  return cn_op_unsupported(entry,
+                           "has dynamic shapes, which emitted C cannot have; compile it for given inputs");
 }
 
 static void keep_description(cn_op *converted, const cn_op *entry) {
@@ -149,6 +167,7 @@ static cairn_status *run_pass(const cn_pass_run *run, cn_op *root) {
   CN_EACH_OP(op, body) {
     CN_PUSH(self.arena, &originals, op);
     self.has_entry_points |= cn_is_entry_point(op);
+    if (cn_is_entry_point(op)) CN_TRY(check_shapes(op));
   }
   cn_c_start_prelude(&self);
   if (self.has_entry_points) cn_c_add_to_prelude(&self, call_text);

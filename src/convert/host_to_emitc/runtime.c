@@ -2,6 +2,7 @@
 // thread.
 #include "convert/host_to_emitc/c_text.h"
 #include "convert/host_to_emitc/converter.h"
+#include "dialect/func/build.h"
 #include "dialect/rt/ops.h"
 
 static cn_value *memory_of(cn_c_converter *self, const char *accessor, cn_values arguments, cn_type pointer) {
@@ -51,6 +52,17 @@ static void convert_parallel(cn_c_converter *self, const cn_op *op) {
   cn_c_leave(self, outer);
 }
 
+// The call has failed, so any result will do.
+static void convert_exit(cn_c_converter *self, const cn_op *op) {
+  while (op->id != CN_FUNC_FUNC) op = cn_op_parent(op);
+  cn_types results = cn_function_results(op);
+  cn_c_form form = results.count == 1 ? cn_c_form_of(self, results.items[0]) : (cn_c_form){0};
+  if (form.lanes > 1)
+    cn_c_statement(self, CN_C_TEXT(self, "return (%s){0};", cn_c_form_name(self, form)));
+  else
+    cn_c_statement(self, results.count == 1 ? "return 0;" : "return;");
+}
+
 cairn_status *cn_c_convert_runtime_op(cn_c_converter *self, cn_op *op) {
   if (!self->call && op->id != CN_RT_PARALLEL)
     return cn_op_unsupported(op, "is not supported in C in a module without entry points");
@@ -69,7 +81,8 @@ cairn_status *cn_c_convert_runtime_op(cn_c_converter *self, cn_op *op) {
         self, "cn_fail", NULL,
         CN_VALUES(self->call, cn_c_text(self, cn_c_string(self->arena, cn_rt_set_error_error(op)->data))));
     return NULL;
-  case CN_RT_EXIT: cn_c_statement(self, "return;"); return NULL;
+  case CN_RT_EXIT: convert_exit(self, op); return NULL;
+  case CN_RT_CONTEXT: cn_c_bind(self, op, 0, self->call); return NULL;
   case CN_RT_IS_CANCELLED:
     cn_c_bind(self, op, 0, cn_c_constant(self, cn_c_form_of(self, self->context->i1), 0));
     return NULL;

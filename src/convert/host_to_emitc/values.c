@@ -54,6 +54,13 @@ static cn_type scalar_type(cn_context *context, cn_c_form form) {
   }
 }
 
+// The standard name, since GCC would tell a vector of the prelude's types from the results of operations on
+// it.
+static const char *lane_name(const cn_c_converter *self, cn_c_form form) {
+  if (form.kind == 'f') return form.bits == 64 ? "double" : "float";
+  return CN_C_TEXT(self, "%sint%d_t", form.kind == 'u' ? "u" : "", form.bits);
+}
+
 cn_type cn_c_type(cn_c_converter *self, cn_c_form form) {
   const char *name = form.lanes > 1 ? cn_c_form_name(self, form) : NULL;
   cn_type type = name ? cn_emitc_opaque_type(self->context, name) : scalar_type(self->context, form);
@@ -61,8 +68,7 @@ cn_type cn_c_type(cn_c_converter *self, cn_c_form form) {
   cn_map_put(self->arena, &self->forms, type, cn_arena_copy(self->arena, &form, 1, sizeof form));
   if (name)
     cn_c_add_to_prelude(self, CN_C_TEXT(self, "typedef %s %s __attribute__((vector_size(%d)));",
-                                        cn_c_form_name(self, cn_c_with_lanes(form, 1)), name,
-                                        form.lanes * form.bits / 8));
+                                        lane_name(self, form), name, form.lanes * form.bits / 8));
   return type;
 }
 

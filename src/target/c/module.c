@@ -12,7 +12,7 @@
 #include <inttypes.h>
 
 enum {
-  // GCC takes about a second for a literal of this size.
+  // GCC takes a third of a second for a literal of this size.
   MOST_SPELLED_BYTES = 4 << 20,
   BYTES_PER_LINE = 4096,
   NUMBERS_PER_LINE = 8,

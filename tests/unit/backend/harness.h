@@ -1,10 +1,12 @@
-// Writes a program for the back end, runs it as machine code and by the reference, and compares the two.
+// Writes a program for the back end, runs it as machine code or as emitted C, and by the reference, and
+// compares the two.
 //
 // Every argument of @main is a flat memref that ends against an inaccessible page, so an access past it
 // faults.
 #ifndef BACKEND_HARNESS_H
 #define BACKEND_HARNESS_H
 #include "dialect/all.h"
+#include "emitted_c.h"
 #include "emulator.h"
 #include "ir/module.h"
 #include "ir/verify.h"
@@ -23,6 +25,10 @@ typedef struct harness {
   int runs; // Each program is run this often, on new inputs.
   char *pages;
   emulator *emulator; // Null if this machine runs the target.
+  // While `c_share` is not zero, one program in so many is kept for the C compiler, and none is run.
+  int c_share;
+  cn_arena kept_arena;
+  CN_LIST(const char *) kept;
 } harness;
 
 static uint64_t random_bits(harness *self) {
@@ -90,9 +96,9 @@ static void compare_argument(harness *self, size_t position, cn_type type, const
 }
 
 static void run_both_ways(harness *self, reference *oracle, const cn_op *function,
-                          const cairn_program *program) {
+                          const cairn_program *program, void *emitted) {
   cn_values arguments = without_first(cn_op_body(function, 0)->arguments, 1);
-  uint64_t slots[MAX_ARGUMENTS];
+  uint64_t slots[MAX_ARGUMENTS] = {0};
   size_t sizes[MAX_ARGUMENTS];
   for (size_t i = 0; i < arguments.count; i++) {
     cn_type type = arguments.items[i]->type;
@@ -108,7 +114,9 @@ static void run_both_ways(harness *self, reference *oracle, const cn_op *functio
     }
   }
   run_function(oracle, function);
-  if (self->emulator)
+  if (emitted)
+    call_emitted(emitted, slots);
+  else if (self->emulator)
     check_status(self, emulate(self->emulator, self->pages, sizes, arguments.count));
   else
     program->entries[0].function(&(cn_execution_context){.library = program->library}, slots, 0);
@@ -116,31 +124,76 @@ static void run_both_ways(harness *self, reference *oracle, const cn_op *functio
     compare_argument(self, i, arguments.items[i]->type, contents_of(oracle, arguments.items[i])->memory);
 }
 
-// Ends @main, which must be the last function, and checks the program.
-static void check_program(harness *self) {
-  WRITE(self, "return\n}\n");
-  cn_context context = {0};
-  cn_context_init(&context, &self->arena, cn_all_dialects);
+static cn_op *read_program(harness *self, cn_context *context) {
+  cn_context_init(context, &self->arena, cn_all_dialects);
   cairn_text text = cn_buffer_text(&self->text);
   cn_op *module;
-  cn_image image;
-  cairn_program *program;
-  check_status(self, cn_read_module(&context, (cn_source){cn_text("program"), text}, text, &module));
+  check_status(self, cn_read_module(context, (cn_source){cn_text("program"), text}, text, &module));
   check_status(self, cn_verify(module));
-  check_status(self, cn_generate_code(module, &self->target, &image, NULL));
-  check_status(self, cn_program_load(&context.constants, &image, &(cairn_linker){0}, &program));
-  if (self->emulator) send_image(self->emulator, &program->image);
-  reference oracle = {&self->arena, cn_symbol_table_make(&self->arena, module)};
-  for (int run = 0; run < self->runs; run++)
-    run_both_ways(self, &oracle, cn_op_body(module, 0)->last, program);
-  cairn_program_free(program);
-  cn_context_free(&context);
+  return module;
+}
+
+static void forget_program(harness *self) {
   cn_arena_rewind(&self->arena, (cn_arena_mark){0});
   self->text = (cn_buffer){.arena = &self->arena};
 }
 
-// Runs `test` for each target that this machine executes or emulates. CAIRN_TEST_SEED gives other programs
-// and inputs.
+// Runs machine code, unless it is given the program as a C function.
+static void run_program(harness *self, void *emitted) {
+  cn_context context = {0};
+  cn_op *module = read_program(self, &context);
+  cairn_program *program = NULL;
+  if (!emitted) {
+    cn_image image;
+    check_status(self, cn_generate_code(module, &self->target, &image, NULL));
+    check_status(self, cn_program_load(&context.constants, &image, &(cairn_linker){0}, &program));
+    if (self->emulator) send_image(self->emulator, &program->image);
+  }
+  reference oracle = {&self->arena, cn_symbol_table_make(&self->arena, module)};
+  for (int run = 0; run < self->runs; run++)
+    run_both_ways(self, &oracle, cn_op_body(module, 0)->last, program, emitted);
+  cairn_program_free(program);
+  cn_context_free(&context);
+}
+
+// Ends @main, which must be the last function, and checks the program.
+static void check_program(harness *self) {
+  WRITE(self, "return\n}\n");
+  if (!self->c_share)
+    run_program(self, NULL);
+  else if (!random_below(self, self->c_share))
+    CN_PUSH(&self->kept_arena, &self->kept,
+            cn_text_copy(&self->kept_arena, cn_buffer_text(&self->text)).data);
+  forget_program(self);
+}
+
+// A C compiler is slow, so by default it gets a sample. CAIRN_TEST_C_SHARE=1 gives it all.
+static void check_as_c(harness *self, void (*test)(harness *self)) {
+  const char *share = getenv("CAIRN_TEST_C_SHARE");
+  self->c_share = share ? atoi(share) : 40;
+  self->kept_arena = cn_arena_make(cairn_system_allocator());
+  assert_null(cn_target_find(NULL, &self->target));
+  test(self);
+  void *library = NULL;
+  if (self->kept.count) {
+    for (size_t i = 0; i < self->kept.count; i++) append_renamed(&self->text, self->kept.items[i], i);
+    cn_context context = {0};
+    check_status(self, build_library(read_program(self, &context), &self->target, &library));
+    cn_context_free(&context);
+  }
+  for (size_t i = 0; i < self->kept.count; i++) {
+    forget_program(self);
+    WRITE(self, "%s", self->kept.items[i]);
+    void *function = dlsym(library, FORMAT(self, "test_p%zu_main", i));
+    assert_non_null(function);
+    run_program(self, function);
+  }
+  if (library) dlclose(library);
+  cn_arena_free(&self->kept_arena);
+}
+
+// Runs `test` for each target that this machine executes or emulates, and for C. CAIRN_TEST_SEED gives other
+// programs and inputs.
 static void on_each_target(void (*test)(harness *self), int runs) {
   const char *seed = getenv("CAIRN_TEST_SEED");
   harness self = {.random = seed ? strtoull(seed, NULL, 10) : 0,
@@ -159,6 +212,7 @@ static void on_each_target(void (*test)(harness *self), int runs) {
     test(&self);
     if (is_emulated) stop_emulator(&guest);
   }
+  check_as_c(&self, test);
   munmap(self.pages, guarded_bytes());
   cn_arena_free(&self.arena);
 }
