@@ -59,6 +59,7 @@ static const struct {
     {OPTIMIZING, {&cn_stablehlo_simplify_pass}},
     {OPTIMIZING, {&cn_cse_pass}},
     {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},
+    {OPTIMIZING, {&cn_stablehlo_sparse_sums_pass}},
 
     // To structured ops.
     {GENERAL, {&cn_lower_affine_pass}},

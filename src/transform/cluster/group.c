@@ -10,7 +10,7 @@
 // In the units of cn_op_cost. Less work than this would not be shared among threads anyway.
 static const double SMALL_WORK = 1e5;
 // Short kernels are more often identical, and so compiled once.
-enum { MOST_MEMBERS = 24, FEWEST_TILES = 8, ROWS_WORTH_A_COPY = 64 };
+enum { MOST_MEMBERS = 24, FEWEST_TILES = 8, ROWS_WORTH_A_COPY = 64, DEEPEST_INDEX = 4 };
 
 typedef struct grouper {
   cn_arena *arena;
@@ -100,15 +100,25 @@ static uint64_t moving_loops(cn_position position) {
   return loops;
 }
 
+// The loops that a read by index moves with, as for the weights of a layer under a scan.
+static uint64_t indexing_loops(const cn_op *op, int depth) {
+  if (op->id == CN_LINALG_INDEX) return cn_loop_bit((size_t)cn_linalg_index_dim(op));
+  uint64_t loops = 0;
+  for (size_t i = 0; depth && i < op->operands.count; i++) {
+    const cn_op *source = cn_operand(op, i)->op;
+    if (source && source->block == op->block) loops |= indexing_loops(source, depth - 1);
+  }
+  return loops;
+}
+
 // An operand that tiles share, and that is no longer cut along one of its parallel loops, is read whole by
 // every thread, again and again. That is fine for the keys of one attention head, but not for a large weight.
-static bool shares_cheaply(const grouper *self, const cn_linear_op *linear, size_t input, uint64_t tiled) {
+static bool shares_cheaply(const grouper *self, const cn_linear_op *linear, uint64_t moving, cn_type type,
+                           uint64_t tiled) {
   cn_i64s extents = linear->structured.extents;
-  uint64_t moving = moving_loops(linear->positions[input]);
   double rows = points_of(extents, tiled & ~moving), batches = points_of(extents, tiled & moving);
   if (rows == 1 || !(moving & ~tiled & ~linear->structured.sequential)) return true;
-  double bytes =
-      points_of(extents, moving & ~tiled) * (double)cn_element_bytes(cn_operand(linear->op, input)->type);
+  double bytes = points_of(extents, moving & ~tiled) * (double)cn_element_bytes(type);
   if (bytes <= (double)self->target->level1_bytes) return true;
   if (batches >= FEWEST_TILES / 2.0) return bytes <= 4 * (double)self->target->level2_bytes;
   return bytes <= (double)self->target->level2_bytes / 4 && rows >= ROWS_WORTH_A_COPY * self->target->cores;
@@ -121,8 +131,15 @@ static bool tiles_well(const grouper *self, const cn_cluster_member *member, uin
   double results = points_of(linear->structured.extents, ~linear->structured.sequential);
   if (tiles == results) return true;
   if (tiles < FEWEST_TILES || results / tiles * 4 > (double)self->target->level2_bytes / 4) return false;
-  for (size_t input = 0; linear->structured.sequential && input < linear->structured.inputs.count; input++)
-    if (!shares_cheaply(self, linear, input, tiled)) return false;
+  if (!linear->structured.sequential) return true;
+  for (size_t input = 0; input < linear->structured.inputs.count; input++)
+    if (!shares_cheaply(self, linear, moving_loops(linear->positions[input]),
+                        cn_operand(linear->op, input)->type, tiled))
+      return false;
+  CN_EACH_OP(op, cn_op_body(linear->op, 0))
+    if (op->id == CN_TENSOR_EXTRACT &&
+        !shares_cheaply(self, linear, indexing_loops(op, DEEPEST_INDEX), cn_result(op, 0)->type, tiled))
+      return false;
   return true;
 }
 

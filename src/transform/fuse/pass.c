@@ -15,6 +15,7 @@ static cairn_status *run_fusion(const cn_pass_run *run, cn_op *root) {
   cn_erase_dead_ops_inside(root);
   cn_fold_transposed_results(run->scratch, root);
   cn_erase_dead_ops_inside(root);
+  cn_turn_short_axes(run->scratch, root);
   cn_transpose_row_operands(run->scratch, root);
   return NULL;
 }

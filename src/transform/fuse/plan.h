@@ -51,6 +51,9 @@ void cn_build_fused(cn_arena *arena, cn_fusion_node *node);
 // Has each reduction whose result is only read transposed write it transposed instead.
 void cn_fold_transposed_results(cn_arena *arena, const cn_op *root);
 void cn_transpose_row_operands(cn_arena *arena, const cn_op *root);
+void cn_turn_short_axes(cn_arena *arena, const cn_op *root);
+// Reorders the dimensions of a generic's result, which starts empty or filled, and which only generics read.
+void cn_permute_result(cn_arena *arena, cn_value *result, cn_i64s order);
 // Makes the map of one of a generic's operands suit a tensor whose dimensions are in this order.
 void cn_permute_map(cn_arena *arena, cn_op *generic, size_t operand, cn_i64s order);
 #endif

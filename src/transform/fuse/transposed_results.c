@@ -54,6 +54,19 @@ void cn_permute_map(cn_arena *arena, cn_op *generic, size_t operand, cn_i64s ord
   cn_linalg_generic_set_indexing_maps(generic, cn_array_attr(context, (cn_attrs){maps, old_maps.count}));
 }
 
+void cn_permute_result(cn_arena *arena, cn_value *result, cn_i64s order) {
+  cn_op *op = result->op;
+  size_t output = op->operands.count - op->results.count + result->index;
+  const cn_op *fill = cn_defined_by(cn_operand(op, output), CN_LINALG_FILL);
+  cn_builder builder = cn_builder_before(op);
+  result->type = cn_type_with_shape(result->type, cn_i64s_gather(arena, result->type->shape, order));
+  cn_op_set_operand(op, output,
+                    fill ? cn_build_filled(&builder, cn_operand(fill, 0), result->type->shape)
+                         : cn_build_empty(&builder, result->type));
+  cn_permute_map(arena, op, output, order);
+  CN_EACH_USE(use, result) cn_permute_map(arena, use->user, cn_use_position(use), order);
+}
+
 static void bypass_if_copy(cn_arena *arena, cn_op *op) {
   cn_linear_op copy;
   const cn_block *body = cn_op_body(op, 0);
@@ -76,11 +89,7 @@ static void fold_result(cn_arena *arena, cn_op *op) {
   cn_value *result = cn_result(op, 0);
   cn_i64s order = {0};
   if (!fill || result->type->shape.count < 2 || !agreed_order(arena, result, &order)) return;
-  cn_builder builder = cn_builder_before(op);
-  result->type = cn_type_with_shape(result->type, cn_i64s_gather(arena, result->type->shape, order));
-  cn_op_set_operand(op, output, cn_build_filled(&builder, cn_operand(fill, 0), result->type->shape));
-  cn_permute_map(arena, op, output, order);
-  CN_EACH_USE(use, result) cn_permute_map(arena, use->user, cn_use_position(use), order);
+  cn_permute_result(arena, result, order);
   if (cn_has_one_use(result)) bypass_if_copy(arena, result->uses->user);
 }
 

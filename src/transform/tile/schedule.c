@@ -16,6 +16,9 @@ enum {
   MOST_TRACKED_INPUTS = 64
 };
 
+// Threads that write narrower strips of the same rows fight over cache lines.
+enum { NARROWEST_STRIP = 32 };
+
 // A member with its loops merged as far as the axes allow.
 typedef struct model {
   cn_tile_member *member;
@@ -371,7 +374,10 @@ void cn_schedule_kernel(cn_tile_kernel *kernel) {
   int64_t lanes = axis_of_loop(&self, anchor, anchor->registers.vector_loop);
   if (has_parallel_lanes(anchor)) choose_panel(&self);
   // Each strip of an ordered sweep walks all of its ordered loops again.
-  if (lanes >= 0 && anchor->nest.is_sweep && anchor->reduced) self.most_tiles[lanes] = kernel->target->cores;
+  if (lanes >= 0 && anchor->nest.is_sweep && anchor->reduced) {
+    self.most_tiles[lanes] = kernel->target->cores;
+    self.grains[lanes] = cn_max(self.grains[lanes], NARROWEST_STRIP);
+  }
   double resident = 0;
   for (size_t i = 0; i < kernel->members.count; i++) {
     pack_scattered_rows(&self, &self.models[i]);

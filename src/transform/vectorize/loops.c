@@ -21,6 +21,8 @@ typedef struct walker {
 
 typedef void step_visitor(walker *self, cn_value **partials);
 
+static step_visitor accumulate, compute_elements;
+
 static bool reduces_lanes(const walker *self) {
   return self->code.tile.vector_loop >= 0 &&
          self->code.nest->loops[self->code.tile.vector_loop].is_sequential;
@@ -42,8 +44,15 @@ static void for_each_step(walker *self, size_t level, size_t slot, step_visitor 
   }
   size_t loop = self->unrolled[level];
   cn_loop_place *place = &code->places[loop];
-  for (place->step = 0; place->step < place->count; place->step++)
+  bool interleaves = code->tile.is_interleaved && level + 1 == self->unrolled_count &&
+                     (visit == accumulate || visit == compute_elements);
+  cn_op *ends[2] = {0};
+  for (place->step = 0; place->step < place->count; place->step++) {
+    ends[place->step % 2] = cn_scope_last(&code->scopes);
     for_each_step(self, level + 1, slot + (size_t)(place->step * self->partial_strides[loop]), visit);
+    if (interleaves && place->step % 2)
+      cn_scope_interleave(&code->scopes, ends[0], ends[1], cn_scope_last(&code->scopes));
+  }
   place->step = 0;
 }
 

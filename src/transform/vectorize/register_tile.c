@@ -1,6 +1,7 @@
 #include "transform/vectorize/register_tile.h"
 #include "analysis/body.h"
 #include "dialect/memref/ops.h"
+#include "dialect/scf/ops.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,6 +11,7 @@ static const double GATHERED_LANE_CYCLES = 1.5, SCATTERED_LANE_CYCLES = 3, TRANS
 static const double LOADED_PIECE_CYCLES = 1.2, STORED_PIECE_CYCLES = 2.5, HORIZONTAL_CYCLES = 6;
 // The unrolling budgets, in copies of scalar ops. Compile time grows with them.
 enum { TILE_BUDGET = 128, EXPANSION_BUDGET = 48, TRANSPOSED_BUDGET = 512 };
+enum { SHORTEST_INTERLEAVED = 22, LONGEST_INTERLEAVED = 320 };
 enum { MOST_VECTORS = 8, MOST_ROWS = 8, MOST_ROWS_IF_ALL = 14, MOST_PACKED_INPUTS = 64 };
 
 typedef struct chooser {
@@ -300,6 +302,8 @@ static void unroll_elementwise(chooser *self) {
     int64_t vectors = cn_divide_up(self->nest->loops[tile->vector_loop].extent, tile->lanes);
     if (vectors * (self->body_size + (int64_t)self->nest->operand_count) <= EXPANSION_BUDGET / 2)
       tile->unroll[tile->vector_loop] = vectors;
+    else if (tile->is_interleaved && vectors >= 4)
+      tile->unroll[tile->vector_loop] = 2;
   }
 }
 
@@ -356,6 +360,14 @@ static void order_loops(chooser *self) {
   }
 }
 
+// A second copy of a long body costs compile time, so it is made only for work that threads share.
+static bool is_worth_interleaving(const chooser *self) {
+  const cn_op *parent = cn_op_parent(self->nest->op);
+  while (parent && parent->id != CN_SCF_PARALLEL) parent = cn_op_parent(parent);
+  return parent && !self->nest->is_sweep && self->body_cost >= SHORTEST_INTERLEAVED &&
+         self->body_size <= LONGEST_INTERLEAVED;
+}
+
 // In a reduction, the conversion of an input is shared as its load is.
 static int64_t conversion_cost(const cn_nest *nest) {
   int64_t cost = 0;
@@ -385,6 +397,7 @@ cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_t
   }
   choose_vector_loop(&self);
   for (size_t loop = 0; loop < nest->loop_count; loop++) self.tile.unroll[loop] = 1;
+  self.tile.is_interleaved = is_worth_interleaving(&self);
   if (self.tile.woven_loop >= 0) {
     self.tile.unroll[self.tile.woven_loop] = nest->loops[self.tile.woven_loop].extent;
     if (self.reduces) expand_short_reductions(&self);

@@ -10,6 +10,7 @@
 typedef struct cn_register_tile {
   int64_t vector_loop; // -1 for scalar code.
   int64_t lanes;
+  bool is_interleaved;     // Unrolled copies of the body take turns, op by op.
   bool has_narrow_indices; // Vectors of indices have 32-bit lanes.
   int64_t transposed_loop; // Inputs that are contiguous along it are loaded that way and transposed. Or -1.
   int64_t

@@ -33,6 +33,31 @@ size_t cn_scope_depth(const cn_scopes *scopes, const cn_value *value) {
   return depth;
 }
 
+static bool waits_for(const cn_op *op, const cn_map *ahead) {
+  for (size_t i = 0; i < op->operands.count; i++)
+    if (cn_operand(op, i)->op && cn_map_get(ahead, cn_operand(op, i)->op)) return true;
+  return false;
+}
+
+// A CPU looks only a few dozen ops ahead, so it cannot overlap two long chains that come one after the other.
+void cn_scope_interleave(cn_scopes *scopes, cn_op *start, cn_op *first, cn_op *second) {
+  if (start == first || first == second) return;
+  cn_block *block = first->block;
+  cn_op *place = start ? start->next : block->first, *end = second->next;
+  cn_map ahead = {0};
+  for (cn_op *op = place; op != end; op = op->next)
+    if (op->region_count) return;
+  for (cn_op *op = place; op != first->next; op = op->next) cn_map_put(scopes->arena, &ahead, op, op);
+  for (cn_op *op; (op = first->next) != end;) {
+    do {
+      if (place == first) return;
+      cn_map_put(scopes->arena, &ahead, place, NULL);
+      place = place->next;
+    } while (waits_for(op, &ahead));
+    cn_op_insert(op, block, place);
+  }
+}
+
 static bool may_leave_guard(const cn_op_state *state) {
   return state->def->traits & CN_PURE && cn_kind_cost(state->def) <= 1;
 }

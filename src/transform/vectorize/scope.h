@@ -31,6 +31,15 @@ static inline cn_builder *cn_scope_here(cn_scopes *scopes) {
 }
 size_t cn_scope_depth(const cn_scopes *scopes, const cn_value *value);
 
+// `first` and `second` end two runs of ops that follow `start`, which may be null, in the innermost scope.
+// Merges them so that they take turns. They must not write what the other reads.
+void cn_scope_interleave(cn_scopes *scopes, cn_op *start, cn_op *first, cn_op *second);
+// The op that was built last in the innermost scope, or null.
+static inline cn_op *cn_scope_last(cn_scopes *scopes) {
+  cn_builder *here = cn_scope_here(scopes);
+  return here->before ? here->before->previous : here->block->last;
+}
+
 // For an op without effects, or a load from memory that the nest does not write.
 cn_op *cn_scoped_op(cn_scopes *scopes, const cn_op_state *state);
 // Shorthand for an op with one result whose attributes, but perhaps the first, are absent.

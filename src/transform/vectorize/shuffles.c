@@ -168,19 +168,29 @@ static cn_value *weave_pair(cn_vectorizer *self, cn_values pair, int64_t start) 
   return shuffle(self, halves[0], halves[1], lanes);
 }
 
-// The whole vector that starts `start` elements into the interleaving.
-static cn_value *weave_piece(cn_vectorizer *self, cn_values vectors, int64_t start) {
-  int64_t count = (int64_t)vectors.count, lanes[CN_MOST_LANES] = {0};
+static cn_value *weave_odd(cn_vectorizer *self, cn_values vectors, int64_t start) {
+  int64_t count = (int64_t)vectors.count, lanes[CN_MOST_LANES];
   cn_value *piece = NULL;
   for (int64_t taken = 0; taken < cn_min(count, self->tile.lanes); taken++) {
-    size_t source = (size_t)((start + taken) % count);
-    cn_value *next = count % 2 ? move_lanes_home(self, vectors, source) : vectors.items[source];
-    for (int64_t lane = taken; lane < self->tile.lanes; lane += count)
-      lanes[lane] = (count % 2 ? lane : (start + lane) / count) + (piece ? self->tile.lanes : 0);
+    cn_value *next = move_lanes_home(self, vectors, (size_t)((start + taken) % count));
+    for (int64_t lane = 0; lane < self->tile.lanes; lane++)
+      lanes[lane] = lane + (lane % count == taken ? self->tile.lanes : 0);
     piece = piece ? shuffle(self, piece, next, lanes) : next;
-    for (int64_t lane = 0; (taken || count % 2) && lane < self->tile.lanes; lane++) lanes[lane] = lane;
   }
   return piece;
+}
+
+// The whole vector that starts `start` elements into the interleaving.
+static cn_value *weave(cn_vectorizer *self, cn_values vectors, int64_t start) {
+  if (vectors.count == 1) return vectors.items[0];
+  if (vectors.count % 2) return weave_odd(self, vectors, start);
+  cn_value *pair[2], *alternate[CN_MOST_WOVEN / 2];
+  for (size_t parity = 0; parity < 2; parity++) {
+    for (size_t i = 0; i < vectors.count / 2; i++) alternate[i] = vectors.items[2 * i + parity];
+    pair[parity] =
+        weave(self, (cn_values){alternate, vectors.count / 2}, cn_round_down(start / 2, self->tile.lanes));
+  }
+  return weave_pair(self, (cn_values){pair, 2}, start % (2 * self->tile.lanes));
 }
 
 void cn_store_woven(cn_vectorizer *self, cn_value *base, cn_lane_index index, cn_values vectors) {
@@ -189,7 +199,7 @@ void cn_store_woven(cn_vectorizer *self, cn_value *base, cn_lane_index index, cn
   index.lane_stride = 1;
   for (int64_t start = 0; start < length; start += self->tile.lanes, index.constant += self->tile.lanes) {
     self->mask = cn_first_lanes_mask(self, length - start);
-    cn_emit_store(self, base, &index, (vectors.count == 2 ? weave_pair : weave_piece)(self, vectors, start));
+    cn_emit_store(self, base, &index, weave(self, vectors, start));
   }
   self->mask = mask;
 }
