@@ -62,10 +62,6 @@ static const struct {
     {OPTIMIZING, {&cn_stablehlo_sparse_sums_pass}},
 
     // To structured ops.
-    {GENERAL, {&cn_lower_affine_pass}},
-    {GENERAL, {&cn_convert_elementwise_to_linalg_pass}},
-    {GENERAL, {&cn_canonicalize_pass}},
-    {GENERAL, {&cn_linalg_normalize_pass}},
     {ALWAYS, {&cn_convert_stablehlo_to_scf_pass}},
     {OPTIMIZING, {&cn_stablehlo_empty_stacked_outputs_pass}},
     {ALWAYS, {&cn_convert_stablehlo_to_linalg_pass}},

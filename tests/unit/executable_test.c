@@ -206,6 +206,53 @@ static void survives_the_failure_of_each_allocation(void **state) {
   assert_int_equal(code, CAIRN_OK);
 }
 
+typedef struct learned {
+  int64_t size;
+  float data[6];
+} learned;
+
+static void *learn_result(void *self, size_t position, cairn_type type) {
+  learned *result = self;
+  assert_int_equal(position, 0);
+  result->size = type.shape[0];
+  return cairn_type_bytes(type) <= sizeof result->data ? result->data : NULL;
+}
+
+static void a_caller_learns_or_gives_dynamic_sizes(void **state) {
+  const fixture *self = *state;
+  char path[] = "/tmp/cairn-test-XXXXXX";
+  close(mkstemp(path));
+  assert_null(save("!t = tensor<?xf32>\n"
+                   "func.func @main(%x: !t) -> !t {\n"
+                   "  %twice = tensor.concat dim(0) %x, %x : (!t, !t) -> !t\n"
+                   "  return %twice : !t\n"
+                   "}",
+                   (cairn_allocator){0}, path));
+  cairn_program *program;
+  const cairn_entry *entry;
+  assert_null(cairn_program_load(path, NULL, &program));
+  assert_null(cairn_program_find_entry(program, "main", &entry));
+  assert_true(cairn_entry_signature(entry).results[0].shape[0] == CAIRN_DYNAMIC);
+
+  int64_t count = 3;
+  learned got = {0};
+  cairn_tensor argument = {{CAIRN_F32, 1, &count}, (float[]){1, 2, 3, 4}};
+  cairn_tensor result = {cairn_entry_signature(entry).results[0]};
+  cairn_call_frame frame = {&argument, 1, &result, 1, .allocate_result = learn_result, .self = &got};
+  assert_null(cairn_call(self->session, entry, &frame));
+  assert_true(got.size == 6 && got.data[2] == 3 && got.data[3] == 1);
+  count = 4;
+  assert_mentions(cairn_call(self->session, entry, &frame), CAIRN_OUT_OF_MEMORY, "memory");
+
+  result = (cairn_tensor){{CAIRN_F32, 1, (int64_t[]){4}}, got.data};
+  assert_mentions(cairn_call(self->session, entry, &frame), CAIRN_INVALID_ARGUMENT, "must be 8xf32");
+  count = 2;
+  assert_null(cairn_call(self->session, entry, &frame));
+  assert_true(got.data[2] == 1 && got.data[3] == 2);
+  cairn_program_free(program);
+  unlink(path);
+}
+
 static void takes_dlpack_tensors_without_a_copy(void **state) {
   (void)state;
   float data[7];
@@ -283,6 +330,7 @@ int main(void) {
       cmocka_unit_test(weights_are_used_in_place_and_checked_as_asked),
       cmocka_unit_test(a_loaded_file_may_be_replaced),
       cmocka_unit_test(survives_the_failure_of_each_allocation),
+      cmocka_unit_test(a_caller_learns_or_gives_dynamic_sizes),
       cmocka_unit_test(takes_dlpack_tensors_without_a_copy),
       cmocka_unit_test(gives_dlpack_its_own_codes),
       cmocka_unit_test(a_session_refuses_a_feature_that_is_lacking),

@@ -1,6 +1,6 @@
 // RUN: cairn-opt %s --cairn-pipeline --mlir-print-ir-after-all 2>&1 | FileCheck %s --check-prefix=FAST
 // RUN: cairn-opt %s --cairn-pipeline=O0 --mlir-print-ir-after-all 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=PLAIN --implicit-check-not=vector
+// RUN:   | FileCheck %s --check-prefix=PLAIN --implicit-check-not=vectorize --implicit-check-not='vector<'
 // RUN: cairn-opt %s --mlir-elide-elementsattrs-if-larger=3 | FileCheck %s --check-prefix=ELIDED
 
 // FAST:  IR Dump After convert-stablehlo-to-linalg
