@@ -1,6 +1,7 @@
 // The plain lowering of structured ops: one scalar loop for each of their loops, in order. It is always
 // right, so -O0 uses it for everything and the optimised path for whatever it has not vectorized. On tensors,
 // the loops carry the results.
+#include "convert/linalg_to_loops.h"
 #include "dialect/affine/build.h"
 #include "dialect/affine/loops.h"
 #include "dialect/arith/build.h"
@@ -225,6 +226,18 @@ static bool is_converted(loop_style style, const cn_op *op) {
   return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && !has_tensor_operand(op);
 }
 
+static void convert_op(cn_arena *arena, loop_style style, cn_op *op) {
+  if (op->id == CN_LINALG_FILL)
+    convert_fill(arena, style, op);
+  else if (op->id == CN_MEMREF_COPY)
+    convert_copy(arena, op);
+  else
+    convert_structured(arena, style, op);
+  cn_op_erase(op);
+}
+
+void cn_convert_op_to_loops(cn_arena *arena, cn_op *op) { convert_op(arena, PLAIN, op); }
+
 static cairn_status *convert(const cn_pass_run *run, loop_style style, cn_op *root) {
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
@@ -232,13 +245,7 @@ static cairn_status *convert(const cn_pass_run *run, loop_style style, cn_op *ro
     cn_op *op = ops.items[i];
     if (!is_converted(style, op)) continue;
     cn_arena_mark mark = cn_arena_here(run->scratch);
-    if (op->id == CN_LINALG_FILL)
-      convert_fill(run->scratch, style, op);
-    else if (op->id == CN_MEMREF_COPY)
-      convert_copy(run->scratch, op);
-    else
-      convert_structured(run->scratch, style, op);
-    cn_op_erase(op);
+    convert_op(run->scratch, style, op);
     cn_arena_rewind(run->scratch, mark);
   }
   if (style < FOR_BACK_END) cn_rewrite(root, &(cn_rewrite_options){.fold = true});

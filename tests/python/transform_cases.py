@@ -264,6 +264,15 @@ CASES = {
         f'{{{ZEROS}, padding_dimensions = [0, 1], copy_back_op = "linalg.copy"}}',
         CLEAN,
     ),
+    "pack": Case(matmul(10, 6, 12), M + "%p = structured.pack %m packed_sizes = [4, 0, 2]"),
+    "pack dynamic sizes": Case(matmul("?", 6, 12), M + "%p = structured.pack %m packed_sizes = [4, 3, 0]", CLEAN),
+    "split": Case(INDEXED, G + "%s = structured.split %m after 4 {dimension = 1} : !H"),
+    "split a dynamic sum": Case(matmul(3, "?", 4), M + "%s = structured.split %m after 4 {dimension = 2} : !H", CLEAN),
+    "to loops": Case(
+        matmul(3, 5, 4, "memref"),
+        M + '%l = structured.convert_to_loops %m\n%k:3 = split_handle %l\nannotate %k#1 "middle"',
+        CLEAN,
+    ),
     "generalize": Case(layer(4, 3, 5), ALL + "%g = structured.generalize %m"),
     "interchange": Case(INDEXED_SUM, G + "%g = structured.interchange %m iterator_interchange = [1, 0]", RUN),
     "interchange a product": Case(
@@ -279,6 +288,14 @@ CASES = {
         "%b = bufferization.one_shot_bufferize layout{IdentityLayoutMap} %module "
         "{bufferize_function_boundaries = true}",
         RUN,
+    ),
+    "eliminate empty tensors": Case(
+        program(
+            "a=4x8 c=6x8",
+            "%empty = tensor.empty() : $a\n%e = linalg.abs ins(a) outs(%empty : $a) -> $a\n"
+            "%r = tensor.insert_slice %e into %c[1, 0] [4, 8] [1, 1] : $a into $c",
+        ),
+        "%main = match func.func\nbufferization.eliminate_empty_tensors %main",
     ),
     "unroll": Case(matmul(14, 3, 4), M + f"%t, %l = {FOR} [2]\nloop.unroll %l {{factor = 3}}"),
     "unroll fully": Case(matmul(6, 3, 4), M + f"%t, %l = {FOR} [2]\nloop.unroll %l {{factor = 3}}"),

@@ -30,12 +30,14 @@ static void retype_operand(cn_rewriter *rewriter, cn_op *op, size_t position, cn
 
 // op(cast(x)) => cast(op(x)), if the cast only forgets.
 static bool absorb_casts(cn_rewriter *rewriter, cn_op *op) {
+  // For MLIR, one operand of these may not be more static than another.
+  bool needs_equal_shapes = op->id >= CN_LINALG_MAP && op->id <= CN_LINALG_BROADCAST;
   bool is_changed = false;
   for (size_t i = 0; i < op->operands.count; i++) {
     const cn_op *cast = cn_operand(op, i)->op;
     if (!cast || (cast->id != CN_TENSOR_CAST && cast->id != CN_MEMREF_CAST)) continue;
     cn_value *source = cn_operand(cast, 0);
-    if (cast->id == CN_MEMREF_CAST ? source->type->unranked
+    if (cast->id == CN_MEMREF_CAST ? source->type->unranked || needs_equal_shapes
                                    : !knows_as_much(source->type, cn_result(cast, 0)->type))
       continue;
     retype_operand(rewriter, op, i, source);

@@ -121,8 +121,8 @@ cairn_status *cn_transform_verify_pad(cn_arena *arena, const cn_op *op) {
   return cn_check_dynamic(op, "multiples", multiples, cn_transform_pad_pad_to_multiple_of(op));
 }
 
-cairn_status *cn_transform_verify_vectorize(cn_arena *arena, const cn_op *op) {
+// Of a step whose first attribute, and second group of operands, are a list of sizes.
+cairn_status *cn_transform_verify_sizes(cn_arena *arena, const cn_op *op) {
   (void)arena;
-  return cn_check_dynamic(op, "sizes", cn_transform_vectorize_static_vector_sizes(op),
-                          cn_transform_vectorize_vector_sizes(op));
+  return cn_check_dynamic(op, "sizes", cn_attr_i64s(op->attrs[0]), cn_operand_group(op, 1));
 }

@@ -1,6 +1,7 @@
 // The steps that apply patterns and passes.
 #include "dialect/transform/pattern_sets.h"
 #include "ir/text/printer.h"
+#include "pipeline/passes.h"
 #include "pipeline/registry.h"
 #include "pipeline/script/script.h"
 #include "transform/bufferize/bufferize.h"
@@ -108,11 +109,19 @@ static cairn_status *bufferize(cn_script *script, const cn_op *step, cn_op *targ
   return NULL;
 }
 
+static cairn_status *eliminate_empties(cn_script *script, const cn_op *step, cn_op *target) {
+  if (!cn_op_has_trait(target, CN_ISOLATED))
+    return cn_mismatch(script, step, "expected a module or a function as the target");
+  return cn_run_passes(&(cn_pass_manager){.target = script->target},
+                       &(cn_pass_step){&cn_eliminate_empty_tensors_pass}, 1, target);
+}
+
 const cn_step cn_rewriting_steps[] = {
     {CN_TRANSFORM_APPLY_PATTERNS, .each = apply_patterns},
     {CN_TRANSFORM_APPLY_CSE, .each = apply_cse},
     {CN_TRANSFORM_APPLY_DCE, .each = apply_dce},
     {CN_TRANSFORM_APPLY_REGISTERED_PASS, .each = apply_pass},
     {CN_TRANSFORM_ONE_SHOT_BUFFERIZE, .each = bufferize},
+    {CN_TRANSFORM_ELIMINATE_EMPTY_TENSORS, .each = eliminate_empties},
     {0},
 };

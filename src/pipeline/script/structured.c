@@ -1,4 +1,5 @@
 // The steps that tile, fuse and otherwise reshape structured ops.
+#include "convert/linalg_to_loops.h"
 #include "dialect/bufferization/ops.h"
 #include "dialect/linalg/build.h"
 #include "ir/location.h"
@@ -214,6 +215,50 @@ static cairn_status *pad(cn_script *script, const cn_op *step, cn_op *target) {
   return NULL;
 }
 
+static cairn_status *pack(cn_script *script, const cn_op *step, cn_op *target) {
+  CN_TRY(check_linalg(script, step, target));
+  cn_i64s sizes;
+  CN_TRY(cn_read_constant_sizes(
+      script, step,
+      (cn_size_list){cn_transform_pack_static_packed_sizes(step), cn_transform_pack_packed_sizes(step)},
+      &sizes));
+  CN_TRY(cn_as_mismatch(script, cn_pack_operands(script->scratch, target, sizes, &target)));
+  cn_give_op(script, step, 0, target);
+  return NULL;
+}
+
+static cairn_status *run_split(cn_script *script, cn_op *step) {
+  if (cn_transform_split_multiway(step)) return cn_op_unsupported(step, "splits only in two");
+  cn_items targets = cn_items_of(script, cn_operand(step, 0));
+  cn_op_list second_parts = {0};
+  for (size_t i = 0; i < targets.count; i++) {
+    cn_op *parts[2];
+    CN_TRY(check_linalg(script, step, targets.items[i].op));
+    CN_TRY(cn_as_mismatch(script, cn_split_op(script->scratch, targets.items[i].op,
+                                              (size_t)cn_transform_split_dimension(step),
+                                              cn_transform_split_static_chunk_sizes(step), parts)));
+    cn_give_op(script, step, 0, parts[0]);
+    CN_PUSH(script->scratch, &second_parts, parts[1]);
+  }
+  give_ops(script, step, 0, second_parts);
+  return NULL;
+}
+
+static cairn_status *convert_to_loops(cn_script *script, const cn_op *step, cn_op *target) {
+  CN_TRY(check_linalg(script, step, target));
+  for (size_t i = 0; i < target->operands.count; i++)
+    if (cn_operand(target, i)->type->kind == CN_TYPE_TENSOR)
+      return cn_mismatch(script, target, "expected operation to have buffer semantics");
+  size_t count = cn_structured_read(script->scratch, target).extents.count;
+  const cn_op *next = target->next;
+  cn_convert_op_to_loops(script->scratch, target);
+  for (; count; count--) {
+    cn_give_op(script, step, 0, next->previous);
+    next = cn_op_body(next->previous, 0)->last;
+  }
+  return NULL;
+}
+
 const cn_step cn_structured_steps[] = {
     {CN_TRANSFORM_TILE_USING_FOR, .run = run_tile_using_for},
     {CN_TRANSFORM_TILE_USING_FORALL, .each = tile_using_forall},
@@ -225,5 +270,8 @@ const cn_step cn_structured_steps[] = {
     {CN_TRANSFORM_INTERCHANGE, .each = interchange},
     {CN_TRANSFORM_PROMOTE, .each = promote},
     {CN_TRANSFORM_PAD, .each = pad},
+    {CN_TRANSFORM_PACK, .each = pack},
+    {CN_TRANSFORM_SPLIT, .run = run_split},
+    {CN_TRANSFORM_CONVERT_TO_LOOPS, .each = convert_to_loops},
     {0},
 };

@@ -26,6 +26,10 @@ typedef struct cn_padded {
 // Replaces an op on tensors by one whose operands are padded to static sizes along some loops.
 cairn_status *cn_pad_operands(cn_arena *arena, cn_op *op, const cn_padding *padding, cn_padded *out_padded);
 
+// Replaces an op on tensors by a generic on packed operands, with an inner loop for each size that is not
+// zero. Partial tiles are filled with zeros.
+cairn_status *cn_pack_operands(cn_arena *arena, cn_op *op, cn_i64s sizes, cn_op **out_packed);
+
 // Loop i of a generic becomes the one that was order[i].
 void cn_interchange(cn_arena *arena, cn_op *generic, cn_i64s order);
 #endif

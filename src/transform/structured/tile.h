@@ -60,6 +60,8 @@ typedef struct cn_tiled {
 
 // Replaces `op`.
 cairn_status *cn_tile_op(cn_arena *arena, cn_op *op, cn_tiling tiling, cn_tiled *out_tiled);
+// Replaces `op` by two parts, the first of which has `size` turns of one loop.
+cairn_status *cn_split_op(cn_arena *arena, cn_op *op, size_t loop, int64_t size, cn_op **out_parts);
 // Makes the counters of an scf.forall go from 0 by 1.
 void cn_normalize_forall(cn_arena *arena, cn_op *loop);
 
