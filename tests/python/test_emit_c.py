@@ -2,6 +2,7 @@
 
 import ctypes
 import pathlib
+import platform
 import re
 import shutil
 import subprocess
@@ -69,6 +70,36 @@ def test_random_programs(build, tmp_path, first_seed, compiler, flags):
     source = (tmp_path / "model.c").read_text()
     assert "alloc" not in source
     assert ("vector_size" in source) == (not flags)
+
+
+ROUNDINGS = """func.func @main(%x: tensor<19xf32>) -> (tensor<19xf32>, tensor<19xf32>) {
+  %zero = stablehlo.constant dense<0.0> : tensor<19xf32>
+  %positive = stablehlo.maximum %x, %zero : tensor<19xf32>
+  %root = stablehlo.sqrt %positive : tensor<19xf32>
+  %whole = stablehlo.floor %root : tensor<19xf32>
+  return %positive, %whole : tensor<19xf32>, tensor<19xf32>
+}"""
+
+
+def test_clang_keeps_the_sign_of_zero(build):
+    x = np.resize(np.array([-0.0, 0.0, np.nan, -1, 5], np.float32), 19)
+    positive, whole = np.ones((2, 19), np.float32)
+    build(ROUNDINGS, compiler=["clang", "-O2", "-march=native"])("model_main", x, positive, whole)
+    np.testing.assert_array_equal(whole, np.resize([0, 0, np.nan, 0, 2], 19))
+    assert not np.signbit(positive[positive == 0]).any()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs the compilers of an x86-64 machine")
+@pytest.mark.parametrize(
+    ("target", "compiler", "intrinsic"),
+    [
+        ("x86-64-v4", ["gcc", "-march=x86-64-v4"], "_mm512_roundscale_ps"),
+        ("aarch64", ["aarch64-linux-gnu-gcc"], "vrndmq_f32"),
+    ],
+)
+def test_other_targets_compile_with_their_intrinsics(build, tmp_path, target, compiler, intrinsic):
+    build(ROUNDINGS, f"--target={target}", compiler=compiler)
+    assert intrinsic in (tmp_path / "model.c").read_text()
 
 
 def test_names_and_strings_stay_text(build, tmp_path):
