@@ -29,13 +29,13 @@ cn_slice cn_build_nested_slice(cn_builder *builder, const cn_op *outer, cn_slice
   cn_mixed_index *offsets = cn_arena_copy(context->arena, whole.offsets.items, rank, sizeof *offsets);
   cn_mixed_index *sizes = cn_arena_copy(context->arena, whole.sizes.items, rank, sizeof *sizes);
   cn_mixed_index *strides = cn_arena_copy(context->arena, whole.strides.items, rank, sizeof *strides);
-  cn_attr scaled = cn_affine_multiply(cn_affine_symbol(context, 0), cn_affine_symbol(context, 1));
-  cn_attr map = cn_affine_map(context, 0, 3, CN_ATTRS(cn_affine_add(scaled, cn_affine_symbol(context, 2))));
+  cn_attr scaled = cn_affine_multiply(cn_affine_symbol(context, 1), cn_affine_symbol(context, 2));
+  cn_attr map = cn_affine_map(context, 0, 3, CN_ATTRS(cn_affine_add(cn_affine_symbol(context, 0), scaled)));
   for (size_t i = 0; i < kept.count; i++) {
     int64_t axis = kept.items[i];
     sizes[axis] = inner.sizes.items[i];
     offsets[axis] = cn_build_affine_apply(
-        builder, map, (cn_mixed_index[]){inner.offsets.items[i], strides[axis], offsets[axis]});
+        builder, map, (cn_mixed_index[]){offsets[axis], inner.offsets.items[i], strides[axis]});
     strides[axis] = cn_build_mixed_product(
         builder, (cn_mixed_indices){(cn_mixed_index[]){inner.strides.items[i], strides[axis]}, 2});
   }

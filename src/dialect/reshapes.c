@@ -55,6 +55,10 @@ static bool nest_groups(cn_arena *arena, cn_i64s fine, cn_i64s coarse, size_list
 // The groups that collapse `fine` to `coarse` directly, where both collapse to one shape by the groups given.
 static bool divide_groups(cn_arena *arena, cn_i64s fine, cn_i64s fine_groups, cn_i64s coarse,
                           cn_i64s coarse_groups, size_list *out_groups) {
+  if (!fine_groups.count) {
+    fine_groups = cn_i64s_repeat(arena, (int64_t)fine.count, 1);
+    coarse_groups = cn_i64s_repeat(arena, (int64_t)coarse.count, 1);
+  }
   for (size_t i = 0; i < fine_groups.count; i++) {
     cn_i64s from = {fine.items, (size_t)fine_groups.items[i]},
             to = {coarse.items, (size_t)coarse_groups.items[i]}, groups = {0};
@@ -63,7 +67,7 @@ static bool divide_groups(cn_arena *arena, cn_i64s fine, cn_i64s fine_groups, cn
     fine.items += from.count;
     coarse.items += to.count;
   }
-  return fine_groups.count || !coarse.count;
+  return true;
 }
 
 static cn_i64s merge_groups(cn_arena *arena, cn_i64s fine, cn_i64s coarse) {
@@ -148,7 +152,7 @@ static bool refine_expansion(cn_rewriter *rewriter, cn_op *op) {
   if (!has_changed || !cn_says_as_much(source->type, input)) return false;
   cn_builder *builder = cn_build_before(rewriter, op);
   return cn_replace_through_cast(rewriter, op,
-                                 cn_build_expand(builder, type, cn_build_tensor_cast(builder, input, operand),
+                                 cn_build_expand(builder, type, cn_build_shaped_cast(builder, input, operand),
                                                  groups, (cn_mixed_indices){refined, sizes.count}));
 }
 
@@ -163,7 +167,8 @@ bool cn_canonicalize_reshape(cn_rewriter *rewriter, cn_op *op) {
     return true;
   }
   if (source == operand) return false;
-  if (is_expansion(op)) return op->id == CN_TENSOR_EXPAND_SHAPE && refine_expansion(rewriter, op);
+  if (is_expansion(op))
+    return (op->id == CN_TENSOR_EXPAND_SHAPE || !type->layout) && refine_expansion(rewriter, op);
   if (op->id == CN_MEMREF_COLLAPSE_SHAPE &&
       !cn_collapsed_memref_type(cn_scratch(rewriter), source->type, op->attrs[0], false))
     return false;

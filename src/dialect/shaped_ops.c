@@ -83,6 +83,12 @@ cairn_status *cn_verify_expand_shape(cn_arena *arena, const cn_op *op) {
   return check_reassociation(arena, op, result, cn_operand(op, 0)->type);
 }
 
+cairn_status *cn_verify_dim(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  cn_type type = cn_operand(op, 0)->type;
+  return type->unranked || type->shape.count ? NULL : cn_op_error(op, "needs a source that has dimensions");
+}
+
 cairn_status *cn_verify_reshape(cn_arena *arena, const cn_op *op) {
   (void)arena;
   cn_type source = cn_operand(op, 0)->type, shape = cn_operand(op, 1)->type, result = cn_result(op, 0)->type;

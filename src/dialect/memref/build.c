@@ -249,3 +249,9 @@ cn_value *cn_build_without_layout(cn_builder *builder, cn_value *memref) {
   return cn_build_dense_view(builder, cn_memref_type(memref->type->shape, memref->type->element),
                              parts.items[0], parts.items[1]);
 }
+
+cn_slice cn_metadata_layout(cn_arena *arena, const cn_op *metadata) {
+  cn_mixed_indices fields = cn_metadata_fields(arena, metadata);
+  size_t rank = fields.count / 2;
+  return (cn_slice){{fields.items, 1}, {fields.items + 1, rank}, {fields.items + 1 + rank, rank}};
+}

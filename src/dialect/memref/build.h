@@ -39,6 +39,8 @@ cn_op *cn_build_metadata(cn_builder *builder, cn_value *memref);
 // The offset, sizes and strides that a memref.extract_strided_metadata gives: constants where its source's
 // type has them.
 cn_mixed_indices cn_metadata_fields(cn_arena *arena, const cn_op *metadata);
+// The same as a slice with one offset.
+cn_slice cn_metadata_layout(cn_arena *arena, const cn_op *metadata);
 // Arithmetic on sizes, strides and offsets that may be CN_DYNAMIC. Overflow gives CN_DYNAMIC too.
 int64_t cn_static_product(int64_t a, int64_t b);
 int64_t cn_static_sum(int64_t a, int64_t b);

@@ -1,4 +1,5 @@
 // The folds and rewrites of memref, but for those that it shares with tensor.
+#include "dialect/scf/canonicalize.h"
 #include "dialect/arith/build.h"
 #include "dialect/bufferization/ops.h"
 #include "dialect/casts.h"
@@ -67,20 +68,12 @@ cn_value *cn_memref_fold_reinterpret_cast(cn_builder *builder, cn_op *op) {
   return is_known ? cn_operand(op, 0) : NULL;
 }
 
-// Whether the op puts together again just what memref.extract_strided_metadata took apart.
-static bool restores_view(cn_arena *arena, const cn_op *op, const cn_op *metadata) {
-  cn_slice given = cn_slice_of(arena, op);
-  cn_mixed_indices fields = cn_metadata_fields(arena, metadata);
-  size_t rank = fields.count / 2;
-  return cn_slices_equal(
-      given, (cn_slice){{fields.items, 1}, {fields.items + 1, rank}, {fields.items + 1 + rank, rank}});
-}
-
 bool cn_memref_canonicalize_reinterpret_cast(cn_rewriter *rewriter, cn_op *op) {
   cn_arena *arena = cn_scratch(rewriter);
   const cn_op *inner = cn_operand(op, 0)->op;
   cn_op_id id = inner ? inner->id : CN_UNREGISTERED_OP;
-  if (id == CN_MEMREF_EXTRACT_STRIDED_METADATA && restores_view(arena, op, inner))
+  if (id == CN_MEMREF_EXTRACT_STRIDED_METADATA &&
+      cn_slices_equal(cn_slice_of(arena, op), cn_metadata_layout(arena, inner)))
     return cn_replace_through_cast(rewriter, op, cn_operand(inner, 0));
   if (id == CN_MEMREF_EXTRACT_STRIDED_METADATA || id == CN_MEMREF_REINTERPRET_CAST || id == CN_MEMREF_CAST ||
       (id == CN_MEMREF_SUBVIEW && cn_mixed_all_are(cn_slice_of(arena, inner).offsets, 0))) {
@@ -113,4 +106,14 @@ bool cn_memref_canonicalize_metadata(cn_rewriter *rewriter, cn_op *op) {
   const cn_op *cast = cn_defined_by(cn_operand(op, 0), CN_MEMREF_CAST);
   return has_changed ||
          (cast && cn_memref_is_strided(cn_operand(cast, 0)->type) && cn_bypass_casts(rewriter, op));
+}
+
+// A scope in which nothing lives on the stack is not needed.
+bool cn_memref_canonicalize_alloca_scope(cn_rewriter *rewriter, cn_op *op) {
+  cn_op_list inside = {0};
+  cn_collect_ops(cn_scratch(rewriter), op, &inside);
+  for (size_t i = 0; i < inside.count; i++)
+    if (inside.items[i]->id == CN_MEMREF_ALLOCA || inside.items[i]->id == CN_UNREGISTERED_OP) return false;
+  cn_scf_replace_with_block(rewriter, op, cn_op_body(op, 0), CN_NO_VALUES);
+  return true;
 }

@@ -100,3 +100,18 @@ void cn_memref_print_transpose(cn_printer *printer, const cn_op *op) {
   cn_print_omit(printer, "permutation");
   cn_print_format(printer, op, TRANSPOSE_TYPES);
 }
+
+void cn_memref_parse_alloca_scope(cn_parser *parser, cn_parsed_op *op) {
+  cn_parsed_set_result_types(op, cn_accept(parser, "->") ? cn_parse_result_types(parser) : CN_NO_TYPES);
+  cn_parsed_ensure_terminator(op, cn_parse_region(parser, op, (cn_value_names){0}, CN_NO_TYPES),
+                              CN_MEMREF_ALLOCA_SCOPE_RETURN);
+  cn_parse_attr_dict(parser, op);
+}
+
+void cn_memref_print_alloca_scope(cn_printer *printer, const cn_op *op) {
+  cn_print(printer, op->results.count ? "  -> (" : " ");
+  cn_print_value_types(printer, op->results);
+  cn_print(printer, op->results.count ? ") " : " ");
+  cn_print_region(printer, &op->regions[0], CN_HIDE_EMPTY_TERMINATOR);
+  cn_print_attr_dict(printer, op);
+}

@@ -162,3 +162,14 @@ cairn_status *cn_memref_verify_extract_strided_metadata(cn_arena *arena, const c
   return cn_op_error(op, "must give %s, an offset, and a size and a stride for each dimension",
                      cn_type_text(base));
 }
+
+cairn_status *cn_memref_verify_alloca_scope(cn_arena *arena, const cn_op *op) {
+  CN_TRY(cn_check_body(op, 0, CN_NO_TYPES, &cn_memref_alloca_scope_return_op_def));
+  return cn_check_types(op, "returned value", cn_op_body(op, 0)->last->operands, "result",
+                        cn_types_of(arena, op->results));
+}
+
+cairn_status *cn_memref_verify_alloca_scope_return(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  return cn_check_parent(op, &cn_memref_alloca_scope_op_def);
+}

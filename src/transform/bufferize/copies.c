@@ -5,7 +5,7 @@
 #include "transform/bufferize/graph.h"
 
 static cn_value *build_new_tensor(cn_builder *builder, cn_value *like, const cn_access *access) {
-  bool copies = access->needs_contents && !cn_is_unspecified(access->tensor);
+  bool copies = !access->skips_copy;
   cn_values sizes = CN_NO_VALUES;
   if (!copies && !cn_type_is_static(like->type))
     sizes =

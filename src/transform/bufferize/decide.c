@@ -36,6 +36,7 @@ static void start_sets(cn_tensor_graph *graph) {
   for (size_t i = 0; i < graph->sites.count; i++) {
     for (size_t j = 0; j < graph->sites.items[i]->access_count; j++) {
       cn_access *access = &graph->sites.items[i]->accesses[j];
+      access->skips_copy = !access->needs_contents || cn_is_unspecified(access->tensor);
       access->as_write = (cn_interval){access->site->start, access->site->end};
       if (!access->needs_contents && !(options->keeps_single_owners && access->use.effects & CN_WRITES))
         continue;
@@ -142,6 +143,7 @@ static void copy_before_writes(const cn_tensor_graph *graph) {
     const cn_site *site = graph->sites.items[i];
     for (size_t j = 0; j < site->access_count; j++) {
       unsigned effects = site->accesses[j].use.effects;
+      site->accesses[j].skips_copy = !site->accesses[j].needs_contents;
       site->accesses[j].is_in_place =
           !(effects & CN_WRITES) || effects & CN_STAYS || site->op->id == CN_BUFFERIZATION_TO_BUFFER;
     }

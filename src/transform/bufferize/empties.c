@@ -1,6 +1,8 @@
 // eliminate-empty-tensors: what is built in an empty tensor, and then inserted, is built in its destination.
 // That is always allowed, since the elements of an empty tensor may be anything.
+#include "analysis/equivalence.h"
 #include "dialect/bufferization/ops.h"
+#include "dialect/linalg/structured.h"
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/build.h"
 #include "ir/pass.h"
@@ -25,6 +27,37 @@ static cn_op *find_place(const cn_tensor_graph *graph, cn_op *empty, const cn_op
     if (fits) return place;
   }
   return NULL;
+}
+
+// Moves ahead of `user` the ops that compute the values needed, if they have no effects and do not depend on
+// it.
+static bool hoist_needed(const cn_tensor_graph *graph, cn_values needed, cn_op *user) {
+  cn_value_list pending = {0};
+  cn_map is_moved = {0};
+  size_t count = 0;
+  for (size_t i = 0; i < needed.count; i++) CN_PUSH(graph->arena, &pending, needed.items[i]);
+  while (pending.count) {
+    const cn_value *value = pending.items[--pending.count];
+    cn_op *op = value->op;
+    if (is_available(graph, value, user) || (op && cn_map_get(&is_moved, op))) continue;
+    if (!op || op == user || op->block != user->block || !cn_op_is_removable(op) ||
+        cn_op_has_trait(op, CN_READS_ONLY) || (op->region_count && !cn_is_structured(op)))
+      return false;
+    cn_map_put(graph->arena, &is_moved, op, op);
+    count++;
+    for (size_t i = 0; i < op->operands.count; i++) CN_PUSH(graph->arena, &pending, cn_operand(op, i));
+    size_t first_capture = pending.count;
+    cn_collect_captures(graph->arena, op, &pending);
+    for (size_t i = first_capture; i < pending.count; i++)
+      if (pending.items[i]->type->kind == CN_TYPE_MEMREF) return false;
+  }
+  CN_EACH_LINKED(cn_op, op, user->next, next) {
+    if (!count) break;
+    if (!cn_map_get(&is_moved, op)) continue;
+    cn_op_insert(op, user->block, user);
+    count--;
+  }
+  return true;
 }
 
 // The part of the destination that `insertion` overwrites, or null.
@@ -57,8 +90,8 @@ static void replace_empty(const cn_tensor_graph *graph, cn_op *insertion, const 
       cn_values_join(graph->arena, cn_values_slice(insertion->operands, 2, insertion->operands.count - 2),
                      cn_values_slice(insertion->operands, CN_INSERTION_DEST, 1));
   cn_op *place = find_place(graph, empty->op, user, needed);
-  if (!place) return;
-  cn_builder builder = cn_builder_before(place);
+  if (!place && !hoist_needed(graph, needed, user)) return;
+  cn_builder builder = cn_builder_before(place ? place : user);
   cn_value *part = build_part(graph->arena, &builder, insertion);
   if (part && part != empty && cn_shapes_compatible(part->type, empty->type))
     cn_op_set_operand(user, use->position, cn_build_tensor_cast(&builder, empty->type, part));

@@ -2,6 +2,7 @@
 // from.
 #include "transform/bufferize/graph.h"
 #include "dialect/bufferization/ops.h"
+#include "dialect/func/build.h"
 
 // A tensor that is a choice among more than this many counts as its own origin.
 enum { MOST_ORIGINS = 64 };
@@ -50,6 +51,8 @@ static void add_site(cn_tensor_graph *graph, cn_op *op, cn_block_scope *scope, c
   }
   for (size_t i = 0; i < op->region_count; i++) add_region(graph, site, &op->regions[i], in_order);
   site->end = graph->clock;
+  for (size_t i = 0; op->id == CN_FUNC_FUNC && i < cn_function_results(op).count; i++)
+    site->has_tensors |= cn_function_results(op).items[i]->kind == CN_TYPE_TENSOR;
   if (has_tensors) add_tensors(graph, op->results, site, scope);
   CN_PUSH(graph->arena, &graph->sites, site);
 }

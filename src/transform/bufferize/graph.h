@@ -28,6 +28,7 @@ typedef struct cn_access {
   cn_tensor_use use;
   bool needs_contents; // It reads, or gives a view that is read.
   bool is_in_place;
+  bool skips_copy; // Out of place, it needs new memory but not the old elements.
 } cn_access;
 typedef CN_LIST(cn_access *) cn_access_list;
 
@@ -39,7 +40,7 @@ struct cn_site {
   uint32_t start, end;
   cn_access *accesses; // One for each operand that is a tensor.
   uint32_t access_count;
-  bool has_tensors; // Among its operands, its results or its blocks' arguments.
+  bool has_tensors; // Among its operands, its results, its blocks' arguments or its signature.
   bool is_marked;   // Free for the step that is running.
 };
 typedef CN_LIST(cn_site *) cn_site_list;

@@ -1,9 +1,11 @@
 // The ops that pass buffers along: selects, loops, branches, blocks, functions and calls. Where two buffers
 // meet and their layouts differ, both are seen with a dynamic one.
 #include "dialect/arith/ops.h"
+#include "dialect/casts.h"
 #include "dialect/cf/ops.h"
 #include "dialect/func/build.h"
 #include "dialect/scf/forall.h"
+#include "dialect/tensor/ops.h"
 #include "transform/bufferize/graph.h"
 #include "transform/bufferize/rewriter.h"
 
@@ -31,9 +33,10 @@ static cn_type common_type(cn_arena *arena, place_list places) {
   return type;
 }
 
-static cairn_status *merge_into(cn_bufferizer *state, place_list places, cn_value *tensor) {
+static cairn_status *merge_into(cn_bufferizer *state, place_list places, cn_value *tensor, bool is_open) {
   cn_type type = places.count ? common_type(state->arena, places)
                               : cn_buffer_type(state, tensor->type, CN_DYNAMIC_LAYOUT);
+  if (is_open) type = cn_with_dynamic_layout(state->arena, type);
   cn_retype(state, tensor, type);
   cn_value *only = places.count && state->options->keeps_single_owners
                        ? cn_operand(places.items[0].op, places.items[0].position)
@@ -48,10 +51,28 @@ cairn_status *cn_rewrite_select(cn_bufferizer *state, cn_op *op) {
   if (cn_is_tensor(cn_operand(op, 0)))
     return cn_op_unsupported(op, "is bufferized only with a scalar condition");
   CN_TRY(cn_rewrite_operands(state, op));
-  return merge_into(state, (place_list){(operand_place[]){{op, 1}, {op, 2}}, 2}, cn_result(op, 0));
+  return merge_into(state, (place_list){(operand_place[]){{op, 1}, {op, 2}}, 2}, cn_result(op, 0), false);
+}
+
+// MLIR types a result at the end of the first branch, and gives what later ones will allocate the layout of
+// unknown tensors. Doing the same keeps the signatures that the two tools infer alike.
+static bool is_typed_too_early(const cn_bufferizer *state, const cn_op *op, size_t result) {
+  if (state->options->keeps_single_owners || state->options->unknown_layout == CN_IDENTITY_LAYOUT)
+    return false;
+  for (size_t i = 1; i < op->region_count; i++) {
+    const cn_value *root = cn_operand(cn_op_body(op, i)->last, result);
+    while (cn_destination_of(root)) root = cn_destination_of(root);
+    cn_op_id id = root->op ? root->op->id : CN_UNREGISTERED_OP;
+    if (id == CN_TENSOR_EMPTY || id == CN_TENSOR_SPLAT || id == CN_TENSOR_GENERATE ||
+        id == CN_TENSOR_FROM_ELEMENTS || id == CN_ARITH_CONSTANT)
+      return true;
+  }
+  return false;
 }
 
 cairn_status *cn_rewrite_branches(cn_bufferizer *state, cn_op *op) {
+  bool *is_open = CN_NEW(state->arena, bool, op->results.count);
+  for (size_t i = 0; i < op->results.count; i++) is_open[i] = is_typed_too_early(state, op, i);
   CN_TRY(cn_rewrite_inside(state, op));
   for (size_t i = op->results.count; i--;) {
     if (!cn_is_tensor(cn_result(op, i))) continue;
@@ -62,7 +83,7 @@ cairn_status *cn_rewrite_branches(cn_bufferizer *state, cn_op *op) {
           CN_PUSH(state->arena, &places, ((operand_place){block->last, i}));
       }
     }
-    CN_TRY(merge_into(state, places, cn_result(op, i)));
+    CN_TRY(merge_into(state, places, cn_result(op, i), is_open[i]));
   }
   return NULL;
 }

@@ -104,8 +104,14 @@ const cn_origins *cn_origins_of(cn_origin_finder *finder, cn_value *memref) {
   return find_origins(finder, memref, 0);
 }
 
+// What a block allocates is none of the buffers that it was given.
+static bool is_newer(const cn_value *allocation, const cn_value *argument) {
+  return cn_defined_by(allocation, CN_MEMREF_ALLOC) && allocation->op->block == argument->block;
+}
+
 cn_aliasing cn_compare_allocations(const cn_origins *a, const cn_origins *b) {
   if (a->base == b->base) return CN_ALWAYS_SAME;
+  if (is_newer(a->base, b->base) || is_newer(b->base, a->base)) return CN_NEVER_SAME;
   if (a->roots.count == 1 && b->roots.count == 1 && a->roots.items[0] == b->roots.items[0])
     return CN_ALWAYS_SAME;
   // The results of one call may be one buffer.

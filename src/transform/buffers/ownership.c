@@ -111,6 +111,7 @@ static void add_flag_results(deallocator *pass, const cn_region *region) {
 
 // A view is owned as its sources are, if they agree.
 static cn_value *inherited_ownership(block_state *self, const cn_op *op) {
+  if (op->id == CN_ARITH_SELECT) return NULL;
   cn_values sources = memrefs_among(self->pass->arena, op->operands);
   cn_value *common = sources.count ? ownership_of(self, sources.items[0]) : not_owned(self);
   for (size_t i = 1; common && i < sources.count; i++) {

@@ -189,8 +189,7 @@ static cairn_status *find_returned_arguments(const cn_pass_run *run, cn_op *func
       while (cn_defined_by(returned, CN_MEMREF_CAST)) returned = cn_operand(returned->op, 0);
       common = !j || returned == common ? returned : NULL;
     }
-    if (common && common->block == cn_op_body(function, 0) && common->type->kind == CN_TYPE_MEMREF)
-      fates[i] = (fate){true, common->index};
+    if (common && common->block == cn_op_body(function, 0)) fates[i] = (fate){true, common->index};
   }
   return NULL;
 }

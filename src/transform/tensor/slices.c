@@ -3,6 +3,7 @@
 #include "dialect/reify.h"
 #include "dialect/tensor/build.h"
 #include "dialect/transform/pattern_sets.h"
+#include "ir/pass.h"
 
 static bool decompose_concat(cn_rewriter *rewriter, cn_op *op) {
   cn_arena *arena = cn_scratch(rewriter);
@@ -178,3 +179,17 @@ cn_patterns cn_fold_reshapes_into_slices_patterns(const cn_op *options) {
       {"fold-reshape-into-insertion", CN_TENSOR_PARALLEL_INSERT_SLICE, fold_reshape_into_insertion}};
   return CN_PATTERNS(patterns);
 }
+
+static cairn_status *fold_subsets(const cn_pass_run *run, cn_op *root) {
+  CN_LIST(cn_pattern) all = {0};
+  cn_patterns sets[] = {cn_fold_subsets_patterns(NULL), cn_slices_into_transfers_patterns(NULL)};
+  for (size_t i = 0; i < CN_COUNT(sets); i++)
+    for (size_t j = 0; j < sets[i].count; j++) CN_PUSH(run->scratch, &all, sets[i].items[j]);
+  cn_rewrite(root, &(cn_rewrite_options){all.items, all.count, .fold = true});
+  return NULL;
+}
+
+const cn_pass cn_fold_tensor_subset_ops_pass = {
+    .name = "fold-tensor-subset-ops",
+    .doc = "Merges an insertion of an insertion, and has vector transfers go past slices.",
+    .run = fold_subsets};
