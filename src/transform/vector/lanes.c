@@ -279,6 +279,20 @@ static cn_value *build_repeated(cn_legalizer *self, source element, int width) {
 
 // ---- Any lanes
 
+// Null unless the lanes come from just two registers of one type, which takes a single shuffle.
+static cn_value *build_from_pair(cn_legalizer *self, cn_value *const *registers, const int64_t *places,
+                                 cn_lanes lanes) {
+  cn_value *first = registers[0], *second = NULL;
+  int64_t picks[CN_WIDEST_PIECE] = {0};
+  for (int i = 0; i < lanes.count; i++) {
+    if (!second && registers[i] != first) second = registers[i];
+    if (registers[i] != first && registers[i] != second) return NULL;
+    picks[i] = places[i] + (registers[i] == first ? 0 : row_length_of(first->type));
+  }
+  if (!second || second->type != first->type) return NULL;
+  return cn_vector_shuffle_build(&self->builder, first, second, (cn_i64s){picks, (size_t)lanes.width});
+}
+
 // Each shuffle brings in the lanes that come from one more register.
 static cn_value *build_shuffled(cn_legalizer *self, const source *sources, cn_lanes lanes) {
   cn_value *registers[CN_WIDEST_PIECE] = {0}, *result = NULL;
@@ -289,6 +303,8 @@ static cn_value *build_shuffled(cn_legalizer *self, const source *sources, cn_la
     registers[i] = build_repeated(self, sources[i], lanes.width);
     places[i] = i;
   }
+  result = build_from_pair(self, registers, places, lanes);
+  if (result) return result;
   for (int i = 0; i < lanes.count; i++) {
     cn_value *next = registers[i];
     if (!next) continue;

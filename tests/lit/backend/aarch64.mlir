@@ -33,7 +33,8 @@ func.func @addresses(%buffer: memref<1024xf32>, %row: index) {
 // SCALE: fmls {{v[0-9]+.4s, v[0-9]+.4s, v[0-9]+}}.s[3]
 func.func @scale(%buffer: memref<4xf32>) {
   %c0 = arith.constant 0 : index
-  %x = vector.load %buffer[%c0] : memref<4xf32>, vector<4xf32>
+  %loaded = vector.load %buffer[%c0] : memref<4xf32>, vector<4xf32>
+  %x = arith.addf %loaded, %loaded : vector<4xf32>
   %lane = vector.extract %x[3] : f32 from vector<4xf32>
   %factor = vector.broadcast %lane : f32 to vector<4xf32>
   %negated = arith.negf %x : vector<4xf32>
@@ -42,18 +43,26 @@ func.func @scale(%buffer: memref<4xf32>) {
   return
 }
 
+// Each shuffle is one instruction. The negations keep them from being merged.
 // TRANSPOSE: zip1 {{v[0-9]+}}.4s
+// TRANSPOSE-NEXT: fneg
 // TRANSPOSE-NEXT: zip2 {{v[0-9]+}}.4s
+// TRANSPOSE-NEXT: fneg
 // TRANSPOSE-NEXT: zip2 {{v[0-9]+}}.2d
-// TRANSPOSE-NEXT: str
+// TRANSPOSE-NEXT: fneg
 func.func @transpose(%buffer: memref<8xf32>) {
   %c0 = arith.constant 0 : index
   %c4 = arith.constant 4 : index
-  %a = vector.load %buffer[%c0] : memref<8xf32>, vector<4xf32>
-  %b = vector.load %buffer[%c4] : memref<8xf32>, vector<4xf32>
-  %c = vector.shuffle %a, %b [0, 4, 1, 5] : vector<4xf32>, vector<4xf32>
-  %d = vector.shuffle %a, %b [2, 6, 3, 7] : vector<4xf32>, vector<4xf32>
-  %e = vector.shuffle %c, %d [2, 3, 6, 7] : vector<4xf32>, vector<4xf32>
-  vector.store %e, %buffer[%c0] : memref<8xf32>, vector<4xf32>
+  %x = vector.load %buffer[%c0] : memref<8xf32>, vector<4xf32>
+  %y = vector.load %buffer[%c4] : memref<8xf32>, vector<4xf32>
+  %a = arith.addf %x, %y : vector<4xf32>
+  %b0 = arith.subf %x, %y : vector<4xf32>
+  %s0 = vector.shuffle %a, %b0 [0, 4, 1, 5] : vector<4xf32>, vector<4xf32>
+  %b1 = arith.negf %s0 : vector<4xf32>
+  %s1 = vector.shuffle %a, %b1 [2, 6, 3, 7] : vector<4xf32>, vector<4xf32>
+  %b2 = arith.negf %s1 : vector<4xf32>
+  %s2 = vector.shuffle %a, %b2 [2, 3, 6, 7] : vector<4xf32>, vector<4xf32>
+  %b3 = arith.negf %s2 : vector<4xf32>
+  vector.store %b3, %buffer[%c0] : memref<8xf32>, vector<4xf32>
   return
 }

@@ -55,23 +55,35 @@ func.func @divide(%a: i64, %b: i32) -> (i64, i32) {
   return %quotient, %remainder : i64, i32
 }
 
+// Each shuffle is one instruction. The negations keep them from being merged.
 // TRANSPOSE: vunpcklps
+// TRANSPOSE: vxorps
 // TRANSPOSE-NEXT: vunpckhps
+// TRANSPOSE-NEXT: vxorps
 // TRANSPOSE-NEXT: vshufps {{.*}}, 0x44
+// TRANSPOSE-NEXT: vxorps
 // TRANSPOSE-NEXT: vshufps {{.*}}, 0xee
+// TRANSPOSE-NEXT: vxorps
 // TRANSPOSE-NEXT: vperm2f128 {{.*}}, 0x31
-// TRANSPOSE-NEXT: vmovups
+// TRANSPOSE-NEXT: vxorps
 func.func @transpose(%buffer: memref<16xf32>) {
   %c0 = arith.constant 0 : index
   %c8 = arith.constant 8 : index
-  %a = vector.load %buffer[%c0] : memref<16xf32>, vector<8xf32>
-  %b = vector.load %buffer[%c8] : memref<16xf32>, vector<8xf32>
-  %c = vector.shuffle %a, %b [0, 8, 1, 9, 4, 12, 5, 13] : vector<8xf32>, vector<8xf32>
-  %d = vector.shuffle %a, %b [2, 10, 3, 11, 6, 14, 7, 15] : vector<8xf32>, vector<8xf32>
-  %e = vector.shuffle %c, %d [0, 1, 8, 9, 4, 5, 12, 13] : vector<8xf32>, vector<8xf32>
-  %f = vector.shuffle %c, %d [2, 3, 10, 11, 6, 7, 14, 15] : vector<8xf32>, vector<8xf32>
-  %g = vector.shuffle %e, %f [4, 5, 6, 7, 12, 13, 14, 15] : vector<8xf32>, vector<8xf32>
-  vector.store %g, %buffer[%c0] : memref<16xf32>, vector<8xf32>
+  %x = vector.load %buffer[%c0] : memref<16xf32>, vector<8xf32>
+  %y = vector.load %buffer[%c8] : memref<16xf32>, vector<8xf32>
+  %a = arith.addf %x, %y : vector<8xf32>
+  %b0 = arith.subf %x, %y : vector<8xf32>
+  %s0 = vector.shuffle %a, %b0 [0, 8, 1, 9, 4, 12, 5, 13] : vector<8xf32>, vector<8xf32>
+  %b1 = arith.negf %s0 : vector<8xf32>
+  %s1 = vector.shuffle %a, %b1 [2, 10, 3, 11, 6, 14, 7, 15] : vector<8xf32>, vector<8xf32>
+  %b2 = arith.negf %s1 : vector<8xf32>
+  %s2 = vector.shuffle %a, %b2 [0, 1, 8, 9, 4, 5, 12, 13] : vector<8xf32>, vector<8xf32>
+  %b3 = arith.negf %s2 : vector<8xf32>
+  %s3 = vector.shuffle %a, %b3 [2, 3, 10, 11, 6, 7, 14, 15] : vector<8xf32>, vector<8xf32>
+  %b4 = arith.negf %s3 : vector<8xf32>
+  %s4 = vector.shuffle %a, %b4 [4, 5, 6, 7, 12, 13, 14, 15] : vector<8xf32>, vector<8xf32>
+  %b5 = arith.negf %s4 : vector<8xf32>
+  vector.store %b5, %buffer[%c0] : memref<16xf32>, vector<8xf32>
   return
 }
 
