@@ -37,9 +37,12 @@ static cairn_status *refuse(const pjrt_client *client) {
                   client->count);
 }
 
-cairn_status *cn_assignment_read(const pjrt_client *client, cairn_text options,
+cairn_text cn_assignment_in(cairn_text options) {
+  return find_field(find_field(options, BUILD_OPTIONS).bytes, DEVICE_ASSIGNMENT).bytes;
+}
+
+cairn_status *cn_assignment_read(const pjrt_client *client, cairn_text message,
                                  cn_assignment *out_assignment) {
-  cairn_text message = find_field(find_field(options, BUILD_OPTIONS).bytes, DEVICE_ASSIGNMENT).bytes;
   if (!message.size) message = (cairn_text){first_device, sizeof first_device};
   size_t replicas = find_field(message, REPLICA_COUNT).bits,
          partitions = find_field(message, PARTITION_COUNT).bits;

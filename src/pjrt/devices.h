@@ -30,9 +30,10 @@ typedef struct cn_assignment {
   cairn_world *world; // Null unless other processes take part.
 } cn_assignment;
 
-// `options` is XLA's CompileOptionsProto. Without an assignment, it means the first device. The caller frees
-// `out_assignment` even after a failure.
-cairn_status *cn_assignment_read(const pjrt_client *client, cairn_text options,
+// The message inside XLA's CompileOptionsProto, or nothing.
+cairn_text cn_assignment_in(cairn_text options);
+// An empty message means the first device. The caller frees `out_assignment` even after a failure.
+cairn_status *cn_assignment_read(const pjrt_client *client, cairn_text message,
                                  cn_assignment *out_assignment);
 void cn_assignment_free(cn_assignment *assignment);
 #endif

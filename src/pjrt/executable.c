@@ -65,13 +65,13 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
   return describe_results(executable);
 }
 
-static pjrt_error *create(const pjrt_client *client, cairn_text options, cairn_text source, bool was_saved,
+static pjrt_error *create(const pjrt_client *client, cairn_text assignment, cairn_text source, bool was_saved,
                           pjrt_executable **out_executable) {
   pjrt_executable *executable = calloc(1, sizeof *executable);
   if (!executable) return cn_pjrt_error(cn_out_of_memory());
   executable->references = 1;
   executable->was_saved = was_saved;
-  cairn_status *status = cn_assignment_read(client, options, &executable->assignment);
+  cairn_status *status = cn_assignment_read(client, assignment, &executable->assignment);
   if (!status) status = build(executable, source);
   if (status)
     release(executable);
@@ -83,8 +83,8 @@ static pjrt_error *create(const pjrt_client *client, cairn_text options, cairn_t
 pjrt_error *cn_pjrt_compile(pjrt_compile_args *call) {
   if (!cn_text_is(call->program->format, "mlir"))
     return cn_pjrt_refuse(CAIRN_UNSUPPORTED, "Cairn compiles MLIR, not HLO");
-  return create(call->client, call->options, (cairn_text){call->program->code, call->program->size}, false,
-                &call->out_executable);
+  return create(call->client, cn_assignment_in(call->options),
+                (cairn_text){call->program->code, call->program->size}, false, &call->out_executable);
 }
 
 static pjrt_executable *executable_of(const pjrt_query *call) { return call->subject; }
@@ -106,24 +106,41 @@ static void release_saved(void *owner) {
   free(bytes);
 }
 
-// The saved form is that of a .cairn file.
+static cairn_status *append_assignment(cairn_text file, cairn_text assignment, struct pjrt_lent *out_saved) {
+  size_t size = file.size + assignment.size + sizeof assignment.size;
+  cairn_text *owner = malloc(sizeof *owner);
+  char *bytes = owner ? cairn_process_allocate(size) : NULL;
+  if (!bytes) {
+    free(owner);
+    return cn_out_of_memory();
+  }
+  char *end = mempcpy(mempcpy(bytes, file.data, file.size), assignment.data, assignment.size);
+  memcpy(end, &assignment.size, sizeof assignment.size);
+  *owner = (cairn_text){bytes, size};
+  *out_saved = (struct pjrt_lent){*owner, owner, release_saved};
+  return NULL;
+}
+
+// The saved form is a .cairn file, then the assignment of devices and its size: JAX may not repeat that.
 pjrt_error *cn_pjrt_serialize(pjrt_query *call) {
   const pjrt_executable *executable = executable_of(call);
-  if (executable->was_saved) {
-    cn_pjrt_lend_bytes(call, executable->source);
-    return NULL;
-  }
-  cairn_text *bytes = malloc(sizeof *bytes);
-  cairn_status *status = bytes ? cn_process_save(executable->program, bytes) : cn_out_of_memory();
-  if (status)
-    free(bytes);
-  else
-    call->answer.lent = (struct pjrt_lent){*bytes, bytes, release_saved};
+  cairn_text file = executable->source;
+  cairn_status *status = executable->was_saved ? NULL : cn_process_save(executable->program, &file);
+  if (status) return cn_pjrt_error(status);
+  status = append_assignment(file, executable->assignment.message, &call->answer.lent);
+  if (!executable->was_saved) cairn_process_release((void *)file.data, file.size);
   return cn_pjrt_error(status);
 }
 
 pjrt_error *cn_pjrt_deserialize(pjrt_deserialize_args *call) {
-  return create(call->client, call->options, call->bytes, true, &call->out_executable);
+  cairn_text file = call->bytes, assignment = cn_assignment_in(call->options);
+  size_t size = SIZE_MAX;
+  if (file.size >= sizeof size) memcpy(&size, file.data + (file.size -= sizeof size), sizeof size);
+  if (size > file.size)
+    return cn_pjrt_refuse(CAIRN_INVALID_ARGUMENT, "this is not a whole executable of Cairn's");
+  file.size -= size;
+  if (!assignment.size) assignment = (cairn_text){file.data + file.size, size};
+  return create(call->client, assignment, file, true, &call->out_executable);
 }
 
 pjrt_error *cn_pjrt_retain_executable(pjrt_query *call) {

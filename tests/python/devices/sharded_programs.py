@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.experimental import serialize_executable
 from jax.sharding import AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 
@@ -93,7 +94,20 @@ def check_callback_runs_once():
     assert calls == [(8,)]
 
 
+def check_saved_program_keeps_its_devices():
+    devices = jax.devices()[::-4]
+    mesh = jax.make_mesh((2,), ("x",), (AxisType.Auto,), devices=devices)
+    x = jax.device_put(np.arange(4, dtype=np.float32), NamedSharding(mesh, P("x")))
+    saved = serialize_executable.serialize(jax.jit(lambda x: x - x.sum()).lower(x).compile())
+    result = serialize_executable.deserialize_and_load(*saved, execution_devices=devices)(x)
+    assert [(shard.device, *shard.data.tolist()) for shard in result.addressable_shards] == [
+        (devices[0], -6, -5),
+        (devices[1], -4, -3),
+    ]
+
+
 if __name__ == "__main__":
+    check_saved_program_keeps_its_devices()
     check_collectives()
     check_callback_runs_once()
     functions = products, reductions, movement, lookups, convolutions, control_flow
