@@ -146,12 +146,14 @@ cn_block_list cn_reverse_postorder(cn_arena *arena, const cn_region *region) {
 
 bool cn_has_cycle(cn_arena *arena, const cn_region *region) {
   cn_blocks order = region->first == region->last ? (cn_blocks){0} : cn_blocks_in_flow_order(arena, region);
-  cn_map seen = {0};
-  for (size_t i = 0; i < order.count; i++) {
+  cn_map seen = {0}, reached = {0};
+  for (size_t i = 0; i < order.count && (!i || cn_map_get(&reached, order.items[i])); i++) {
     const cn_op *last = order.items[i]->last;
     cn_map_put(arena, &seen, order.items[i], order.items[i]);
-    for (size_t j = 0; last && j < last->successor_count; j++)
+    for (size_t j = 0; last && j < last->successor_count; j++) {
       if (cn_map_get(&seen, last->successors[j])) return true;
+      cn_map_put(arena, &reached, last->successors[j], last);
+    }
   }
   return false;
 }

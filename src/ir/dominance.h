@@ -23,5 +23,6 @@ typedef CN_LIST(cn_block *) cn_block_list;
 // The blocks that can be reached, each after those that dominate it, and if possible ahead of its first
 // successor.
 cn_block_list cn_reverse_postorder(cn_arena *arena, const cn_region *region);
+// Among the blocks that can be reached.
 bool cn_has_cycle(cn_arena *arena, const cn_region *region);
 #endif

@@ -88,11 +88,24 @@ static bool lies_in_inserted_part(cn_tensor_graph *graph, cn_tensor *tensor, con
   return true;
 }
 
+// The insertions of one turn of a parallel loop act together, so none needs what another overwrites.
+static bool is_overwritten_by(cn_tensor_graph *graph, cn_tensor *tensor, const cn_op *insertion) {
+  if (insertion->id != CN_TENSOR_PARALLEL_INSERT_SLICE)
+    return lies_in_inserted_part(graph, tensor, insertion);
+  CN_EACH_OP(sibling, insertion->block) {
+    if (cn_is_insertion(sibling) &&
+        cn_operand(sibling, CN_INSERTION_DEST) == cn_operand(insertion, CN_INSERTION_DEST) &&
+        lies_in_inserted_part(graph, tensor, sibling))
+      return true;
+  }
+  return false;
+}
+
 // A slice that is extracted, updated and inserted again disturbs neither the rest nor itself.
 static bool touch_separate_parts(cn_tensor_graph *graph, const cn_access *read, const cn_access *write) {
   const cn_op *reader = read->site->op, *writer = write->site->op;
   if (cn_is_insertion(reader) && read->position == CN_INSERTION_DEST &&
-      lies_in_inserted_part(graph, write->tensor, reader))
+      is_overwritten_by(graph, write->tensor, reader))
     return true;
   return cn_is_insertion(writer) && write->position == CN_INSERTION_DEST &&
          read->tensor->value == cn_operand(writer, CN_INSERTED_SOURCE) &&

@@ -5,7 +5,6 @@
 #include "dialect/func/ops.h"
 #include "dialect/memref/ops.h"
 #include "dialect/scf/ops.h"
-#include "support/limits.h"
 
 static cn_value *base_of(cn_value *memref) {
   while (memref->op && memref->op->def->dialect == &cn_memref_dialect &&
@@ -42,28 +41,8 @@ static void add_branch_sources(cn_arena *arena, const cn_value *argument, cn_val
   }
 }
 
-static const cn_origins *find_origins(cn_origin_finder *finder, cn_value *memref, size_t depth);
-
-static bool returns_new_buffers(cn_origin_finder *finder, const cn_op *call, size_t depth) {
-  cn_op *owner = cn_nearest_symbol_table(cn_op_parent(call));
-  if (finder->symbols.owner != owner) finder->symbols = cn_symbol_table_make(finder->arena, owner);
-  const cn_op *callee = cn_symbol_find(&finder->symbols, cn_func_call_callee(call));
-  bool *answer = cn_map_get(&finder->known, callee);
-  if (answer) return *answer;
-  cn_map_put(finder->arena, &finder->known, callee, answer = CN_NEW(finder->arena, bool, 1));
-  bool are_new = cn_op_body(callee, 0) && depth < CN_MAX_NESTING;
-  CN_EACH_BLOCK(block, &callee->regions[0]) {
-    for (size_t i = 0; are_new && block->last->id == CN_FUNC_RETURN && i < block->last->operands.count; i++) {
-      cn_value *returned = cn_operand(block->last, i);
-      are_new = returned->type->kind != CN_TYPE_MEMREF ||
-                find_origins(finder, returned, depth + 1)->are_allocations;
-    }
-  }
-  return *answer = are_new;
-}
-
 // Returns whether `memref` is a root.
-static bool follow(cn_origin_finder *finder, cn_origins *origins, const cn_value *memref, size_t depth,
+static bool follow(cn_origin_finder *finder, cn_origins *origins, const cn_value *memref,
                    cn_value_list *sources) {
   const cn_op *op = memref->op ? memref->op : memref->block->region->op;
   size_t count = sources->count;
@@ -74,14 +53,13 @@ static bool follow(cn_origin_finder *finder, cn_origins *origins, const cn_value
   for (size_t i = 1; op->id == CN_ARITH_SELECT && i < op->operands.count; i++)
     CN_PUSH(finder->arena, sources, cn_operand(op, i));
   if (sources->count > count) return false;
-  bool is_new = op->id == CN_MEMREF_ALLOC || op->id == CN_MEMREF_ALLOCA || op->id == CN_BUFFERIZATION_CLONE ||
-                (op->id == CN_FUNC_CALL && returns_new_buffers(finder, op, depth));
+  bool is_new = op->id == CN_MEMREF_ALLOC || op->id == CN_MEMREF_ALLOCA || op->id == CN_BUFFERIZATION_CLONE;
   origins->are_allocations &= is_new;
   origins->are_allocations_or_arguments &= is_new || op->id == CN_FUNC_FUNC;
   return true;
 }
 
-static const cn_origins *find_origins(cn_origin_finder *finder, cn_value *memref, size_t depth) {
+const cn_origins *cn_origins_of(cn_origin_finder *finder, cn_value *memref) {
   cn_arena *arena = finder->arena;
   memref = base_of(memref);
   cn_origins *origins = cn_map_get(&finder->known, memref);
@@ -94,14 +72,10 @@ static const cn_origins *find_origins(cn_origin_finder *finder, cn_value *memref
     cn_value *next = base_of(pending.items[--pending.count]);
     if (cn_map_get(&seen, next)) continue;
     cn_map_put(arena, &seen, next, next);
-    if (follow(finder, origins, next, depth, &pending)) CN_PUSH(arena, &origins->roots, next);
+    if (follow(finder, origins, next, &pending)) CN_PUSH(arena, &origins->roots, next);
   }
   cn_map_put(arena, &finder->known, memref, origins);
   return origins;
-}
-
-const cn_origins *cn_origins_of(cn_origin_finder *finder, cn_value *memref) {
-  return find_origins(finder, memref, 0);
 }
 
 // What a block allocates is none of the buffers that it was given.
@@ -114,12 +88,9 @@ cn_aliasing cn_compare_allocations(const cn_origins *a, const cn_origins *b) {
   if (is_newer(a->base, b->base) || is_newer(b->base, a->base)) return CN_NEVER_SAME;
   if (a->roots.count == 1 && b->roots.count == 1 && a->roots.items[0] == b->roots.items[0])
     return CN_ALWAYS_SAME;
-  // The results of one call may be one buffer.
   for (size_t i = 0; i < a->roots.count; i++)
     for (size_t j = 0; j < b->roots.count; j++)
-      if (a->roots.items[i] == b->roots.items[j] ||
-          (a->roots.items[i]->op && a->roots.items[i]->op == b->roots.items[j]->op))
-        return CN_MAYBE_SAME;
+      if (a->roots.items[i] == b->roots.items[j]) return CN_MAYBE_SAME;
   bool are_apart = (a->are_allocations && b->are_allocations_or_arguments) ||
                    (b->are_allocations && a->are_allocations_or_arguments);
   return are_apart ? CN_NEVER_SAME : CN_MAYBE_SAME;

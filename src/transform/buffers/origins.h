@@ -1,7 +1,7 @@
 // Where a memref may have come from, and so whether two are views of one allocation.
 #ifndef CN_BUFFER_ORIGINS_H
 #define CN_BUFFER_ORIGINS_H
-#include "ir/symbol_table.h"
+#include "ir/op.h"
 
 typedef struct cn_origins {
   cn_value *base;      // What the memref is a view of.
@@ -12,8 +12,7 @@ typedef struct cn_origins {
 // Start with `(cn_origin_finder){.arena = arena}`.
 typedef struct cn_origin_finder {
   cn_arena *arena;
-  cn_symbol_table symbols;
-  cn_map known; // By base, and for functions whether they return only new buffers.
+  cn_map known; // By base.
 } cn_origin_finder;
 
 const cn_origins *cn_origins_of(cn_origin_finder *finder, cn_value *memref);

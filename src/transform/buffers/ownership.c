@@ -178,6 +178,7 @@ typedef struct freed {
 static freed list_freed(block_state *self, cn_builder *builder) {
   freed list = {0};
   for (size_t i = 0; i < self->owned.count; i++) {
+    if (!ownership_of(self, self->owned.items[i])) continue; // Only in a block that cannot be reached.
     CN_PUSH(self->pass->arena, &list.bases, build_base(builder, self->owned.items[i]));
     CN_PUSH(self->pass->arena, &list.flags, ownership_of(self, self->owned.items[i]));
   }

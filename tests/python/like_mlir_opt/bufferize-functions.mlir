@@ -47,3 +47,10 @@ func.func @blocks(%t: tensor<4xf32>, %c: i1, %x: f32, %i: index) -> tensor<4xf32
 ^join(%r: tensor<4xf32>):
   return %r : tensor<4xf32>
 }
+
+func.func @shape_is_no_alias(%t: tensor<6xf32>, %shape: tensor<2xindex>, %i: index) -> (f32, tensor<2xindex>) {
+  %r = tensor.reshape %t(%shape) : (tensor<6xf32>, tensor<2xindex>) -> tensor<2x3xf32>
+  %next = tensor.insert %i into %shape[%i] : tensor<2xindex>
+  %y = tensor.extract %r[%i, %i] : tensor<2x3xf32>
+  return %y, %next : f32, tensor<2xindex>
+}
