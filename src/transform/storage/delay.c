@@ -2,6 +2,7 @@
 // that it can work in place. The gradient of an indexed assignment reads the old table after it has made the
 // new one.
 #include "dialect/scf/ops.h"
+#include "dialect/tensor/ops.h"
 #include "transform/storage/storage.h"
 
 // Searches may look at each op of the block this many times in all, which keeps the time linear.
@@ -27,10 +28,16 @@ static cn_tensor_use use_of(const search *self, const cn_op *op, size_t position
   return cn_use_of(self->state, cn_behaviour_of(self->state->options, op), op, position);
 }
 
+// A tensor with one use can be contested only through a view.
+static bool may_be_contested(const cn_value *value) {
+  return cn_is_tensor(value) && value->uses &&
+         (value->uses->next || value->uses->user->def->dialect == &cn_tensor_dialect);
+}
+
 static void add_contents(search *self, cn_values values) {
   for (size_t i = 0; i < values.count; i++) {
     const cn_value *value = values.items[i];
-    if (!cn_is_tensor(value) || cn_has_no_contents(value) || cn_map_get(&self->contents, value) ||
+    if (!may_be_contested(value) || cn_has_no_contents(value) || cn_map_get(&self->contents, value) ||
         !cn_is_writable(self->state->options, value))
       continue;
     cn_map_put(self->state->arena, &self->contents, value,

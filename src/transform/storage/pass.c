@@ -17,7 +17,7 @@ typedef struct function {
 } function;
 
 static function_kind kind_of(const cn_op *op) {
-  if (cn_op_attr(op, "plan.kernel")) return KERNEL;
+  if (cn_dictionary_get(op->discardable, "plan.kernel")) return KERNEL;
   return cn_symbol_is_public(op) ? ENTRY_POINT : OTHER_FUNCTION;
 }
 
@@ -35,6 +35,7 @@ static cn_attr find_donors(cn_arena *arena, const cn_op *op) {
 }
 
 static bool is_argument_writable(const cn_op *op, size_t position) {
+  if (!op->discardable) return false;
   if (kind_of(op) == KERNEL) return position + cn_function_results(op).count >= cn_function_inputs(op).count;
   cn_i64s donors = cn_attr_i64s(cn_op_attr(op, "rt.donors"));
   int64_t heir = donors.count ? cn_function_heir(op, position) : -1;
