@@ -155,10 +155,18 @@ static bool cuts_across_gathers(const candidate *joining) {
          points_of(structured->extents, ~structured->sequential & ((tiled & -tiled) - 1)) >= FEWEST_TILES;
 }
 
+// Threads split a large reduction best along its outermost loop, which the sum of its chunks would take away.
+static bool sums_chunks(const candidate *joining) {
+const cn_cluster *cluster = joining->cluster;
+const cn_cluster_member *last = cluster->members.items[cluster->members.count - 1];
+return cluster->axis_count && !(joining->axes & 1) && last->linear.structured.sequential &&
+ joining->member->linear.structured.sequential && cluster->work >= FEWEST_TILES * joining->member->work;
+}
+
 static bool joining_pays(const grouper *self, const candidate *joining) {
   const cn_cluster *cluster = joining->cluster;
   if (cluster->work + joining->member->work <= SMALL_WORK) return true;
-  if (cuts_across_gathers(joining)) return false;
+  if (cuts_across_gathers(joining) || sums_chunks(joining)) return false;
   for (size_t i = 0; i < cluster->members.count; i++) {
     const cn_cluster_member *member = cluster->members.items[i];
     if (!tiles_well(self, member, loops_of_axes(member->axis_loops, joining->axes))) return false;

@@ -1,6 +1,6 @@
 // linalg-split-reductions: a long reduction with few results gives threads nothing to share, so its outermost
 // reduced loop is cut into chunks, and a second op combines the chunks' results in order. The chunks depend
-// on shapes alone, which keeps results the same on any number of threads.
+// on shapes and the machine alone, which keeps results the same on any number of threads.
 #include "analysis/access.h"
 #include "analysis/body.h"
 #include "dialect/arith/build.h"
@@ -14,11 +14,14 @@ enum { USUAL_CHUNKS = 16, MOST_CHUNKS = 64, LEAST_CHUNK_LENGTH = 32, LEAST_WORK 
 // strips.
 enum { ENOUGH_ROWS = 8, ENOUGH_COLUMNS = 512 };
 
+enum { MOST_STREAMING_ROWS = 7, LONGEST_STREAMED_BYTES = 32 << 10 };
+
 typedef struct split {
   cn_arena *arena;
   cn_linear_op linear;
   size_t loop;
   int64_t chunks;
+const cn_target *target;
 } split;
 
 static bool reduces_columns(const cn_linear_op *linear) {
@@ -34,11 +37,24 @@ static bool reduces_columns(const cn_linear_op *linear) {
 
 // The divisor of `extent` that is nearest to the usual count, or 1.
 static int64_t count_chunks(int64_t extent, int64_t most) {
-  for (int64_t chunks = cn_min(USUAL_CHUNKS, most); chunks >= USUAL_CHUNKS / 4; chunks--)
+  for (int64_t chunks = cn_min(USUAL_CHUNKS, most); chunks >= USUAL_CHUNKS / 4 ; chunks--)
     if (extent % chunks == 0) return chunks;
   for (int64_t chunks = cn_min(MOST_CHUNKS, most); chunks > 1; chunks--)
     if (extent % chunks == 0) return chunks;
   return 1;
+}
+
+// A large matrix that few rows multiply is read fastest if each thread has whole rows of it.
+static bool streams_rows(const split *self) {
+const cn_linear_op *linear = &self->linear;
+for (size_t input = 0; input < linear->structured.inputs.count; input++) {
+int64_t count = cn_position_count(linear->positions[input]), bytes = cn_element_bytes(cn_operand(linear->op, input)->type);
+int64_t row = linear->positions[input].strides[self->loop];
+if (count * bytes >= 2 * self->target->level2_bytes && linear->points / count <= MOST_STREAMING_ROWS &&
+    count == row * linear->structured.extents.items[self->loop] && row * bytes <= LONGEST_STREAMED_BYTES)
+return true;
+}
+return false;
 }
 
 static bool plan_split(split *self, cn_op *op) {
@@ -51,11 +67,14 @@ static bool plan_split(split *self, cn_op *op) {
   if (linear->points <
       LEAST_WORK / (cn_body_cost(cn_op_body(op, 0)) + (int64_t)linear->structured.inputs.count))
     return false;
-  if (results >= (reduces_columns(linear) ? ENOUGH_COLUMNS : ENOUGH_ROWS)) return false;
   self->loop = (size_t)__builtin_ctzll(linear->structured.sequential);
-  self->chunks = count_chunks(linear->structured.extents.items[self->loop],
-                              linear->points / results / LEAST_CHUNK_LENGTH);
-  return self->chunks > 1;
+int64_t most = linear->points / results / LEAST_CHUNK_LENGTH;
+if (results >= (reduces_columns(linear) ? ENOUGH_COLUMNS : ENOUGH_ROWS)) {
+if (!streams_rows(self)) return false;
+most = cn_min(most, self->target->cores);
+}
+self->chunks = count_chunks(linear->structured.extents.items[self->loop], most);
+return self->chunks > 1;
 }
 
 static cn_i64s prepend(cn_arena *arena, int64_t first, cn_i64s rest) {
@@ -153,7 +172,7 @@ static cairn_status *run_split_reductions(const cn_pass_run *run, cn_op *root) {
   cn_op_list ops = {0};
   cn_collect_structured(run->scratch, root, &ops);
   for (size_t i = 0; i < ops.count; i++) {
-    split self = {.arena = run->scratch};
+    split self = {.arena = run->scratch, .target = run->target};
     if (plan_split(&self, ops.items[i])) apply_split(&self);
   }
   return NULL;

@@ -5,6 +5,8 @@
 #include "transform/tile/kernel.h"
 #include <math.h>
 
+enum { READ_AHEAD_BYTES = 6 << 10 };
+
 // Where a tile lies along one loop.
 typedef struct cut {
   int64_t size, last_size;
@@ -241,6 +243,14 @@ static cn_nest tile_of(tiler *self, const cn_tile_member *member, cn_value **ori
   return tile;
 }
 
+// A block of whole rows is fetched from its start to its end, which the hardware then follows too.
+static void fetch_in_order(const tiler *self, const cn_nest *tile, size_t lanes, cn_nest_operand *ahead) {
+int64_t rows = cn_i64s_find((cn_i64s){ahead->strides, tile->loop_count}, tile->loops[lanes].extent);
+if (rows < 0 || !tile->loops[rows].is_sequential) return;
+ahead->strides[lanes] = tile->loops[rows].extent;
+ahead->strides[rows] = self->kernel->target->vector_bytes / (int64_t)sizeof(float);
+}
+
 // `sources` is the tile before packing. `block_distances` says how far each input moves from one block to the
 // next, and is null if there is one block.
 static void add_prefetches(tiler *self, const cn_tile_member *member, const cn_nest *sources,
@@ -258,11 +268,19 @@ static void add_prefetches(tiler *self, const cn_tile_member *member, const cn_n
     cn_panel_pace pace = {(size_t)lanes,
                           block_distances ? cn_build_index(&self->task, 0) : self->step_in_task,
                           block_distances ? 1 : self->steps_per_task, member->rows_together};
-    if (member->streamed_rows)
-      cn_prefetch_stream(tile, &ahead);
+    if (member->streamed_rows) fetch_in_order(self, tile, (size_t)lanes, &ahead);
+if (member->streamed_rows) cn_prefetch_stream(tile, &ahead);
     else
       cn_prefetch_panel(tile, &ahead, pace);
   }
+}
+
+static void read_ahead(const cn_tile_member *member, const cn_nest *tile) {
+for (uint64_t inputs = member->read_ahead & ~member->packed; inputs; inputs &= inputs - 1) {
+cn_nest_operand ahead = tile->operands[__builtin_ctzll(inputs)];
+ahead.offset += READ_AHEAD_BYTES / cn_element_bytes(ahead.base->type);
+cn_prefetch_stream(tile, &ahead);
+}
 }
 
 static void build_member(tiler *self, const cn_tile_member *member) {
@@ -286,6 +304,7 @@ static void build_member(tiler *self, const cn_tile_member *member) {
   cn_nest_simplify(&tile, 0);
   tile.op = cn_build_nest(self->arena, &builder, &tile, origins);
   add_prefetches(self, member, &sources, &tile, block_distances);
+read_ahead(member, &tile);
 }
 
 void cn_build_tiled_kernel(cn_tile_kernel *kernel) {

@@ -22,7 +22,8 @@ typedef struct cn_tile_member {
   uint64_t shared;          // The inputs whose vectors are reused from row to row.
   uint64_t packed;          // The inputs that are first copied, and converted, into a dense buffer.
   uint64_t prefetched;      // The inputs whose next panel or block is fetched during this one.
-  int64_t streamed_rows;    // If not zero, the reduction reads this many rows of memory side by side.
+  uint64_t read_ahead; // The inputs that are read in memory's order, and fetched some way ahead.
+int64_t streamed_rows;    // If not zero, the reduction reads this many rows of memory side by side.
   int64_t rows_together;    // In one register tile.
   bool packs_blocks;        // Packs for each block of its reduction, rather than once.
 } cn_tile_member;
