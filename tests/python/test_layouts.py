@@ -89,3 +89,26 @@ def test_sparse_sums_keep_the_signs_of_zeros(run, cairn_opt, turns, start):
     text = text_of(accumulate, *arguments)
     assert passes(cairn_opt, text, "stablehlo-sparse-sums").count("stablehlo.while") == 2
     np.testing.assert_array_equal(run(text, *arguments)[0].view(np.int32), expected.view(np.int32))
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_constant_weights_are_packed_once(run, cairn_opt, transposed):
+    x, weights = whole_numbers(41, 300), whole_numbers(2, 300, 300)
+    stored = weights.mT.copy() if transposed else weights
+
+    def layers(x):
+        return [x @ (jnp.asarray(layer).T if transposed else layer) for layer in stored]
+
+    text = text_of(layers, x)
+    tiled = passes(cairn_opt, text, "plan-tile")
+    assert tiled.count("memref.get_global @packed") == tiled.count("memref.get_global") == 2
+    assert "memref.alloca" not in tiled
+    np.testing.assert_array_equal(run(text, x), x @ weights)
+
+
+@pytest.mark.parametrize("rows", [1, 4])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_few_rows_by_a_large_matrix(run, rows, transposed):
+    x, weights = whole_numbers(rows, 1002), whole_numbers(1002, 1002)
+    [product] = run(text_of(lambda x, w: x @ (w.T if transposed else w), x, weights), x, weights)
+    np.testing.assert_array_equal(product, x @ (weights.T if transposed else weights))

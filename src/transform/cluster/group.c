@@ -157,10 +157,11 @@ static bool cuts_across_gathers(const candidate *joining) {
 
 // Threads split a large reduction best along its outermost loop, which the sum of its chunks would take away.
 static bool sums_chunks(const candidate *joining) {
-const cn_cluster *cluster = joining->cluster;
-const cn_cluster_member *last = cluster->members.items[cluster->members.count - 1];
-return cluster->axis_count && !(joining->axes & 1) && last->linear.structured.sequential &&
- joining->member->linear.structured.sequential && cluster->work >= FEWEST_TILES * joining->member->work;
+  const cn_cluster *cluster = joining->cluster;
+  const cn_cluster_member *last = cluster->members.items[cluster->members.count - 1];
+  return cluster->axis_count && !(joining->axes & 1) && last->linear.structured.sequential &&
+         joining->member->linear.structured.sequential &&
+         cluster->work >= FEWEST_TILES * joining->member->work;
 }
 
 static bool joining_pays(const grouper *self, const candidate *joining) {

@@ -21,7 +21,7 @@ typedef struct split {
   cn_linear_op linear;
   size_t loop;
   int64_t chunks;
-const cn_target *target;
+  const cn_target *target;
 } split;
 
 static bool reduces_columns(const cn_linear_op *linear) {
@@ -37,7 +37,7 @@ static bool reduces_columns(const cn_linear_op *linear) {
 
 // The divisor of `extent` that is nearest to the usual count, or 1.
 static int64_t count_chunks(int64_t extent, int64_t most) {
-  for (int64_t chunks = cn_min(USUAL_CHUNKS, most); chunks >= USUAL_CHUNKS / 4 ; chunks--)
+  for (int64_t chunks = cn_min(USUAL_CHUNKS, most); chunks >= USUAL_CHUNKS / 4; chunks--)
     if (extent % chunks == 0) return chunks;
   for (int64_t chunks = cn_min(MOST_CHUNKS, most); chunks > 1; chunks--)
     if (extent % chunks == 0) return chunks;
@@ -46,15 +46,16 @@ static int64_t count_chunks(int64_t extent, int64_t most) {
 
 // A large matrix that few rows multiply is read fastest if each thread has whole rows of it.
 static bool streams_rows(const split *self) {
-const cn_linear_op *linear = &self->linear;
-for (size_t input = 0; input < linear->structured.inputs.count; input++) {
-int64_t count = cn_position_count(linear->positions[input]), bytes = cn_element_bytes(cn_operand(linear->op, input)->type);
-int64_t row = linear->positions[input].strides[self->loop];
-if (count * bytes >= 2 * self->target->level2_bytes && linear->points / count <= MOST_STREAMING_ROWS &&
-    count == row * linear->structured.extents.items[self->loop] && row * bytes <= LONGEST_STREAMED_BYTES)
-return true;
-}
-return false;
+  const cn_linear_op *linear = &self->linear;
+  for (size_t input = 0; input < linear->structured.inputs.count; input++) {
+    int64_t count = cn_position_count(linear->positions[input]),
+            bytes = cn_element_bytes(cn_operand(linear->op, input)->type);
+    int64_t row = linear->positions[input].strides[self->loop];
+    if (count * bytes >= 2 * self->target->level2_bytes && linear->points / count <= MOST_STREAMING_ROWS &&
+        count == row * linear->structured.extents.items[self->loop] && row * bytes <= LONGEST_STREAMED_BYTES)
+      return true;
+  }
+  return false;
 }
 
 static bool plan_split(split *self, cn_op *op) {
@@ -68,13 +69,13 @@ static bool plan_split(split *self, cn_op *op) {
       LEAST_WORK / (cn_body_cost(cn_op_body(op, 0)) + (int64_t)linear->structured.inputs.count))
     return false;
   self->loop = (size_t)__builtin_ctzll(linear->structured.sequential);
-int64_t most = linear->points / results / LEAST_CHUNK_LENGTH;
-if (results >= (reduces_columns(linear) ? ENOUGH_COLUMNS : ENOUGH_ROWS)) {
-if (!streams_rows(self)) return false;
-most = cn_min(most, self->target->cores);
-}
-self->chunks = count_chunks(linear->structured.extents.items[self->loop], most);
-return self->chunks > 1;
+  int64_t most = linear->points / results / LEAST_CHUNK_LENGTH;
+  if (results >= (reduces_columns(linear) ? ENOUGH_COLUMNS : ENOUGH_ROWS)) {
+    if (!streams_rows(self)) return false;
+    most = cn_min(most, self->target->cores);
+  }
+  self->chunks = count_chunks(linear->structured.extents.items[self->loop], most);
+  return self->chunks > 1;
 }
 
 static cn_i64s prepend(cn_arena *arena, int64_t first, cn_i64s rest) {

@@ -169,11 +169,17 @@ static void place_operand(tiler *self, const cn_tile_member *member, cn_nest *ti
     redirect_to_tile(self, buffer, cn_nest_position(self->arena, &member->nest, operand), operand);
     return;
   }
-  for (int is_row = 0; is_row < 2; is_row++)
-    for (size_t axis = 0; axis < self->kernel->axes.count; axis++)
-      if (self->kernel->axes.items[axis].is_row == is_row)
-        shift_operand(is_row ? &self->step : &self->task, operand, cn_axis_loop(member, tile, axis),
-                      self->cuts[axis].origin);
+  int64_t column_size = member->column_sizes[position];
+  for (int is_row = 0; is_row < 2; is_row++) {
+    cn_builder *builder = is_row ? &self->step : &self->task;
+    for (size_t axis = 0; axis < self->kernel->axes.count; axis++) {
+      cn_value *origin = self->cuts[axis].origin;
+      if (!origin || self->kernel->axes.items[axis].is_row != is_row) continue;
+      if (column_size && member->axis_dimensions[axis] == member->vector_dimension)
+        origin = scale(builder, origin, column_size);
+      shift_operand(builder, operand, cn_axis_loop(member, tile, axis), origin);
+    }
+  }
 }
 
 static bool is_same_for_all_steps(const tiler *self, const cn_tile_member *member, size_t input) {
@@ -245,10 +251,10 @@ static cn_nest tile_of(tiler *self, const cn_tile_member *member, cn_value **ori
 
 // A block of whole rows is fetched from its start to its end, which the hardware then follows too.
 static void fetch_in_order(const tiler *self, const cn_nest *tile, size_t lanes, cn_nest_operand *ahead) {
-int64_t rows = cn_i64s_find((cn_i64s){ahead->strides, tile->loop_count}, tile->loops[lanes].extent);
-if (rows < 0 || !tile->loops[rows].is_sequential) return;
-ahead->strides[lanes] = tile->loops[rows].extent;
-ahead->strides[rows] = self->kernel->target->vector_bytes / (int64_t)sizeof(float);
+  int64_t rows = cn_i64s_find((cn_i64s){ahead->strides, tile->loop_count}, tile->loops[lanes].extent);
+  if (rows < 0 || !tile->loops[rows].is_sequential) return;
+  ahead->strides[lanes] = tile->loops[rows].extent;
+  ahead->strides[rows] = self->kernel->target->vector_bytes / (int64_t)sizeof(float);
 }
 
 // `sources` is the tile before packing. `block_distances` says how far each input moves from one block to the
@@ -263,24 +269,25 @@ static void add_prefetches(tiler *self, const cn_tile_member *member, const cn_n
     for (size_t loop = 0; loop < tile->loop_count; loop++)
       ahead.strides[loop] =
           sources->operands[input].strides[cn_nest_find_loop(sources, tile->loops[loop].dimension)];
-    ahead.offset +=
-        block_distances ? block_distances[input] : ahead.strides[lanes] * tile->loops[lanes].extent;
+    int64_t column = member->column_sizes[input] ? member->column_sizes[input] : ahead.strides[lanes];
+    ahead.offset += block_distances ? block_distances[input] : column * tile->loops[lanes].extent;
     cn_panel_pace pace = {(size_t)lanes,
                           block_distances ? cn_build_index(&self->task, 0) : self->step_in_task,
                           block_distances ? 1 : self->steps_per_task, member->rows_together};
     if (member->streamed_rows) fetch_in_order(self, tile, (size_t)lanes, &ahead);
-if (member->streamed_rows) cn_prefetch_stream(tile, &ahead);
+    if (member->streamed_rows)
+      cn_prefetch_stream(tile, &ahead);
     else
       cn_prefetch_panel(tile, &ahead, pace);
   }
 }
 
 static void read_ahead(const cn_tile_member *member, const cn_nest *tile) {
-for (uint64_t inputs = member->read_ahead & ~member->packed; inputs; inputs &= inputs - 1) {
-cn_nest_operand ahead = tile->operands[__builtin_ctzll(inputs)];
-ahead.offset += READ_AHEAD_BYTES / cn_element_bytes(ahead.base->type);
-cn_prefetch_stream(tile, &ahead);
-}
+  for (uint64_t inputs = member->read_ahead & ~member->packed; inputs; inputs &= inputs - 1) {
+    cn_nest_operand ahead = tile->operands[__builtin_ctzll(inputs)];
+    ahead.offset += READ_AHEAD_BYTES / cn_element_bytes(ahead.base->type);
+    cn_prefetch_stream(tile, &ahead);
+  }
 }
 
 static void build_member(tiler *self, const cn_tile_member *member) {
@@ -304,7 +311,7 @@ static void build_member(tiler *self, const cn_tile_member *member) {
   cn_nest_simplify(&tile, 0);
   tile.op = cn_build_nest(self->arena, &builder, &tile, origins);
   add_prefetches(self, member, &sources, &tile, block_distances);
-read_ahead(member, &tile);
+  read_ahead(member, &tile);
 }
 
 void cn_build_tiled_kernel(cn_tile_kernel *kernel) {

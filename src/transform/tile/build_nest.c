@@ -130,8 +130,8 @@ void cn_build_nest_fills(cn_arena *arena, cn_builder *builder, const cn_nest *ne
 }
 
 // The loops keep their order in memory, so that those that could be merged still can.
-static int64_t lay_out_densely(const cn_nest *nest, const int64_t *old_strides, int64_t vector_loop,
-                               int64_t element_bytes, int64_t *strides) {
+int64_t cn_lay_out_densely(const cn_nest *nest, const int64_t *old_strides, int64_t vector_loop,
+                           int64_t element_bytes, int64_t *strides) {
   int64_t size = 1;
   for (uint64_t left = cn_nest_moving_loops(nest, old_strides); left;) {
     size_t next = (size_t)__builtin_ctzll(left);
@@ -162,8 +162,8 @@ void cn_pack_input(cn_arena *arena, cn_builder *builder, cn_nest *nest, size_t i
   cn_nest_operand *source = &nest->operands[input],
                   packed = {.strides = CN_NEW(arena, int64_t, nest->loop_count)};
   cn_value *converted = cn_converted_input(source->argument);
-  int64_t size =
-      lay_out_densely(nest, source->strides, vector_loop, cn_element_bytes(converted->type), packed.strides);
+  int64_t size = cn_lay_out_densely(nest, source->strides, vector_loop, cn_element_bytes(converted->type),
+                                    packed.strides);
   packed.base = cn_memref_alloca_build(builder, cn_memref_type(CN_I64S(size), converted->type), CN_NO_VALUES,
                                        CN_NO_VALUES);
   cn_nest copy = cn_nest_copy(arena, &(cn_nest){.loops = nest->loops,

@@ -5,6 +5,7 @@
 // rows of a product reuse a panel of weights, a run of steps along the row axes that packs that operand once.
 #ifndef CN_TILE_KERNEL_H
 #define CN_TILE_KERNEL_H
+#include "ir/symbol_table.h"
 #include "transform/vectorize/register_tile.h"
 
 // Rows whose distance is a multiple of this share a few cache sets, so packing adds a line to them.
@@ -22,16 +23,19 @@ typedef struct cn_tile_member {
   uint64_t shared;          // The inputs whose vectors are reused from row to row.
   uint64_t packed;          // The inputs that are first copied, and converted, into a dense buffer.
   uint64_t prefetched;      // The inputs whose next panel or block is fetched during this one.
-  uint64_t read_ahead; // The inputs that are read in memory's order, and fetched some way ahead.
-int64_t streamed_rows;    // If not zero, the reduction reads this many rows of memory side by side.
-  int64_t rows_together;    // In one register tile.
-  bool packs_blocks;        // Packs for each block of its reduction, rather than once.
+  uint64_t read_ahead;      // The inputs that are read in memory's order, and fetched some way ahead.
+  int64_t *column_sizes; // For each operand that lies in panels already, the elements in one column. Else 0.
+  int64_t streamed_rows; // If not zero, the reduction reads this many rows of memory side by side.
+  int64_t rows_together; // In one register tile.
+  bool packs_blocks;     // Packs for each block of its reduction, rather than once.
 } cn_tile_member;
 
 typedef struct cn_tile_kernel {
   cn_arena *arena;
   const cn_target *target;
   cn_op *function;
+  cn_symbol_table *symbols;
+  cn_op_list calls;
   CN_LIST(cn_tile_member) members;
   CN_LIST(cn_tile_axis) axes;
   int64_t row_tasks; // Into how many tasks the steps along the row axes are split.
@@ -41,6 +45,7 @@ typedef struct cn_tile_kernel {
 // False, with the function untouched, if some op in it is no nest or has no axes attribute.
 bool cn_tile_kernel_read(cn_tile_kernel *kernel);
 void cn_schedule_kernel(cn_tile_kernel *kernel);
+void cn_pack_constants(cn_tile_kernel *kernel);
 void cn_build_tiled_kernel(cn_tile_kernel *kernel);
 
 // A buffer that lives only inside the kernel.
@@ -60,6 +65,9 @@ static inline double cn_block_limit(const cn_target *target) { return (double)ta
 cn_op *cn_build_nest(cn_arena *arena, cn_builder *builder, const cn_nest *nest, cn_value *const *origins);
 // Builds the fills of its outputs alone.
 void cn_build_nest_fills(cn_arena *arena, cn_builder *builder, const cn_nest *nest);
+// Sets the strides of a packed copy, and returns its number of elements.
+int64_t cn_lay_out_densely(const cn_nest *nest, const int64_t *old_strides, int64_t vector_loop,
+                           int64_t element_bytes, int64_t *strides);
 // Copies an input into a dense buffer in which `vector_loop` is innermost, and makes the nest read that.
 void cn_pack_input(cn_arena *arena, cn_builder *builder, cn_nest *nest, size_t input, int64_t vector_loop);
 

@@ -144,15 +144,43 @@ bool cn_tile_kernel_read(cn_tile_kernel *kernel) {
   return true;
 }
 
+// From each function to a cn_op_list.
+static cn_map find_calls(cn_arena *arena, const cn_symbol_table *symbols, const cn_op *root) {
+  cn_map calls_of = {0};
+  cn_op_list ops = {0};
+  CN_EACH_OP(function, cn_op_body(root, 0))
+    if (function->id == CN_FUNC_FUNC && !cn_op_attr(function, "plan.kernel"))
+      cn_collect_ops(arena, function, &ops);
+  for (size_t i = 0; i < ops.count; i++) {
+    if (ops.items[i]->id != CN_FUNC_CALL) continue;
+    const cn_op *callee = cn_symbol_find(symbols, cn_func_call_callee(ops.items[i]));
+    cn_op_list *calls = cn_map_get(&calls_of, callee);
+    if (!calls) cn_map_put(arena, &calls_of, callee, calls = CN_NEW(arena, cn_op_list, 1));
+    CN_PUSH(arena, calls, ops.items[i]);
+  }
+  return calls_of;
+}
+
 static cairn_status *run_tile(const cn_pass_run *run, cn_op *root) {
+  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
+    return cn_op_error(root, "is not a module, which plan-tile needs");
+  // The table grows while the scratch arena is rewound.
+  cn_symbol_table symbols = cn_symbol_table_make(run->context->arena, root);
+  cn_map calls_of = find_calls(run->scratch, &symbols, root);
   CN_EACH_OP(function, cn_op_body(root, 0)) {
     if (function->id != CN_FUNC_FUNC || !cn_op_body(function, 0) || !cn_op_attr(function, "plan.kernel"))
       continue;
     cn_arena_mark mark = cn_arena_here(run->scratch);
-    cn_tile_kernel kernel = {
-        .arena = run->scratch, .target = run->target, .function = function, .row_tasks = 1};
+    cn_tile_kernel kernel = {.arena = run->scratch,
+                             .target = run->target,
+                             .function = function,
+                             .symbols = &symbols,
+                             .row_tasks = 1};
+    const cn_op_list *calls = cn_map_get(&calls_of, function);
+    if (calls) kernel.calls = *calls;
     if (cn_tile_kernel_read(&kernel)) {
       cn_schedule_kernel(&kernel);
+      cn_pack_constants(&kernel);
       cn_build_tiled_kernel(&kernel);
     }
     cn_arena_rewind(run->scratch, mark);

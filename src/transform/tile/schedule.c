@@ -194,27 +194,30 @@ static void prefetch_panels(const scheduler *self) {
 
 // Makes a task of each position along the other axes that the streamed inputs move with. Returns how many.
 static int64_t settle_batches(scheduler *self, const model *nest, int64_t lanes_axis) {
-uint64_t moving = moving_loops(nest, (size_t)__builtin_ctzll(nest->member->prefetched));
-int64_t count = 1;
-for (size_t axis = 0; axis < self->kernel->axes.count; axis++) {
-if ((int64_t)axis == lanes_axis || !cn_loop_is_in(moving, cn_axis_loop(nest->member, &nest->nest, axis))) continue;
-settle(self, (int64_t)axis, 1);
-count *= self->kernel->axes.items[axis].extent;
-}
-return count;
+  uint64_t moving = moving_loops(nest, (size_t)__builtin_ctzll(nest->member->prefetched));
+  int64_t count = 1;
+  for (size_t axis = 0; axis < self->kernel->axes.count; axis++) {
+    if ((int64_t)axis == lanes_axis || !cn_loop_is_in(moving, cn_axis_loop(nest->member, &nest->nest, axis)))
+      continue;
+    settle(self, (int64_t)axis, 1);
+    count *= self->kernel->axes.items[axis].extent;
+  }
+  return count;
 }
 
-// Hardware follows the short rows of a product with a transposed matrix too late, unless there is nothing to compute.
+// Hardware follows the short rows of a product with a transposed matrix too late, unless there is nothing to
+// compute.
 static void prefetch_long_rows(const scheduler *self, const model *nest) {
-const cn_register_tile *registers = &nest->registers;
-if (registers->vector_loop < 0 || registers->row_loop < 0 || has_parallel_lanes(nest) || !nest->reduced) return;
-for (size_t input = 0; input < tracked_inputs(nest); input++) {
-const cn_nest_operand *operand = &nest->nest.operands[input];
-double bytes = cn_input_bytes(nest->member, &nest->nest, cn_loop_bit(input), UINT64_MAX);
-if (operand->strides[registers->vector_loop] == 1 && !cn_is_temporary(operand->base) && reuse_of(nest, input) > 1 &&
- bytes >= 2 * (double)self->target->level2_bytes)
-nest->member->read_ahead |= cn_loop_bit(input);
-}
+  const cn_register_tile *registers = &nest->registers;
+  if (registers->vector_loop < 0 || registers->row_loop < 0 || has_parallel_lanes(nest) || !nest->reduced)
+    return;
+  for (size_t input = 0; input < tracked_inputs(nest); input++) {
+    const cn_nest_operand *operand = &nest->nest.operands[input];
+    double bytes = cn_input_bytes(nest->member, &nest->nest, cn_loop_bit(input), UINT64_MAX);
+    if (operand->strides[registers->vector_loop] == 1 && !cn_is_temporary(operand->base) &&
+        reuse_of(nest, input) > 1 && bytes >= 2 * (double)self->target->level2_bytes)
+      nest->member->read_ahead |= cn_loop_bit(input);
+  }
 }
 
 // With too few rows to repay packing, a large input is read along its rows, a few at a time, and the partial
@@ -243,7 +246,7 @@ static void choose_streaming(scheduler *self, const model *nest) {
   if (!nest->member->streamed_rows || axis < 0 || nest != self->anchor) return;
   int64_t strips = (int64_t)ceil(4 * rows * (double)extent / ((double)self->target->level1_bytes / 2));
   int64_t sharers = cn_divide_up(self->target->cores, settle_batches(self, nest, axis));
-settle(self, axis, cn_round_up(cn_divide_up(extent, cn_round_up(strips, sharers)), registers->lanes));
+  settle(self, axis, cn_round_up(cn_divide_up(extent, cn_round_up(strips, sharers)), registers->lanes));
 }
 
 // What one tile of the settled axes keeps coming back to.
@@ -407,7 +410,7 @@ void cn_schedule_kernel(cn_tile_kernel *kernel) {
   for (size_t i = 0; i < kernel->members.count; i++) {
     pack_scattered_rows(&self, &self.models[i]);
     choose_streaming(&self, &self.models[i]);
-prefetch_long_rows(&self, &self.models[i]);
+    prefetch_long_rows(&self, &self.models[i]);
     resident += resident_bytes(&self, &self.models[i]);
   }
   const model *sharer = heaviest_sharer(&self);

@@ -94,9 +94,10 @@ void cn_emit_store(cn_vectorizer *self, cn_value *base, const cn_lane_index *ind
     cn_vector_store_build(cn_scope_here(&self->scopes), value, flat, CN_VALUES(position));
 }
 
-// One is enough for all the steps of a register tile that fall in a cache line, or that do not move it by a fixed stride.
+// One is enough for all the steps of a register tile that fall in a cache line, or that do not move it by a
+// fixed stride.
 void cn_emit_prefetch(cn_vectorizer *self, const cn_op *op, cn_value *base, const cn_lane_index *index) {
-const cn_body_access *access = cn_map_get(&self->access_of, op);
+  const cn_body_access *access = cn_map_get(&self->access_of, op);
   for (size_t loop = 0; loop < self->nest->loop_count; loop++) {
     int64_t step = self->places[loop].step,
             bytes = step * self->tile.lanes * access->index.strides[loop] * cn_element_bytes(base->type);
