@@ -81,6 +81,10 @@ cairn_status *cairn_program_save_bytes(const cairn_compiler *compiler, const cai
 cairn_status *cairn_compile_to_c(const cairn_compiler *compiler, cairn_text source,
                                  const cairn_compile_options *options, const char *path);
 
+// Writes the module as LLVM IR. One that holds only the llvm dialect is written as it is.
+cairn_status *cairn_compile_to_llvm(const cairn_compiler *compiler, cairn_text source,
+                                    const cairn_compile_options *options, const char *path);
+
 // A module with dynamic shapes, and the programs that have been compiled from it so far. Any number of
 // threads may use one.
 typedef struct cairn_specializer cairn_specializer;

@@ -185,6 +185,11 @@ static cn_legality legality_of(driver *self, const cn_op_def *def) {
   return rule->legality;
 }
 
+static cn_legality judge(driver *self, const cn_op *op) {
+  cn_legality legality = legality_of(self, op->def);
+  return legality == CN_UNDECIDED && self->conversion->decide ? self->conversion->decide(op) : legality;
+}
+
 enum { NO_CHAIN = 1 << 16 };
 
 static int depth_of_op(driver *self, cn_op_id id) {
@@ -282,7 +287,7 @@ static bool apply(driver *self, const cn_conversion_pattern *pattern, cn_op *op)
 }
 
 static bool legalize(driver *self, cn_op *op) {
-  if (legality_of(self, op->def) == CN_LEGAL || is_gone(self, op) || try_fold(self, op)) return true;
+  if (judge(self, op) == CN_LEGAL || is_gone(self, op) || try_fold(self, op)) return true;
   for (ranked_pattern *item = first_pattern(self, op->id); item->pattern && item->pattern->root == op->id;
        item++) {
     if (item->is_active) continue; // A chain that comes back to a pattern would never end.
@@ -301,7 +306,7 @@ static void collect(driver *self, const cn_op *parent, cn_op_list *ops) {
     CN_EACH_BLOCK(block, &parent->regions[i]) {
       for (cn_op *op = is_backward ? block->last : block->first; op;
            op = is_backward ? op->previous : op->next) {
-        if (legality_of(self, op->def) != CN_LEGAL) CN_PUSH(self->converter.arena, ops, op);
+        if (judge(self, op) != CN_LEGAL) CN_PUSH(self->converter.arena, ops, op);
         collect(self, op, ops);
       }
     }

@@ -49,6 +49,8 @@ typedef struct cn_conversion {
   cn_value *(*pack)(void *state, cn_builder *builder, cn_type type, cn_values parts);
   // Takes the ops of a block last to first, so that splitting it at each of them takes linear time.
   bool is_backward;
+  // Optional. Judges each op that the rules leave undecided.
+  cn_legality (*decide)(const cn_op *op);
 } cn_conversion;
 
 // Converts everything inside `root`. Fails, with the IR as it was, if an illegal op cannot be converted.

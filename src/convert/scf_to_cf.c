@@ -1,4 +1,5 @@
 // Lowers scf's loops and branches to blocks. Each op splits its block, and its regions go between the halves.
+#include "convert/scf_to_cf.h"
 #include "convert/driver.h"
 #include "dialect/arith/build.h"
 #include "dialect/cf/branch.h"
@@ -146,8 +147,8 @@ static void lower_foralls(cn_arena *arena, cn_op *root) {
       cn_forall_to_parallel(arena, ops.items[i]);
 }
 
-static cairn_status *convert_inside(const cn_pass_run *run, cn_op *root) {
-  lower_foralls(run->scratch, root);
+cairn_status *cn_lower_scf_to_cf(cn_arena *arena, cn_op *root) {
+  lower_foralls(arena, root);
   static const cn_legality_rule rules[] = {{"scf.for", CN_ILLEGAL},
                                            {"scf.if", CN_ILLEGAL},
                                            {"scf.while", CN_ILLEGAL},
@@ -162,19 +163,19 @@ static cairn_status *convert_inside(const cn_pass_run *run, cn_op *root) {
                                                    {CN_SCF_INDEX_SWITCH, lower_index_switch},
                                                    {CN_SCF_EXECUTE_REGION, lower_execute_region},
                                                    {CN_SCF_PARALLEL, lower_parallel, {CN_SCF_FOR}}};
-  return cn_run_conversion(run->scratch, root,
+  return cn_run_conversion(arena, root,
                            &(cn_conversion){rules, patterns, CN_COUNT(patterns), .is_backward = true});
 }
 
 static cairn_status *convert_scf_to_cf(const cn_pass_run *run, cn_op *root) {
-  if (!cn_pass_flag(run, "where-needed")) return convert_inside(run, root);
+  if (!cn_pass_flag(run, "where-needed")) return cn_lower_scf_to_cf(run->scratch, root);
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
   bool is_needed = false;
   for (size_t i = 0; i < ops.count; i++) {
     is_needed |= ops.items[i]->id == CN_SCF_EXECUTE_REGION;
     if (!is_needed || !cn_op_has_trait(ops.items[i], CN_ISOLATED)) continue;
-    CN_TRY(convert_inside(run, ops.items[i]));
+    CN_TRY(cn_lower_scf_to_cf(run->scratch, ops.items[i]));
     is_needed = false;
   }
   return NULL;

@@ -69,7 +69,7 @@ cairn_status *cn_check_dialect_prefixes(const cn_op *op, cn_attr dictionary) {
   for (size_t i = 0; dictionary && i < dictionary->children.count; i += 2) {
     cairn_text name = dictionary->children.items[i]->data;
     if (!memchr(name.data, '.', name.size))
-      return cn_op_error(op, "attribute '%.*s' needs a dialect's prefix", CN_SHOW(name));
+      return cn_op_error(op, "may only have dialect attributes, and '%.*s' has no prefix", CN_SHOW(name));
   }
   return NULL;
 }
@@ -77,7 +77,7 @@ cairn_status *cn_check_dialect_prefixes(const cn_op *op, cn_attr dictionary) {
 cairn_status *cn_check_call(const cn_symbol_table *symbols, const cn_op *op, cn_attr name) {
   const cn_op *callee = cn_symbol_find(symbols, name);
   if (!callee || callee->id != CN_FUNC_FUNC)
-    return cn_op_error(op, "calls %s, which is no function of this module", cn_attr_text(name));
+    return cn_op_error(op, "'%s' does not reference a valid function", cn_symbol_leaf(name)->data.data);
   CN_TRY(cn_check_types(op, "operand", op->operands, "function argument", cn_function_inputs(callee)));
   return cn_check_types(op, "result", op->results, "function result", cn_function_results(callee));
 }

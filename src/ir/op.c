@@ -269,6 +269,11 @@ static bool has_memref_operand(const cn_op *op) {
   return false;
 }
 
+bool cn_op_touches_memory(const cn_op *op) {
+  if (cn_op_has_trait(op, CN_PURE)) return false;
+  return !cn_op_has_trait(op, CN_RECURSIVE_EFFECTS) || has_memref_operand(op);
+}
+
 bool cn_op_is_removable(const cn_op *op) {
   if (cn_op_has_trait(op, CN_TERMINATOR)) return false;
   if (cn_op_has_trait(op, CN_PURE | CN_READS_ONLY)) return true;

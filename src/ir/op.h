@@ -167,6 +167,8 @@ bool cn_value_is_inside(const cn_value *value, const cn_op *op);
 // Whether `op` is `outer` or lies inside it.
 bool cn_op_is_within(const cn_op *op, const cn_op *outer);
 bool cn_op_is_unused(const cn_op *op);
+// Whether `op` itself, leaving aside the ops in its regions, may read or write memory or have another effect.
+bool cn_op_touches_memory(const cn_op *op);
 // Whether `op` and all inside it may be erased once its results are unused.
 bool cn_op_is_removable(const cn_op *op);
 // Erase, at any depth, the removable ops whose results are unused.

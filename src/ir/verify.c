@@ -1,6 +1,7 @@
 // The half of the verifier that walks the program and checks how ops stand to each other.
 #include "ir/verify.h"
 #include "ir/dominance.h"
+#include "ir/location.h"
 #include "ir/symbol_table.h"
 #include "ir/text/printer.h"
 
@@ -35,10 +36,12 @@ static cairn_status *check_operand(const verifier *state, const cn_op *op, size_
     if (user && cn_op_has_trait(user, CN_ISOLATED)) isolated = user;
   }
   if (!user || !user->block || !dominates(state, value, user))
-    return cn_op_error(op, "operand #%zu does not dominate this use", position);
+    return cn_with_note(cn_op_error(op, "operand #%zu does not dominate this use", position),
+                        cn_location_place(value->op ? value->op->location : cn_argument_location(value)),
+                        value->op ? "operand defined here" : "operand defined as a block argument");
   if (isolated)
-    return cn_op_error(op, "is using value defined outside the region of the '%s' around it",
-                       isolated->def->name);
+    return cn_with_note(cn_op_error(op, "using value defined outside the region"),
+                        cn_location_place(isolated->location), "required by region isolation constraints");
   return NULL;
 }
 
@@ -57,7 +60,7 @@ static cairn_status *check_block_end(const cn_block *block) {
   if (may_be_graph(block->region) || cn_op_has_trait(owner, CN_NO_TERMINATOR)) return NULL;
   if (!last) return cn_op_error(owner, "has an empty block, which needs at least a terminator");
   if (cn_op_has_trait(last, CN_TERMINATOR) || !is_registered(last)) return NULL;
-  return cn_op_error(last, "ends a block, but is no terminator");
+  return cn_op_error(last, "is no terminator, which leaves a block with no terminator");
 }
 
 static cairn_status *check_symbol(const cn_op *op) {
@@ -78,7 +81,9 @@ static cairn_status *check_symbol_table(verifier *state, cn_op *owner, size_t fi
     CN_EACH_OP(op, block) {
       cn_attr name = cn_symbol_name(op);
       if (name && name->kind == CN_ATTR_STRING && cn_symbol_find(&table, name) != op)
-        return cn_op_error(op, "is a redefinition of symbol '%.*s'", CN_SHOW(name->data));
+        return cn_with_note(cn_op_error(op, "is a redefinition of symbol named '%.*s'", CN_SHOW(name->data)),
+                            cn_location_place(cn_symbol_find(&table, name)->location),
+                            "see existing symbol definition here");
     }
   }
   for (size_t i = first_user; i < state->symbol_users.count; i++) {
@@ -101,8 +106,10 @@ static cairn_status *check_inferred_types(cn_arena *arena, const cn_op *op) {
 
 static cairn_status *run_hooks(cn_arena *arena, const cn_op *op) {
   cn_arena_mark mark = cn_arena_here(arena);
-  if (op->def->dialect->verify) CN_TRY(op->def->dialect->verify(arena, op));
-  else if (op->def->infer) CN_TRY(check_inferred_types(arena, op));
+  if (op->def->dialect->verify)
+    CN_TRY(op->def->dialect->verify(arena, op));
+  else if (op->def->infer)
+    CN_TRY(check_inferred_types(arena, op));
   if (op->def->verify) CN_TRY(op->def->verify(arena, op));
   cn_arena_rewind(arena, mark);
   return NULL;

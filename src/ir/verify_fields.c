@@ -81,8 +81,9 @@ static cairn_status *check_group(const cn_op *op, const char *kind, const cn_fie
     if (satisfies(group.items[i]->type, field->constraint)) continue;
     cn_buffer wanted = {.arena = cn_op_context(op)->arena};
     cn_describe_constraint(&wanted, field->constraint);
-    return cn_op_error(op, "%s #%zu must be %s, but has type %s", kind, first + i,
-                       cn_buffer_text(&wanted).data, cn_type_text(group.items[i]->type));
+    return cn_op_error(op, "%s #%zu must be %s%s, but got '%s'", kind, first + i,
+                       field->arity == CN_VARIADIC ? "variadic of " : "", cn_buffer_text(&wanted).data,
+                       cn_type_text(group.items[i]->type));
   }
   return NULL;
 }
@@ -210,7 +211,7 @@ static cairn_status *check_ties(const cn_op *op) {
     if (type == model) continue;
     const char *tie = model ? broken_tie(op, model, type) : NULL;
     if (tie)
-      return cn_op_error(op, "needs the same %s for all operands and results, but has %s and %s", tie,
+      return cn_op_error(op, "requires the same %s for all operands and results, but has %s and %s", tie,
                          cn_type_text(model), cn_type_text(type));
     if (!model || !cn_type_is_static(model)) model = type;
   }

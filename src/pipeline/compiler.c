@@ -128,6 +128,8 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
                                  job->options.needs_static_shapes};
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
+  if (job->translator.takes_as_it_is && job->translator.takes_as_it_is(module))
+    return job->translator.run(job->translator.self, &manager, module);
   cn_pipeline front = cn_default_pipeline(arena, module, options);
   CN_TRY(cn_run_passes(&manager, front.steps, front.front_count, module));
   cn_pipeline rest = cn_default_pipeline(arena, module, options);

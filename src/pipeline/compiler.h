@@ -33,6 +33,7 @@ cairn_status *cn_compile_chunk(const cairn_compiler *compiler, cairn_text source
 typedef struct cn_translator {
   cairn_status *(*run)(void *self, const cn_pass_manager *manager, cn_op *module);
   void *self;
+  bool (*takes_as_it_is)(const cn_op *module); // Optional. Such a module skips the pipeline.
 } cn_translator;
 cairn_status *cn_translate(const cairn_compiler *compiler, cairn_text source,
                            const cairn_compile_options *options, cn_translator translator);

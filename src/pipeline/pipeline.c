@@ -34,7 +34,7 @@ static const struct {
     {GENERAL, {&cn_convert_llvm_to_core_pass}},
     {ALWAYS, {&cn_sdy_drop_shardings_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},
-    {ALWAYS, {&cn_inline_pass}},
+    {ALWAYS, {&cn_inline_pass, "for-compiler default-pipeline="}},
     {GENERAL, {&cn_rt_split_entrypoints_pass}},
     {ALWAYS, {&cn_stablehlo_flatten_tuples_pass}},
     {STATIC_ONLY, {&cn_stablehlo_refine_shapes_pass, "need-arguments"}},
@@ -48,7 +48,7 @@ static const struct {
     // Input of other levels, and sizes that are not known.
     {GENERAL, {&cn_tosa_to_tensor_pass}},
     {GENERAL, {&cn_convert_elementwise_to_linalg_pass}},
-    {GENERAL, {&cn_canonicalize_pass}},
+    {GENERAL, {&cn_canonicalize_pass, "region-simplify=disabled"}},
     {GENERAL, {&cn_lower_affine_pass}},
     {GENERAL, {&cn_convert_rare_ops_pass}},
     {GENERAL, {&cn_linalg_normalize_pass}},

@@ -32,28 +32,31 @@ static void quote_source(FILE *stream, cairn_text line, size_t column) {
   fputc('^', stream);
 }
 
-static void write_message(FILE *stream, cn_source_place place, const char *cause) {
+static void write_message(FILE *stream, cn_source_place place, const char *severity, const char *cause) {
   if (place.file.size) fprintf(stream, "%.*s:", (int)place.file.size, place.file.data);
   if (place.line) fprintf(stream, "%u:%u:", place.line, place.column);
-  fprintf(stream, "%s%s: %s", place.file.size || place.line ? " " : "", place.is_remark ? "remark" : "error",
-          cause);
+  fprintf(stream, "%s%s: %s", place.file.size || place.line ? " " : "", severity, cause);
   if (place.source_line.size) quote_source(stream, place.source_line, place.column);
   if (place.origin_line)
     fprintf(stream, "\nnote: this op comes from %.*s:%u:%u", (int)place.origin_file.size,
             place.origin_file.data, place.origin_line, place.origin_column);
 }
 
-// The block holds the status, the cause and the message, in that order.
-static cairn_status *make_status(cairn_code code, cn_source_place place, const char *cause) {
+// The block holds the status, the cause and the message, in that order. A note goes after the header's
+// message.
+static cairn_status *make_status(cairn_status header, cn_source_place place, const char *cause) {
   char *block = NULL;
   size_t size = 0;
   FILE *stream = open_memstream(&block, &size);
   if (!stream) return cn_out_of_memory();
-  cairn_status header = {
-      .code = code, .line = place.line, .column = place.column, .is_remark = place.is_remark};
   fwrite(&header, sizeof header, 1, stream);
   fwrite(cause, strlen(cause) + 1, 1, stream);
-  write_message(stream, place, cause);
+  if (header.note) fprintf(stream, "%s\n", header.message);
+  write_message(stream, place,
+                header.note        ? "note"
+                : header.is_remark ? "remark"
+                                   : "error",
+                header.note ? header.note : cause);
   int failed = ferror(stream);
   if (fclose(stream) || failed || !block) {
     free(block);
@@ -68,9 +71,19 @@ static cairn_status *make_status(cairn_code code, cn_source_place place, const c
 cairn_status *cn_error_at(cairn_code code, cn_source_place place, const char *format, va_list arguments) {
   char *cause = NULL;
   if (vasprintf(&cause, format, arguments) < 0) return cn_out_of_memory();
-  cairn_status *status = make_status(code, place, cause);
+  cairn_status *status =
+      make_status((cairn_status){code, place.line, place.column, place.is_remark}, place, cause);
   free(cause);
   return status;
+}
+
+cairn_status *cn_with_note(cairn_status *status, cn_source_place place, const char *note) {
+  cairn_status header = *status;
+  header.note = note;
+  header.note_line = place.line;
+  cairn_status *noted = make_status(header, place, status->cause);
+  cairn_status_free(status);
+  return noted;
 }
 
 cairn_status *cn_error(cairn_code code, const char *format, ...) {

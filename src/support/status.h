@@ -32,11 +32,15 @@ struct cairn_status {
   bool is_remark;
   const char *cause;   // The bare reason.
   const char *message; // The reason with its place.
+  const char *note;    // Points out a second place, at `note_line`; or null. The message has it too.
+  uint32_t note_line;
 };
 
 // These never return null: when memory is short they return cn_out_of_memory().
 cairn_status *cn_error(cairn_code code, const char *format, ...) CN_PRINTF(2, 3);
 cairn_status *cn_error_at(cairn_code code, cn_source_place place, const char *format, va_list arguments)
     CN_PRINTF(3, 0);
+// Frees `status`, and returns it with a note, which must be a string literal.
+cairn_status *cn_with_note(cairn_status *status, cn_source_place place, const char *note);
 cairn_status *cn_out_of_memory(void);
 #endif

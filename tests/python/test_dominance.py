@@ -17,12 +17,13 @@ def reachable(successors, avoided):
 
 def program(successors, definer, user):
     lines = ["func.func @f(%c: i1) {"]
+    is_refused = user in reachable(successors, avoided=definer)
     for block, (left, right) in enumerate(successors):
         if block:
             lines.append(f"^b{block}:")
         if block == definer:
-            lines.append("%v = arith.constant true")
-        if block == user and user in reachable(successors, avoided=definer):
+            lines.append("%v = arith.constant true" + " // expected-note {{defined here}}" * is_refused)
+        if block == user and is_refused:
             lines.append("// expected-error @+1 {{does not dominate}}")
         lines.append(f"cf.cond_br {'%v' if block == user else '%c'}, ^b{left}, ^b{right}")
     return "\n".join([*lines, "}"])

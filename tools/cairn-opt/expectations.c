@@ -89,18 +89,22 @@ static bool matches_pattern(cn_arena *arena, cairn_text words, const char *messa
   return matches;
 }
 
-bool expectations_meet(cn_arena *arena, expectations *expected, const cairn_status *error) {
+static bool meet(cn_arena *arena, expectations *expected, const char *kind, uint32_t line,
+                 const char *message) {
   for (size_t i = 0; i < expected->count; i++) {
     expectation *item = &expected->items[i];
-    if (item->is_met || !cn_text_is(item->kind, error->is_remark ? "remark" : "error") ||
-        (item->line && item->line != error->line))
-      continue;
-    item->is_met = item->is_pattern ? matches_pattern(arena, item->words, error->cause)
-                                    : memmem(error->cause, strlen(error->cause), item->words.data,
-                                             item->words.size) != NULL;
+    if (item->is_met || !cn_text_is(item->kind, kind) || (item->line && item->line != line)) continue;
+    item->is_met = item->is_pattern
+                       ? matches_pattern(arena, item->words, message)
+                       : memmem(message, strlen(message), item->words.data, item->words.size) != NULL;
     if (item->is_met) return true;
   }
   return false;
+}
+
+bool expectations_meet(cn_arena *arena, expectations *expected, const cairn_status *error) {
+  return meet(arena, expected, error->is_remark ? "remark" : "error", error->line, error->cause) &&
+         (!error->note || meet(arena, expected, "note", error->note_line, error->note));
 }
 
 CN_PRINTF(2, 3) static cairn_status *error_at(cn_source_place place, const char *format, ...) {

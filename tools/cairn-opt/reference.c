@@ -1,9 +1,10 @@
 #include "reference.h"
 #include "dialect/all.h"
 #include "ir/verify.h"
+#include "pipeline/registry.h"
 
 static const char introduction[] =
-    "# Ops\n\n"
+    "# Ops and passes\n\n"
     "`cairn-opt --show-ops` writes this page from the definitions in `src/dialect/*/ops.def`. Fields stand "
     "in\n"
     "their order in the generic form; `?` marks one that is optional, and `...` one that may repeat.\n\n";
@@ -47,10 +48,27 @@ static void write_attr(cn_buffer *text, const cn_attr_def *attr) {
   write_fields(text, "Fields", attr->fields, false);
 }
 
+static void write_passes(cn_buffer *text) {
+  cn_buffer_format(text, "\n## Passes\n\n| Flag | Options | What it does |\n|---|---|---|\n");
+  for (const cn_pass *const *pass = cn_all_passes; *pass; pass++)
+    cn_buffer_format(text, "| `--%s` | %s | %s |\n", (*pass)->name, (*pass)->options ? (*pass)->options : "",
+                     (*pass)->doc);
+}
+
+static void write_overview(cn_buffer *text) {
+  cn_buffer_format(text, "| Dialect | Ops |\n|---|---|\n");
+  for (const cn_dialect *const *dialect = cn_all_dialects; *dialect; dialect++) {
+    cn_buffer_format(text, "| [%s](#%s) |", (*dialect)->name, (*dialect)->name);
+    for (const cn_op_def *const *op = (*dialect)->ops; *op; op++)
+      cn_buffer_format(text, " `%s`", (*op)->name + strlen((*dialect)->name) + 1);
+    cn_buffer_format(text, " |\n");
+  }
+}
+
 void reference_write(cn_buffer *text) {
   cn_buffer_format(text, "%s", introduction);
-  for (const cn_dialect *const *dialect = cn_all_dialects; *dialect; dialect++)
-    cn_buffer_format(text, "- [%s](#%s)\n", (*dialect)->name, (*dialect)->name);
+  write_overview(text);
+  write_passes(text);
   for (const cn_dialect *const *dialect = cn_all_dialects; *dialect; dialect++) {
     cn_buffer_format(text, "\n## %s\n\n%s\n%s", (*dialect)->name, (*dialect)->doc,
                      *(*dialect)->attrs ? "\n" : "");

@@ -68,6 +68,8 @@ cairn_status *compile_model(cli_job *job) {
   if (job->options.emit == EMIT_ASSEMBLY) return list_code(job, source, options);
 
   options.entry = job->options.entry;
+  if (job->options.emit == EMIT_LLVM)
+    return cairn_compile_to_llvm(job->compilers.items[0], source, &options, job->options.output);
   if (job->options.emit == EMIT_C)
     return cairn_compile_to_c(job->compilers.items[0], source, &options, job->options.output);
   return cairn_compile_to_file((const cairn_compiler *const *)job->compilers.items, job->compilers.count,

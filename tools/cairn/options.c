@@ -9,7 +9,7 @@ const char usage[] =
     "usage: cairn run MODEL [--input X]... [--output FILE.npz] [--expect FILE.npz]\n"
     "       cairn bench MODEL [--input X]... [--json] [--timing]\n"
     "       cairn check FILE...\n"
-    "       cairn compile MODEL -o FILE [--emit=exe|c|asm] [--target T,...] [--input X]...\n"
+    "       cairn compile MODEL -o FILE [--emit=exe|c|llvm|asm] [--target T,...] [--input X]...\n"
     "       cairn inspect MODEL [--input X]... [--dot]\n"
     "\n"
     "run compiles MODEL, calls it and prints its results. bench prints compile_ms, run_ms and\n"
@@ -24,7 +24,7 @@ const char usage[] =
     "  --expect FILE.npz  compare the results with these arrays\n"
     "  --json             print the figures as JSON\n"
     "  --timing           also print the time of each stage of the compiler\n"
-    "  --emit FORM        exe (the default), c for a source and its header, or asm for a listing\n"
+    "  --emit FORM        exe (the default), c for a source and its header, llvm, or asm for a listing\n"
     "  -o FILE            where it goes; a listing goes to standard output otherwise\n"
     "  --dot              print the graph of kernels for Graphviz\n"
     "  --entry NAME       the function to call (default: main, or the only public one)\n"
@@ -103,12 +103,13 @@ static cairn_status *parse_threads(const char *text, int *out_threads) {
 }
 
 static cairn_status *parse_emit(const char *text, emit_form *out_form) {
-  static const char *const names[] = {[EMIT_EXECUTABLE] = "exe", [EMIT_ASSEMBLY] = "asm", [EMIT_C] = "c"};
+  static const char *const names[] = {
+      [EMIT_EXECUTABLE] = "exe", [EMIT_ASSEMBLY] = "asm", [EMIT_C] = "c", [EMIT_LLVM] = "llvm"};
   for (size_t i = 0; i < CN_COUNT(names); i++) {
     *out_form = (emit_form)i;
     if (strcmp(text, names[i]) == 0) return NULL;
   }
-  return USAGE_ERROR("--emit takes exe, c or asm, not '%s'", text);
+  return USAGE_ERROR("--emit takes exe, c, llvm or asm, not '%s'", text);
 }
 
 static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli_options *options) {

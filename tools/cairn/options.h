@@ -13,7 +13,7 @@ typedef enum command {
   COMMAND_VERSION
 } command;
 
-typedef enum emit_form { EMIT_EXECUTABLE, EMIT_ASSEMBLY, EMIT_C } emit_form;
+typedef enum emit_form { EMIT_EXECUTABLE, EMIT_ASSEMBLY, EMIT_C, EMIT_LLVM } emit_form;
 
 typedef CN_LIST(const char *) string_list;
 

@@ -9,19 +9,24 @@
 
 typedef CN_LIST(cn_type) type_list;
 
-static bool is_memref(cn_type type) { return type->kind == CN_TYPE_MEMREF; }
+static bool has_descriptor(const cn_converter *converter, cn_type type) {
+  return type->kind == CN_TYPE_MEMREF && !cn_llvm_state(converter)->is_host;
+}
 
 // The type in which a function takes or returns one value whole. Null if there is none.
 static cn_type passed_type(cn_converter *converter, cn_type type) {
   cn_type converted = cn_converted_type(converter, type);
-  if (!converted || !is_memref(type) || !cn_llvm_state(converter)->passes_bare_pointers) return converted;
+  if (!converted || !has_descriptor(converter, type) || !cn_llvm_state(converter)->passes_bare_pointers)
+    return converted;
   bool is_static = !type->unranked && cn_type_is_static(type) && cn_memref_offset(type) != CN_DYNAMIC &&
                    !cn_i64s_contains(cn_memref_strides(converter->arena, type), CN_DYNAMIC);
   return is_static ? cn_llvm_member_type(converted, CN_ALIGNED) : NULL;
 }
 
 static size_t argument_count(cn_converter *converter, cn_type type) {
-  return is_memref(type) && !cn_llvm_state(converter)->passes_bare_pointers ? cn_llvm_part_count(type) : 1;
+  return has_descriptor(converter, type) && !cn_llvm_state(converter)->passes_bare_pointers
+             ? cn_llvm_part_count(type)
+             : 1;
 }
 
 static bool convert_inputs(cn_converter *converter, cn_types inputs, type_list *out_types) {
@@ -112,7 +117,8 @@ static c_interface declare_c_interface(cn_converter *converter, const cn_op *op,
   if (interface.returned_struct) CN_PUSH(converter->arena, &inputs, pointer);
   for (size_t i = 0; i < cn_function_inputs(op).count; i++) {
     cn_type type = cn_function_inputs(op).items[i];
-    CN_PUSH(converter->arena, &inputs, is_memref(type) ? pointer : cn_converted_type(converter, type));
+    CN_PUSH(converter->arena, &inputs,
+            has_descriptor(converter, type) ? pointer : cn_converted_type(converter, type));
   }
   cn_attr name = cn_string_attr(pointer->context, cn_text_format(converter->arena, "_mlir_ciface_%.*s",
                                                                  CN_SHOW(cn_symbol_name(op)->data)));
@@ -136,7 +142,7 @@ static void let_c_call(cn_converter *converter, cn_types inputs, cn_op *function
   cn_value_list arguments = {0};
   for (size_t i = 0; i < inputs.count; i++) {
     cn_value *value = given.items[i + (interface.returned_struct != NULL)];
-    if (is_memref(inputs.items[i]))
+    if (has_descriptor(converter, inputs.items[i]))
       cn_llvm_unpack(converter, inputs.items[i],
                      cn_llvm_load_build(builder, cn_converted_type(converter, inputs.items[i]), value),
                      &arguments);
@@ -182,7 +188,7 @@ static void convert_entry(cn_converter *converter, cn_block *entry, cn_types typ
       entry->arguments.items[first++]->location = old.items[i]->location;
     cn_value *described = NULL;
     converter->builder.before = entry->first;
-    if (is_memref(old.items[i]->type) && parts.count == 1 && old.items[i]->uses)
+    if (has_descriptor(converter, old.items[i]->type) && parts.count == 1 && old.items[i]->uses)
       described = cn_llvm_describe(converter, old.items[i]->type, parts.items[0], parts.items[0]);
     cn_convert_value(converter, old.items[i], described ? CN_VALUES(described) : parts);
   }
@@ -242,7 +248,7 @@ static bool lower_return(cn_converter *converter, cn_op *op, cn_values operands)
     cn_type type = cn_operand(op, i)->type;
     if (type->unranked)
       values[i] = move_descriptor(converter, values[i], true);
-    else if (is_memref(type) && cn_llvm_state(converter)->passes_bare_pointers)
+    else if (has_descriptor(converter, type) && cn_llvm_state(converter)->passes_bare_pointers)
       values[i] = cn_llvm_member(converter, values[i], CN_ALLOCATED);
   }
   build_return(converter, operands.count > 1
@@ -260,7 +266,7 @@ static cn_values receive_results(cn_converter *converter, const cn_op *op, const
     cn_type type = cn_result(op, i)->type;
     if (type->unranked)
       values[i] = move_descriptor(converter, values[i], false);
-    else if (is_memref(type) && cn_llvm_state(converter)->passes_bare_pointers)
+    else if (has_descriptor(converter, type) && cn_llvm_state(converter)->passes_bare_pointers)
       values[i] = cn_llvm_describe(converter, type, values[i], values[i]);
   }
   return (cn_values){values, count};
@@ -277,7 +283,8 @@ static bool lower_call(cn_converter *converter, cn_op *op, cn_values operands) {
       cn_llvm_unpack(converter, type, operands.items[i], &arguments);
     else
       CN_PUSH(converter->arena, &arguments,
-              is_memref(type) ? cn_llvm_member(converter, operands.items[i], CN_ALIGNED) : operands.items[i]);
+              has_descriptor(converter, type) ? cn_llvm_member(converter, operands.items[i], CN_ALIGNED)
+                                              : operands.items[i]);
   }
   cn_op *call =
       cn_llvm_build_call(&converter->builder, op->id == CN_FUNC_CALL ? cn_func_call_callee(op) : NULL,

@@ -27,7 +27,10 @@ static cn_type convert_memref(cn_llvm_lowering *lowering, cn_type memref) {
 
 cn_type cn_llvm_convert_type(void *state, cn_type type) {
   cn_llvm_lowering *lowering = state;
-  if (cn_llvm_has_type(type)) return type;
+  if (lowering->is_host && (type->kind == CN_TYPE_MEMREF || type->kind == CN_TYPE_DIALECT))
+    return cn_llvm_has_type(type) ? type : lowering->pointer;
+  if (cn_llvm_has_type(type) && !(lowering->is_host && cn_type_is_float(cn_element_type(type), CN_BF16)))
+    return type;
   switch (type->kind) {
   case CN_TYPE_INDEX: return lowering->index;
   case CN_TYPE_INTEGER:
@@ -100,6 +103,8 @@ cn_value *cn_llvm_element_address(cn_converter *converter, const cn_value *memre
                                   cn_values indices, bool is_in_bounds) {
   cn_builder *builder = &converter->builder;
   cn_type type = memref->type, element = cn_converted_type(converter, type->element);
+  if (cn_llvm_state(converter)->is_host)
+    return indices.count ? cn_llvm_advance(converter, descriptor, element, indices.items[0]) : descriptor;
   cn_value *base = cn_llvm_member(converter, descriptor, CN_ALIGNED), *sum = NULL;
   int64_t offset = cn_memref_offset(type), never_wraps = is_in_bounds ? 3 : 0;
   if (offset)

@@ -12,6 +12,7 @@
 typedef struct cn_llvm_lowering {
   cn_type index, pointer;
   bool passes_bare_pointers; // A function takes and returns a memref of static shape as its address.
+  bool is_host;              // Every memref is just its address, and bf16 is only stored.
   cn_map symbol_tables;      // By module.
 } cn_llvm_lowering;
 
@@ -24,7 +25,11 @@ typedef struct cn_conversion_patterns {
 // The op of arith or math that becomes just this one, or zero.
 cn_op_id cn_llvm_twin(cn_op_id id);
 extern const cn_conversion_patterns cn_arith_to_llvm, cn_math_to_llvm, cn_index_to_llvm, cn_ub_to_llvm,
-    cn_complex_to_llvm, cn_func_to_llvm, cn_cf_to_llvm, cn_memref_to_llvm, cn_vector_to_llvm;
+    cn_complex_to_llvm, cn_func_to_llvm, cn_cf_to_llvm, cn_memref_to_llvm, cn_vector_to_llvm, cn_host_to_llvm;
+// The pattern for memref.load, memref.store and memref.prefetch.
+bool cn_llvm_lower_access(cn_converter *converter, cn_op *op, cn_values operands);
+// Turns parallel calls into loops, and adds the C interface of each entry point.
+cairn_status *cn_prepare_host_for_llvm(cn_arena *arena, cn_llvm_lowering *lowering, cn_op *module);
 
 // The hooks of cn_conversion.
 cn_type cn_llvm_convert_type(void *state, cn_type type);

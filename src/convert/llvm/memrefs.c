@@ -178,7 +178,7 @@ static bool lower_get_global(cn_converter *converter, cn_op *op, cn_values opera
 
 // ---- Accesses
 
-static bool lower_access(cn_converter *converter, cn_op *op, cn_values operands) {
+bool cn_llvm_lower_access(cn_converter *converter, cn_op *op, cn_values operands) {
   cn_builder *builder = &converter->builder;
   size_t place = op->id == CN_MEMREF_STORE;
   cn_value *address = cn_llvm_element_address(
@@ -391,9 +391,9 @@ static const cn_conversion_pattern patterns[] = {{CN_MEMREF_ALLOC, lower_alloc},
                                                  {CN_MEMREF_DEALLOC, lower_dealloc},
                                                  {CN_MEMREF_GLOBAL, lower_global},
                                                  {CN_MEMREF_GET_GLOBAL, lower_get_global},
-                                                 {CN_MEMREF_LOAD, lower_access},
-                                                 {CN_MEMREF_STORE, lower_access},
-                                                 {CN_MEMREF_PREFETCH, lower_access},
+                                                 {CN_MEMREF_LOAD, cn_llvm_lower_access},
+                                                 {CN_MEMREF_STORE, cn_llvm_lower_access},
+                                                 {CN_MEMREF_PREFETCH, cn_llvm_lower_access},
                                                  {CN_MEMREF_COPY, lower_copy},
                                                  {CN_MEMREF_DIM, lower_dim},
                                                  {CN_MEMREF_RANK, lower_rank},

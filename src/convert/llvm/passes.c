@@ -1,15 +1,17 @@
 // The passes that convert one dialect, or all of them, to llvm.
 #include "convert/llvm/lowering.h"
+#include "convert/scf_to_cf.h"
 #include "dialect/builtin/ops.h"
 #include "dialect/func/ops.h"
 #include "ir/pass.h"
 
 static cairn_status *convert(const cn_pass_run *run, cn_op *root, const cn_conversion_patterns *const *sets) {
+  bool is_host = *sets == &cn_host_to_llvm;
   // As in mlir-opt, only the pass for index folds the casts that earlier passes left.
   const cn_legality_rule rules[] = {{"llvm", CN_LEGAL},
                                     {cn_builtin_unrealized_conversion_cast_op_def.name,
-                                     *sets == &cn_index_to_llvm ? CN_UNDECIDED : CN_LEGAL},
-                                    {NULL, CN_UNDECIDED}};
+                                     *sets == &cn_index_to_llvm || is_host ? CN_UNDECIDED : CN_LEGAL},
+                                    {NULL, is_host ? CN_ILLEGAL : CN_UNDECIDED}};
   int64_t width = 0;
   CN_TRY(cn_pass_integer(run, "index-bitwidth", &width));
   if (width < 0 || width > 64) return cn_error(CAIRN_INVALID_ARGUMENT, "index-bitwidth must be from 0 to 64");
@@ -17,6 +19,11 @@ static cairn_status *convert(const cn_pass_run *run, cn_op *root, const cn_conve
                                    cn_integer_type(run->context, width ? (uint32_t)width : 64, CN_SIGNLESS),
                                .pointer = cn_llvm_pointer_type(run->context, 0),
                                .passes_bare_pointers = cn_pass_flag(run, "use-bare-ptr-memref-call-conv")};
+  lowering.is_host = is_host;
+  if (is_host) {
+    CN_TRY(cn_prepare_host_for_llvm(run->scratch, &lowering, root));
+    CN_TRY(cn_lower_scf_to_cf(run->scratch, root));
+  }
   CN_LIST(cn_conversion_pattern) patterns = {0};
   for (; *sets; sets++)
     for (size_t i = 0; i < (*sets)->count; i++) CN_PUSH(run->scratch, &patterns, (*sets)->items[i]);
@@ -48,6 +55,11 @@ PASS(finalize_memref_to_llvm, "finalize-memref-to-llvm", "Turns memref ops into 
 PASS(convert_to_llvm, "convert-to-llvm", "Does all the conversions to llvm at once.", NULL, &cn_arith_to_llvm,
      &cn_cf_to_llvm, &cn_complex_to_llvm, &cn_func_to_llvm, &cn_index_to_llvm, &cn_math_to_llvm,
      &cn_ub_to_llvm, &cn_vector_to_llvm, &cn_memref_to_llvm)
+
+PASS(convert_host_to_llvm, "convert-host-to-llvm",
+     "Turns what the back end accepts into llvm ops that need no runtime.", NULL, &cn_host_to_llvm,
+     &cn_arith_to_llvm, &cn_cf_to_llvm, &cn_func_to_llvm, &cn_math_to_llvm, &cn_ub_to_llvm,
+     &cn_vector_to_llvm)
 
 static cairn_status *request_c_wrappers(const cn_pass_run *run, cn_op *root) {
   cn_op_list ops = {0};

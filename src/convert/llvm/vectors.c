@@ -96,16 +96,31 @@ static int64_t alignment_of(const cn_op *op, cn_type vector) {
   return given ? given->integer : cn_element_bytes(vector->element);
 }
 
+// LLVM packs a vector of i1 into bits, but the back end keeps a byte for each.
+static cn_type stored_type(cn_converter *converter, cn_type vector) {
+  bool widens = cn_llvm_state(converter)->is_host && vector->element->width == 1;
+  return widens ? cn_type_with_element(vector, vector->context->i8) : vector;
+}
+
+static cn_value *resized(cn_converter *converter, cn_op_id cast, cn_type type, cn_value *value) {
+  return value->type == type ? value : cn_build_cast(&converter->builder, cast, type, value);
+}
+
 static bool lower_whole_access(cn_converter *converter, cn_op *op, cn_values operands) {
   cn_builder *builder = &converter->builder;
   bool is_store = op->id == CN_VECTOR_STORE;
   cn_type type = row_type(converter, is_store ? cn_operand(op, 0) : cn_result(op, 0));
   if (!type) return false;
   cn_value *address = first_address(converter, op, operands, is_store);
-  cn_op *access = is_store ? cn_llvm_store_build(builder, operands.items[0], address)
-                           : cn_llvm_load_build(builder, type, address)->op;
+  cn_type stored = stored_type(converter, type);
+  cn_op *access =
+      is_store
+          ? cn_llvm_store_build(builder, resized(converter, CN_LLVM_ZEXT, stored, operands.items[0]), address)
+          : cn_llvm_load_build(builder, stored, address)->op;
   cn_op_set_attr(access, "alignment", cn_integer_attr(builder->context->i64, alignment_of(op, type)));
-  return cn_convert_to(converter, op, access->results);
+  return cn_convert_to(converter, op,
+                       is_store ? CN_NO_VALUES
+                                : CN_VALUES(resized(converter, CN_LLVM_TRUNC, type, cn_result(access, 0))));
 }
 
 // Each of the four ends in a mask and a vector. A gather or a scatter has the lanes' offsets before those.
@@ -113,15 +128,17 @@ static bool lower_masked_access(cn_converter *converter, cn_op *op, cn_values op
   cn_builder *builder = &converter->builder;
   cn_value *vector = operands.items[operands.count - 1], *mask = operands.items[operands.count - 2];
   if (vector->type->kind != CN_TYPE_VECTOR) return false;
+  cn_type type = vector->type;
+  vector = resized(converter, CN_LLVM_ZEXT, stored_type(converter, type), vector);
   cn_value *address = first_address(converter, op, operands, 0);
   if (op->id == CN_VECTOR_GATHER || op->id == CN_VECTOR_SCATTER)
     address = cn_llvm_advance(converter, address, vector->type->element, operands.items[operands.count - 3]);
   int64_t alignment = alignment_of(op, vector->type);
-  if (op->results.count)
-    return cn_convert_to_value(
-        converter, op,
-        (op->id == CN_VECTOR_GATHER ? cn_llvm_intr_masked_gather_build : cn_llvm_intr_masked_load_build)(
-            builder, vector->type, address, mask, vector, alignment));
+  if (op->results.count) {
+    vector = (op->id == CN_VECTOR_GATHER ? cn_llvm_intr_masked_gather_build : cn_llvm_intr_masked_load_build)(
+        builder, vector->type, address, mask, vector, alignment);
+    return cn_convert_to_value(converter, op, resized(converter, CN_LLVM_TRUNC, type, vector));
+  }
   (op->id == CN_VECTOR_SCATTER ? cn_llvm_intr_masked_scatter_build
                                : cn_llvm_intr_masked_store_build)(builder, vector, address, mask, alignment);
   return cn_convert_to(converter, op, CN_NO_VALUES);

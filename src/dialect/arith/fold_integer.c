@@ -1,5 +1,6 @@
 // Folds of arith's integer ops, comparisons of integers, and select. What is undefined is left as it is.
 #include "dialect/arith/constants.h"
+#include "dialect/arith/normalize.h"
 #include "ir/rewrite.h"
 
 static bool divide_signed(cn_op_id id, int64_t a, int64_t b, uint32_t width, uint64_t *out_bits) {

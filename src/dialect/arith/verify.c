@@ -41,8 +41,8 @@ cairn_status *cn_arith_verify_carry(cn_arena *arena, const cn_op *op) {
 
 static cairn_status *check_cast(const cn_op *op, bool is_right, const char *rule) {
   if (is_right) return NULL;
-  return cn_op_error(op, "cannot cast %s to %s: %s", cn_type_text(cn_operand(op, 0)->type),
-                     cn_type_text(cn_result(op, 0)->type), rule);
+  return cn_op_error(op, "operand type '%s' and result type '%s' are cast incompatible: %s",
+                     cn_type_text(cn_operand(op, 0)->type), cn_type_text(cn_result(op, 0)->type), rule);
 }
 
 static cn_type cast_from(const cn_op *op) { return cn_element_type(cn_operand(op, 0)->type); }

@@ -1,5 +1,6 @@
 // Folds of index ops, which must hold whether an index has 32 bits or 64.
 #include "dialect/arith/constants.h"
+#include "dialect/arith/normalize.h"
 #include "dialect/index/twins.h"
 #include "ir/rewrite.h"
 

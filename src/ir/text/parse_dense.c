@@ -73,7 +73,7 @@ typedef struct dense_reader {
 } dense_reader;
 
 static _Noreturn void fail_shape(const dense_reader *reader) {
-  cn_parse_fail(reader->parser, "the shape of this literal differs from that of %s",
+  cn_parse_fail(reader->parser, "inferred shape of elements literal does not match type %s",
                 cn_type_text(reader->type));
 }
 

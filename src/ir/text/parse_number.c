@@ -88,13 +88,17 @@ static double decimal_value(cn_parser *parser, const literal *number) {
 }
 
 static _Noreturn void fail_range(cn_parser *parser, const literal *number, cn_type type) {
-  cn_parse_fail_at(parser, number->start, "this literal is out of range for %s", cn_type_text(type));
+  cn_parse_fail_at(parser, number->start, "%s constant out of range for type %s",
+                   type->kind == CN_TYPE_FLOAT ? "hexadecimal float" : "integer", cn_type_text(type));
 }
 
 static uint64_t float_bits(cn_parser *parser, const literal *number, cn_type type) {
   if (number->is_float) return cn_float_encode(type->format, decimal_value(parser, number));
   if (!number->is_hex)
-    cn_parse_fail_at(parser, number->start, "a literal of type %s needs a decimal point", cn_type_text(type));
+    cn_parse_fail_at(
+        parser, number->start,
+        "unexpected decimal integer literal for a floating point value: %s needs a decimal point",
+        cn_type_text(type));
   if (number->is_negative) cn_parse_fail_at(parser, number->start, "a float's bits cannot have a minus sign");
   if (number->overflows || (type->width < 64 && number->magnitude >> type->width))
     fail_range(parser, number, type);
@@ -166,6 +170,9 @@ cn_attr cn_parse_number_attr(cn_parser *parser, cn_type type) {
   literal number = parse_literal(parser);
   if (!type && cn_accept_character(parser, ':')) type = cn_parse_type(parser);
   if (!type) type = number.is_float ? parser->context->f64 : parser->context->i64;
+  // mlir-opt reports this at the token after the type, and its users' tests expect it there.
+  if (number.is_float && type->kind != CN_TYPE_FLOAT)
+    cn_parse_fail(parser, "floating point value not valid for specified type %s", cn_type_text(type));
   uint64_t bits = 0;
   char *bytes =
       type->width > 64 ? CN_NEW(parser->scratch, char, (size_t)cn_element_bytes(type)) : (char *)&bits;

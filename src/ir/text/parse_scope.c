@@ -74,7 +74,8 @@ static cn_value *checked_value(cn_parser *parser, cn_values values, cn_value_nam
 
 void cn_define_values(cn_parser *parser, cairn_text name, cn_values values) {
   cn_binding *binding = cn_binding_of(parser, name, NULL);
-  if (binding->values.count) cn_parse_fail_at(parser, name.data, "%.*s is defined twice", CN_SHOW(name));
+  if (binding->values.count)
+    cn_parse_fail_at(parser, name.data, "redefinition of SSA value '%.*s'", CN_SHOW(name));
   binding->values = values;
   CN_PUSH(parser->context->arena, &parser->visible_values, binding);
   for (cn_forward_use *use = binding->forward_uses; use; use = use->next)

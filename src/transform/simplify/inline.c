@@ -1,14 +1,16 @@
 // Inlines every call that can be inlined, in time proportional to the result.
 //
 // Callers are expanded before their callees, so no op is handled twice, and the last call of a private
-// function takes its body instead of a copy. Kernels, declarations, functions of several blocks and one
-// function of each recursive cycle stay as they are.
+// function takes its body instead of a copy. Kernels, declarations and one function of each recursive cycle
+// stay as they are. So does a function of several blocks, unless all its calls stand directly in functions.
 #include "analysis/symbol_uses.h"
 #include "dialect/func/ops.h"
+#include "dialect/scf/ops.h"
 #include "ir/builder.h"
 #include "ir/pass.h"
 #include "ir/symbol_table.h"
 #include "support/limits.h"
+#include "transform/simplify/blocks.h"
 
 typedef struct function function;
 
@@ -25,6 +27,7 @@ struct function {
   int64_t call_count;  // Calls of it that exist now.
   int64_t size, depth; // Ops and nesting of regions; once finished, with its callees inlined.
   bool is_inlinable;
+  bool has_nested_call;
   bool is_kept; // Public, or named by something other than a call.
 };
 
@@ -34,11 +37,12 @@ typedef struct inliner {
   cn_arena *arena;
   cn_map functions; // By name.
   cn_symbol_search other_uses;
-  cn_op_list calls; // Still to be inlined.
+  bool is_for_compiler; // It ignores no_inline, and builds no branches.
+  cn_op_list calls;     // Still to be inlined.
 } inliner;
 
 static function *callee_of(const inliner *state, const cn_op *op) {
-  if (op->id != CN_FUNC_CALL) return NULL;
+  if (op->id != CN_FUNC_CALL || (!state->is_for_compiler && cn_func_call_no_inline(op))) return NULL;
   return cn_map_get(&state->functions, cn_symbol_leaf(cn_func_call_callee(op)));
 }
 
@@ -48,6 +52,7 @@ static void survey(inliner *state, function *caller, const cn_op *op, int64_t de
   function *callee = callee_of(state, op);
   if (callee) {
     callee->call_count++;
+    callee->has_nested_call |= cn_op_parent(op)->id != CN_FUNC_FUNC;
     CN_PUSH(state->arena, &caller->sites, ((call_site){callee, depth}));
   } else {
     cn_search_op_for_symbols(&state->other_uses, op);
@@ -155,25 +160,49 @@ static cairn_status *expand(inliner *state, function *caller, int64_t *total_siz
   return NULL;
 }
 
-static function *describe(cn_arena *arena, cn_op *op) {
-  function *result = CN_NEW(arena, function, 1);
-  const cn_block *body = cn_op_body(op, 0);
-  result->op = op;
-  result->is_kept = cn_symbol_is_public(op);
-  result->is_inlinable =
-      body && !body->next && body->last->id == CN_FUNC_RETURN && !cn_op_attr(op, "plan.kernel");
-  return result;
+// Canonicalization later puts the region's blocks among those of each caller.
+static void wrap_in_one_block(cn_arena *arena, cn_op *op) {
+  cn_region *body = cn_func_func_body(op);
+  cn_block *old_entry = body->first;
+  cn_builder builder = {cn_op_context(op), .location = op->location};
+  cn_op *wrapper = cn_scf_execute_region_build(&builder, cn_func_func_function_type(op)->results);
+  cn_region_take(&wrapper->regions[0], body);
+  builder.block = cn_block_create(body, cn_types_of(arena, old_entry->arguments));
+  cn_op_insert(wrapper, builder.block, NULL);
+  cn_func_return_build(&builder, wrapper->results);
+  for (size_t i = old_entry->arguments.count; i--;) {
+    cn_replace_uses(cn_argument(old_entry, i), cn_argument(builder.block, i));
+    cn_block_erase_argument(old_entry, i);
+  }
+  CN_EACH_BLOCK(block, &wrapper->regions[0]) {
+    cn_op *end = block->last;
+    if (end->id != CN_FUNC_RETURN) continue;
+    builder = cn_builder_before(end);
+    cn_scf_yield_build(&builder, end->operands);
+    cn_op_erase(end);
+  }
 }
 
-static cairn_status *inline_in_table(cn_arena *arena, cn_op *owner) {
-  inliner state = {.arena = arena, .other_uses = {.arena = arena}};
+static void decide_inlinable(inliner *state, function *callee) {
+  cn_op *op = callee->op;
+  if (!cn_op_body(op, 0) || cn_op_attr(op, "plan.kernel") ||
+      (!state->is_for_compiler && cn_func_func_no_inline(op)))
+    return;
+  if (cn_op_body(op, 0)->next && !state->is_for_compiler && !callee->has_nested_call && callee->call_count)
+    wrap_in_one_block(state->arena, op);
+  callee->is_inlinable = !cn_op_body(op, 0)->next && cn_op_body(op, 0)->last->id == CN_FUNC_RETURN;
+}
+
+static cairn_status *inline_in_table(cn_arena *arena, cn_op *owner, bool is_for_compiler) {
+  inliner state = {.arena = arena, .other_uses = {.arena = arena}, .is_for_compiler = is_for_compiler};
   function_list functions = {0}, order = {0};
   CN_EACH_OP(op, cn_op_body(owner, 0)) {
     if (op->id == CN_FUNC_FUNC) {
-      CN_PUSH(arena, &functions, describe(arena, op));
+      CN_PUSH(arena, &functions,
+              cn_arena_copy(arena, &(function){op, .is_kept = cn_symbol_is_public(op)}, 1, sizeof(function)));
       cn_map_put(arena, &state.functions, cn_symbol_name(op), functions.items[functions.count - 1]);
     } else if (cn_op_has_trait(op, CN_SYMBOL_TABLE) && cn_op_body(op, 0)) {
-      CN_TRY(inline_in_table(arena, op));
+      CN_TRY(inline_in_table(arena, op, is_for_compiler));
     }
   }
   function outside = {0};
@@ -187,6 +216,7 @@ static cairn_status *inline_in_table(cn_arena *arena, cn_op *owner) {
     function *named = cn_map_get(&state.functions, cn_symbol_leaf(state.other_uses.references.items[i]));
     if (named) named->is_kept = true;
   }
+  for (size_t i = 0; i < functions.count; i++) decide_inlinable(&state, functions.items[i]);
   for (size_t i = 0; i < functions.count; i++) sort_callees_first(&state, functions.items[i], &order);
   int64_t total_size = 0;
   for (size_t i = order.count; i--;) CN_TRY(expand(&state, order.items[i], &total_size));
@@ -195,10 +225,19 @@ static cairn_status *inline_in_table(cn_arena *arena, cn_op *owner) {
 
 static cairn_status *inline_calls(const cn_pass_run *run, cn_op *root) {
   if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no functions to inline");
-  return cn_op_body(root, 0) ? inline_in_table(run->scratch, root) : NULL;
+  cairn_text pipeline = cn_text("canonicalize");
+  cn_pass_option(run, "default-pipeline", &pipeline);
+  bool simplifies = cn_text_is(pipeline, "canonicalize");
+  if (!simplifies && pipeline.size && !cn_text_is(pipeline, "''"))
+    return cn_error(CAIRN_INVALID_ARGUMENT, "default-pipeline must be canonicalize or empty");
+  if (simplifies) cn_canonicalize(run->scratch, root, CN_CANONICALIZE_ROUNDS, true);
+  if (cn_op_body(root, 0)) CN_TRY(inline_in_table(run->scratch, root, cn_pass_flag(run, "for-compiler")));
+  if (simplifies) cn_canonicalize(run->scratch, root, CN_CANONICALIZE_ROUNDS, true);
+  return NULL;
 }
 
 const cn_pass cn_inline_pass = {
     .name = "inline",
-    .doc = "Replaces calls by their callees' bodies, and erases spent private functions.",
+    .doc = "Replaces calls by their callees' bodies, erases spent private functions, and canonicalizes.",
+    .options = "default-pipeline for-compiler",
     .run = inline_calls};

@@ -4,7 +4,7 @@
 func.func @outside(i16)
 
 // -----
-// expected-error @+1 {{attribute 'name' needs a dialect's prefix}}
+// expected-error @+1 {{may only have dialect attributes}}
 func.func private @bare_argument_attribute(i16 {name = 1})
 
 // -----

@@ -1,22 +1,22 @@
 // RUN: cairn-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{out of range for i8}}
+// expected-error @+1 {{out of range for type i8}}
 module attributes {t.a = 256 : i8} {}
 
 // -----
-// expected-error @+1 {{out of range for si8}}
+// expected-error @+1 {{out of range for type si8}}
 module attributes {t.a = 128 : si8} {}
 
 // -----
-// expected-error @+1 {{out of range for ui8}}
+// expected-error @+1 {{out of range for type ui8}}
 module attributes {t.a = -1 : ui8} {}
 
 // -----
-// expected-error @+1 {{out of range for i67}}
+// expected-error @+1 {{out of range for type i67}}
 module attributes {t.a = 147573952589676412928 : i67} {}
 
 // -----
-// expected-error @+1 {{out of range for i64}}
+// expected-error @+1 {{out of range for type i64}}
 module attributes {t.a = 99999999999999999999} {}
 
 // -----
@@ -24,23 +24,23 @@ module attributes {t.a = 99999999999999999999} {}
 module attributes {t.a = 1 : f32} {}
 
 // -----
-// expected-error @+1 {{must be an integer}}
+// expected-error @+1 {{not valid for specified type}}
 module attributes {t.a = 1.0 : i32} {}
 
 // -----
-// expected-error @+1 {{out of range for f16}}
+// expected-error @+1 {{out of range for type f16}}
 module attributes {t.a = 0x1FFFF : f16} {}
 
 // -----
-// expected-error @+1 {{shape of this literal differs}}
+// expected-error @+1 {{inferred shape of elements literal}}
 module attributes {t.a = dense<[1, 2]> : tensor<3xi8>} {}
 
 // -----
-// expected-error @+1 {{shape of this literal differs}}
+// expected-error @+1 {{inferred shape of elements literal}}
 module attributes {t.a = dense<[[1], 2]> : tensor<2x1xi8>} {}
 
 // -----
-// expected-error @+1 {{shape of this literal differs}}
+// expected-error @+1 {{inferred shape of elements literal}}
 module attributes {t.a = dense<[1]> : tensor<1099511627776xi8>} {}
 
 // -----
@@ -139,7 +139,7 @@ func.func @f(%x: i32) {
 
 // -----
 func.func @f(%x: i32) {
-  // expected-error @+1 {{%x is defined twice}}
+  // expected-error @+1 {{redefinition of SSA value '%x'}}
   %x = arith.constant 1 : i32
   return
 }

@@ -1,7 +1,7 @@
 // RUN: cairn-opt %s --split-input-file --verify-diagnostics
 
 func.func @position_within_a_variadic_group(%m: memref<2x2x2xf32>, %i: index, %j: i32) {
-  // expected-error @+1 {{operand #3 must be index, but has type i32}}
+  // expected-error @+1 {{operand #3 must be variadic of index, but got 'i32'}}
   %v = "memref.load"(%m, %i, %i, %j) : (memref<2x2x2xf32>, index, index, i32) -> f32
   return
 }
@@ -29,21 +29,21 @@ func.func @region_count(%c: i1) {
 
 // -----
 func.func @same_type(%x: f32) {
-  // expected-error @+1 {{needs the same type for all operands and results, but has f32 and f64}}
+  // expected-error @+1 {{requires the same type for all operands and results, but has f32 and f64}}
   %v = "arith.addf"(%x, %x) : (f32, f32) -> f64
   return
 }
 
 // -----
 func.func @same_shape(%x: vector<4xi8>) {
-  // expected-error @+1 {{needs the same shape}}
+  // expected-error @+1 {{requires the same shape}}
   %v = arith.extsi %x : vector<4xi8> to i32
   return
 }
 
 // -----
 func.func @same_element_type(%x: tensor<4xi8>) {
-  // expected-error @+1 {{needs the same element type}}
+  // expected-error @+1 {{requires the same element type}}
   %v = tensor.cast %x : tensor<4xi8> to tensor<?xi16>
   return
 }

@@ -7,13 +7,13 @@ func.func @use_ahead_of_definition_in_a_nested_region(%c: i1, %m: memref<i32>) {
       memref.store %late, %m[] : memref<i32>
     }
   }
-  %late = arith.constant 6 : i32
+  %late = arith.constant 6 : i32 // expected-note {{operand defined here}}
   return
 }
 
 // -----
 func.func @result_used_inside_its_own_op(%c: i1) -> i1 {
-  %r = scf.if %c -> i1 {
+  %r = scf.if %c -> i1 { // expected-note {{operand defined here}}
     // expected-error @+1 {{does not dominate}}
     scf.yield %r : i1
   } else {
@@ -26,7 +26,7 @@ func.func @result_used_inside_its_own_op(%c: i1) -> i1 {
 func.func @definition_on_one_side_of_a_diamond(%c: i1) -> i1 {
   cf.cond_br %c, ^left, ^right
 ^left:
-  %v = arith.xori %c, %c : i1
+  %v = arith.xori %c, %c : i1 // expected-note {{operand defined here}}
   cf.br ^join
 ^right:
   cf.br ^join
@@ -40,7 +40,7 @@ func.func @definition_on_one_side_of_a_diamond(%c: i1) -> i1 {
 func.func @irreducible_loop(%c: i1) {
   cf.cond_br %c, ^a, ^b
 ^a:
-  %v = arith.xori %c, %c : i1
+  %v = arith.xori %c, %c : i1 // expected-note {{operand defined here}}
   cf.br ^b
 ^b:
   // expected-error @+1 {{does not dominate}}
@@ -65,14 +65,14 @@ func.func @dominating_block_may_stand_later_and_dead_blocks_use_anything(%c: i1)
 
 // -----
 %outer = arith.constant 3 : i32
-"func.func"() <{sym_name = "captures", function_type = () -> i32}> ({
+"func.func"() <{sym_name = "captures", function_type = () -> i32}> ({ // expected-note {{region isolation}}
   // expected-error @+1 {{using value defined outside the region}}
   "func.return"(%outer) : (i32) -> ()
 }) : () -> ()
 
 // -----
 func.func @no_terminator() {
-  // expected-error @+1 {{ends a block, but is no terminator}}
+  // expected-error @+1 {{block with no terminator}}
   %c = arith.constant true
 }
 
@@ -112,15 +112,15 @@ func.func @unknown_ops() {
 }
 
 // -----
-func.func private @twice(i32)
-// expected-error @+1 {{redefinition of symbol 'twice'}}
+func.func private @twice(i32) // expected-note {{see existing symbol definition here}}
+// expected-error @+1 {{redefinition of symbol named 'twice'}}
 memref.global "private" @twice : memref<2xf32>
 
 // -----
 func.func private @outer()
 module {
   func.func @sees_only_the_nearest_table() {
-    // expected-error @+1 {{calls @outer, which is no function of this module}}
+    // expected-error @+1 {{'outer' does not reference a valid function}}
     call @outer() : () -> ()
     return
   }
