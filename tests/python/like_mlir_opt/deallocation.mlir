@@ -173,3 +173,14 @@ func.func @two_results(%a: memref<4xf32>) -> (memref<4xf32>, memref<4xf32>) {
   memref.copy %w, %t : memref<4xf32> to memref<4xf32>
   return %t, %u : memref<4xf32>, memref<4xf32>
 }
+
+func.func @returns_from_blocks(%c: i1, %a: memref<4xf32>) -> memref<4xf32> {
+  cf.cond_br %c, ^x, ^y
+^x:
+  %u = memref.alloc() : memref<4xf32>
+  cf.br ^z(%u : memref<4xf32>)
+^y:
+  cf.br ^z(%a : memref<4xf32>)
+^z(%m: memref<4xf32>):
+  return %m : memref<4xf32>
+}

@@ -190,3 +190,11 @@ func.func @reshapes_by_data(%a: tensor<?x4xf32>, %b: tensor<?xf32>, %s1: tensor<
   %z = tensor.reshape %flat(%s2) : (tensor<?xf32>, tensor<2xindex>) -> tensor<?x?xf32>
   return %x, %y, %z : tensor<?x4xf32>, tensor<?xf32>, tensor<?x?xf32>
 }
+
+func.func @dead_block(%a: tensor<?xi32>) -> tensor<?xi32> {
+  return %a : tensor<?xi32>
+^dead:
+  %n = arith.constant -5 : index
+  %t = tensor.extract_slice %a[%n] [%n] [1] : tensor<?xi32> to tensor<?xi32>
+  return %t : tensor<?xi32>
+}
