@@ -48,9 +48,9 @@ $(CLASSIFY)/pictures/skimage/data/chelsea.png: | $(VENV)/installed
 	$(VENV)/bin/pip install --quiet --no-deps --target $(CLASSIFY)/pictures scikit-image
 
 # WORKLOADS names suites or single workloads. All 35 run by default.
-bench: test-packages all $(VENV)/installed
+bench: test-packages all $(VENV)/installed-peers
 	cmake --build $(BUILD) --target limits
-	$(VENV)/bin/python bench/compare.py $(WORKLOADS)
+	$(VENV)/bin/python bench/compare.py $(WORKLOADS) --json $(BUILD)/bench.json --chart $(BUILD)/bench.svg
 
 test: test-packages all $(VENV)/installed
 	cmake --build $(BUILD) --target unit_tests
@@ -95,6 +95,10 @@ test-packages:
 $(VENV)/installed: requirements-dev.txt
 	@scripts/install-packages python3-venv
 	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	touch $@
+
+$(VENV)/installed-peers: requirements-bench.txt $(VENV)/installed
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 

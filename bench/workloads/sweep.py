@@ -64,7 +64,8 @@ def add_typed_cases(suffix: str, shape: tuple[int, int], dtype: Any) -> None:
     x = normal(*shape, dtype=dtype)
     case(f"add_{suffix}", jnp.add, x, x)
     case(f"transpose_{suffix}", jnp.transpose, x)
-    case(f"sum_{suffix}", lambda a: a.sum(dtype=a.dtype), x)
+    # XLA would add up bfloat16 in that type, and be too far off to judge by.
+    case(f"sum_{suffix}", lambda a: a.sum(dtype=None if a.dtype == jnp.bfloat16 else a.dtype), x)
     for axis in (0, 1):
         add_axis_cases(suffix, x, shape, axis)
 

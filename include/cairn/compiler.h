@@ -53,6 +53,9 @@ typedef struct cairn_compile_options {
   // In a module with several partitions, each device is to take and give its own parts of the tensors, as
   // cairn/devices.h reports them. Otherwise all are whole.
   bool takes_shards;
+  // Copies all constant weights into the layout that products read fastest, and not just the first 64 MiB.
+  // That saves about a twentieth of each call. It is implied for a file with one target.
+  bool packs_all_weights;
   // Called after each stage of the compiler, with the time that it took.
   void (*on_stage)(void *observer, const char *stage, double seconds);
   // Called with the machine code as assembly text, which lasts until this returns.

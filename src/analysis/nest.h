@@ -18,8 +18,9 @@ typedef struct cn_nest_operand {
   cn_value *dynamic_offset; // Added to `offset` unless null.
   int64_t offset;
   int64_t *strides;
-  cn_value *argument; // The body's.
-  cn_op *fill;        // For an output: the linalg.fill just ahead that gives it its first value, or null.
+  cn_value *argument;  // The body's.
+  cn_op *fill;         // For an output: the linalg.fill just ahead that gives it its first value, or null.
+  bool is_prepackable; // For an input: a constant, whose layout costs nothing to change.
 } cn_nest_operand;
 
 typedef struct cn_nest {

@@ -125,7 +125,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   end_stage(job, "verify");
 
   cn_pipeline_options options = {!job->options.unoptimized, job->options.profile,
-                                 job->options.needs_static_shapes};
+                                 job->options.needs_static_shapes, job->options.packs_all_weights};
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   if (job->translator.takes_as_it_is && job->translator.takes_as_it_is(module))

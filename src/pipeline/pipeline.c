@@ -17,6 +17,8 @@ typedef enum condition {
   GENERAL,
   SCHEDULED,
   GENERAL_OPTIMIZING,
+  PACKING_SOME,
+  PACKING_ALL,
   DYNAMIC,
   STATIC_ONLY,
   ANY_SHAPES
@@ -97,7 +99,8 @@ static const struct {
     {ALWAYS, {&cn_legalize_types_pass}},
 
     // Tiles and vectors.
-    {OPTIMIZING, {&cn_plan_tile_pass}},
+    {PACKING_SOME, {&cn_plan_tile_pass}},
+    {PACKING_ALL, {&cn_plan_tile_pass, "pack-all-weights"}},
     {OPTIMIZING, {&cn_linalg_vectorize_pass}},
 
     // Loops, and the calling convention.
@@ -150,6 +153,8 @@ cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipelin
                          [GENERAL] = found.is_general || is_dynamic || is_scheduled,
                          [SCHEDULED] = is_scheduled,
                          [GENERAL_OPTIMIZING] = found.is_general && options.optimize,
+                         [PACKING_SOME] = options.optimize && !options.packs_all_weights,
+                         [PACKING_ALL] = options.optimize && options.packs_all_weights,
                          [DYNAMIC] = is_dynamic,
                          [STATIC_ONLY] = options.needs_static_shapes,
                          [ANY_SHAPES] = !options.needs_static_shapes};

@@ -23,15 +23,18 @@ static cairn_status *run_save_job(cn_arena *arena, void *data) {
   save_job *job = data;
   cn_targeted_image *images = CN_NEW(arena, cn_targeted_image, job->count);
   job->compiled = CN_NEW(arena, cn_compiled, job->count);
+  cairn_compile_options options = job->options ? *job->options : (cairn_compile_options){0};
+  options.packs_all_weights |=
+      job->count == 1; // Several targets share the weights that are left as they are.
   for (size_t i = 0; i < job->count; i++) {
     const char *target = cn_instruction_set_name(job->compilers[i]->target.instruction_set);
     for (size_t earlier = 0; earlier < i; earlier++)
       if (images[earlier].target == target)
         return cn_error(CAIRN_INVALID_ARGUMENT, "the target %s is named twice", target);
     images[i] = (cn_targeted_image){target, &job->compiled[i].image};
-    CN_TRY(cn_compile_image(job->compilers[i], job->source, job->source, job->options, &job->compiled[i]));
+    CN_TRY(cn_compile_image(job->compilers[i], job->source, job->source, &options, &job->compiled[i]));
   }
-  CN_TRY(check_entries(images[0].image, job->options ? job->options->entry : NULL));
+  CN_TRY(check_entries(images[0].image, options.entry));
   size_t piece_count;
   const cairn_text *pieces = cn_lay_out_executable(arena, images, job->count, &piece_count);
   return cn_write_pieces(job->path, pieces, piece_count);

@@ -112,3 +112,11 @@ def test_few_rows_by_a_large_matrix(run, rows, transposed):
     x, weights = whole_numbers(rows, 1002), whole_numbers(1002, 1002)
     [product] = run(text_of(lambda x, w: x @ (w.T if transposed else w), x, weights), x, weights)
     np.testing.assert_array_equal(product, x @ (weights.T if transposed else weights))
+
+
+def test_constant_filters_are_mixed_once(run, cairn_opt):
+    x, filters = whole_numbers(1, 32, 14, 14), whole_numbers(40, 32, 3, 3)
+    text = text_of(lambda x: lax.conv(x, filters, (1, 1), "VALID"), x)
+    assert "40x32x3x3" not in passes(cairn_opt, text, "plan-cluster")
+    windows = np.lib.stride_tricks.sliding_window_view(x, (3, 3), (2, 3))
+    np.testing.assert_array_equal(run(text, x)[0], np.einsum("bixyuv,oiuv->boxy", windows, filters))

@@ -161,7 +161,33 @@ static cn_i64s mixed_shape(const convolution *self, size_t role) {
   return shape;
 }
 
+// Constant taps are mixed here, once. Returns null for any others.
+static cn_value *mix_constant_filter(convolution *self) {
+  cn_value *filter = operand_of(self, FILTER);
+  const cn_op *source = cn_defined_by(filter, CN_ARITH_CONSTANT);
+  cn_attr constant = source ? cn_dense_contents(source->attrs[0]) : NULL;
+  if (!constant || constant->kind != CN_ATTR_DENSE || cn_attr_is_splat(constant)) return NULL;
+  int64_t distance = cn_row_major_strides(self->arena, filter->type->shape).items[self->axes[FILTER]],
+          count = cn_element_count(filter->type) / TAPS;
+  size_t size = (size_t)(MIXTURES * count) * sizeof(float);
+  float *mixed = cn_arena_allocate_aligned(&self->builder.context->constants, size);
+  for (int64_t start = 0; start < count; start += distance) {
+    const float *taps = (const float *)constant->data.data + start * TAPS;
+    for (int64_t mixture = 0; mixture < MIXTURES; mixture++) {
+      const float *weights = TAP_WEIGHTS[mixture];
+      for (int64_t i = 0; i < distance; i++)
+        mixed[mixture * count + start + i] =
+            weights[0] * taps[i] + weights[1] * taps[distance + i] + weights[2] * taps[2 * distance + i];
+    }
+  }
+  cn_type type = cn_type_with_shape(filter->type, mixed_shape(self, FILTER));
+  return cn_arith_constant_build(&self->builder,
+                                 cn_dense_attr_in_place(type, (cairn_text){(char *)mixed, size}));
+}
+
 static cn_value *mix_input(convolution *self, size_t role) {
+  cn_value *constant = role == FILTER ? mix_constant_filter(self) : NULL;
+  if (constant) return constant;
   int64_t terms = role == IMAGE ? MIXTURES : TAPS;
   const void *weights = role == IMAGE ? (const void *)ROW_WEIGHTS : TAP_WEIGHTS;
   mixer mix = begin_mixer(self, CN_NO_VALUES, mixed_shape(self, role), weights, CN_I64S(MIXTURES, terms));

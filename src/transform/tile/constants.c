@@ -33,8 +33,9 @@ static bool is_read_once(const cn_value *memref, const cn_op *reader) {
 
 static bool can_pack(const cn_tile_kernel *kernel, const cn_nest *nest, const cn_nest_operand *operand) {
   const cn_value *base = operand->base;
-  if (base->op || operand->dynamic_offset || !kernel->calls.count || !is_read_once(base, nest->op) ||
-      cn_converted_input(operand->argument) != operand->argument ||
+  if (base->op || operand->dynamic_offset || !kernel->calls.count ||
+      cn_type_bytes(base->type) > *kernel->spare_bytes / (int64_t)kernel->calls.count ||
+      !is_read_once(base, nest->op) || cn_converted_input(operand->argument) != operand->argument ||
       cn_type_bytes(base->type) < kernel->target->level1_bytes ||
       cn_nest_points(nest, cn_nest_moving_loops(nest, operand->strides)) >
           (double)cn_element_count(base->type))
@@ -64,6 +65,7 @@ static cn_attr build_global(const packer *self, const cn_op *call, cn_attr const
   cn_context *context = constant->context;
   size_t size = (size_t)cn_type_bytes(self->type);
   char *data = memset(cn_arena_allocate_aligned(&context->constants, size), 0, size);
+  *self->kernel->spare_bytes -= (int64_t)size;
   int64_t columns = self->nest->loops[self->lanes].extent;
   for (int64_t first = 0; first < columns; first += self->width)
     copy_columns(self, 0, data + first / self->width * self->panel_size * self->element_bytes,
@@ -135,6 +137,14 @@ static void pack_input(cn_tile_kernel *kernel, cn_tile_member *member, size_t in
   member->packed &= ~cn_loop_bit(input);
 }
 
+void cn_find_constants(const cn_tile_kernel *kernel) {
+  for (size_t i = 0; i < kernel->members.count; i++) {
+    const cn_nest *nest = &kernel->members.items[i].nest;
+    for (size_t input = 0; cn_nest_has_reduction(nest) && input < nest->input_count; input++)
+      nest->operands[input].is_prepackable = can_pack(kernel, nest, &nest->operands[input]);
+  }
+}
+
 void cn_pack_constants(cn_tile_kernel *kernel) {
   for (size_t i = 0; i < kernel->members.count; i++) {
     cn_tile_member *member = &kernel->members.items[i];
@@ -143,7 +153,7 @@ void cn_pack_constants(cn_tile_kernel *kernel) {
     for (uint64_t inputs = lanes < 0 ? 0 : member->packed; inputs; inputs &= inputs - 1) {
       size_t input = (size_t)__builtin_ctzll(inputs);
       const cn_nest_operand *operand = &member->nest.operands[input];
-      if (operand->strides[lanes] && can_pack(kernel, &member->nest, operand))
+      if (operand->strides[lanes] && operand->is_prepackable)
         pack_input(kernel, member, input, (size_t)lanes);
     }
   }

@@ -36,6 +36,7 @@ typedef struct cn_tile_kernel {
   cn_op *function;
   cn_symbol_table *symbols;
   cn_op_list calls;
+  int64_t *spare_bytes; // How much more the module may spend on packed constants.
   CN_LIST(cn_tile_member) members;
   CN_LIST(cn_tile_axis) axes;
   int64_t row_tasks; // Into how many tasks the steps along the row axes are split.
@@ -44,6 +45,8 @@ typedef struct cn_tile_kernel {
 
 // False, with the function untouched, if some op in it is no nest or has no axes attribute.
 bool cn_tile_kernel_read(cn_tile_kernel *kernel);
+// Sets is_prepackable.
+void cn_find_constants(const cn_tile_kernel *kernel);
 void cn_schedule_kernel(cn_tile_kernel *kernel);
 void cn_pack_constants(cn_tile_kernel *kernel);
 void cn_build_tiled_kernel(cn_tile_kernel *kernel);

@@ -8,6 +8,9 @@
 #include "transform/cluster/cluster.h"
 #include "transform/tile/kernel.h"
 
+// Packing a constant takes as long as about 80 calls save, and the original stays in memory too.
+enum { MOST_PACKED_BYTES = 64 << 20 };
+
 bool cn_is_temporary(const cn_value *base) { return cn_defined_by(base, CN_MEMREF_ALLOC) != NULL; }
 
 uint64_t cn_axis_dimensions(const cn_tile_kernel *kernel, const cn_tile_member *member) {
@@ -167,6 +170,7 @@ static cairn_status *run_tile(const cn_pass_run *run, cn_op *root) {
   // The table grows while the scratch arena is rewound.
   cn_symbol_table symbols = cn_symbol_table_make(run->context->arena, root);
   cn_map calls_of = find_calls(run->scratch, &symbols, root);
+  int64_t spare_bytes = cn_pass_flag(run, "pack-all-weights") ? INT64_MAX : MOST_PACKED_BYTES;
   CN_EACH_OP(function, cn_op_body(root, 0)) {
     if (function->id != CN_FUNC_FUNC || !cn_op_body(function, 0) || !cn_op_attr(function, "plan.kernel"))
       continue;
@@ -175,10 +179,12 @@ static cairn_status *run_tile(const cn_pass_run *run, cn_op *root) {
                              .target = run->target,
                              .function = function,
                              .symbols = &symbols,
+                             .spare_bytes = &spare_bytes,
                              .row_tasks = 1};
     const cn_op_list *calls = cn_map_get(&calls_of, function);
     if (calls) kernel.calls = *calls;
     if (cn_tile_kernel_read(&kernel)) {
+      cn_find_constants(&kernel);
       cn_schedule_kernel(&kernel);
       cn_pack_constants(&kernel);
       cn_build_tiled_kernel(&kernel);
@@ -191,4 +197,5 @@ static cairn_status *run_tile(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_plan_tile_pass = {
     .name = "plan-tile",
     .doc = "Cuts each kernel into tasks and cache tiles, and packs operands that are reused.",
+    .options = "pack-all-weights",
     .run = run_tile};

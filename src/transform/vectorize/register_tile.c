@@ -82,6 +82,7 @@ static double strided_input_cycles(const chooser *self, size_t input, cn_registe
   double reuse = cn_nest_points(self->nest, ~moving_loops(self, input));
   if (self->may_pack && self->reduces && reuse > 1 && input < MOST_PACKED_INPUTS) {
     tile->packed |= cn_loop_bit(input);
+    if (self->nest->operands[input].is_prepackable) return SHARED_ACCESS_CYCLES;
     return (fmin(transposed, gathered) + 2 * ACCESS_CYCLES) / reuse + SHARED_ACCESS_CYCLES;
   }
   bool may_transpose = across >= 0 && !self->reduces && tile->woven_loop < 0 &&
