@@ -1,7 +1,7 @@
 // One program prints the same at each level down to the llvm dialect.
 // RUN: cairn run %s | FileCheck %s
 // RUN: cairn run %s -O0 | FileCheck %s
-// RUN: cairn-opt %s --one-shot-bufferize=bufferize-function-boundaries -o %t.buffers
+// RUN: cairn-opt %s --one-shot-bufferize=bufferize-function-boundaries --buffer-deallocation-pipeline -o %t.buffers
 // RUN: cairn run %t.buffers | FileCheck %s
 // RUN: cairn-opt %t.buffers --convert-linalg-to-loops --lower-affine --convert-scf-to-cf -o %t.branches
 // RUN: cairn run %t.branches | FileCheck %s
