@@ -71,17 +71,40 @@ static uint64_t keep_low_bits(uint64_t bits, uint32_t width) {
   return width < 64 ? bits & ((1ULL << width) - 1) : bits;
 }
 
+static cn_attr wide_float_attr(cn_type type, cn_wide_float bits) {
+  bits.high = keep_low_bits(bits.high, type->width - 64);
+  storage attr = {.kind = CN_ATTR_FLOAT,
+                  .type = type,
+                  .integer = (int64_t)bits.low,
+                  .data = {(const char *)&bits, sizeof bits}};
+  return cn_attr_get(type->context, &attr);
+}
+
+static cn_wide_float wide_float_at(const char *bytes) {
+  cn_wide_float bits;
+  memcpy(&bits, bytes, sizeof bits);
+  return bits;
+}
+
+cn_attr cn_wide_float_attr(cn_type type, const char *bytes) {
+  return wide_float_attr(type, wide_float_at(bytes));
+}
+
 cn_attr cn_bits_attr(cn_type type, uint64_t bits) {
+  if (cn_type_is_wide_float(type)) return wide_float_attr(type, (cn_wide_float){bits, 0});
   if (type->kind != CN_TYPE_FLOAT) return cn_integer_attr(type, (int64_t)bits);
   storage attr = {.kind = CN_ATTR_FLOAT, .type = type, .integer = (int64_t)keep_low_bits(bits, type->width)};
   return cn_attr_get(type->context, &attr);
 }
 
 cn_attr cn_float_attr(cn_type type, double value) {
+  if (type->width > 64) return wide_float_attr(type, cn_wide_float_encode(type->format, value));
   return cn_bits_attr(type, cn_float_encode(type->format, value));
 }
 
 double cn_attr_double(cn_attr float_attr) {
+  if (float_attr->type->width > 64)
+    return cn_wide_float_decode(float_attr->type->format, wide_float_at(float_attr->data.data));
   return cn_float_decode(float_attr->type->format, (uint64_t)float_attr->integer);
 }
 
@@ -208,7 +231,11 @@ static uint64_t element_bits(cn_attr dense, int64_t position) {
 }
 
 cn_attr cn_dense_element(cn_attr dense, int64_t position) {
-  return cn_bits_attr(cn_element_type(dense->type), element_bits(dense, position));
+  cn_type element = cn_element_type(dense->type);
+  if (cn_type_is_wide_float(element))
+    return cn_wide_float_attr(
+        element, dense->data.data + (cn_attr_is_splat(dense) ? 0 : position * cn_element_bytes(element)));
+  return cn_bits_attr(element, element_bits(dense, position));
 }
 
 int64_t cn_dense_integer(cn_attr dense, int64_t position) {
@@ -219,10 +246,12 @@ static cn_attr splat_of_ones(cn_type type) {
   cn_type element = cn_element_type(type);
   size_t parts = element->kind == CN_TYPE_COMPLEX ? 2 : 1, size = (size_t)cn_element_bytes(type);
   cn_type part = parts == 2 ? element->element : element;
-  uint64_t one = part->kind == CN_TYPE_FLOAT ? cn_float_encode(part->format, 1) : 1;
+  cn_attr one = part->kind == CN_TYPE_FLOAT ? cn_float_attr(part, 1) : cn_integer_attr(type->context->i64, 1);
+  cairn_text bytes =
+      one->data.size ? one->data : (cairn_text){(const char *)&one->integer, sizeof one->integer};
   char *data = CN_NEW(type->context->arena, char, size);
   for (size_t i = 0; i < parts; i++)
-    memcpy(data + i * size / parts, &one, (size_t)cn_min((int64_t)(size / parts), 8));
+    memcpy(data + i * size / parts, bytes.data, (size_t)cn_min((int64_t)(size / parts), (int64_t)bytes.size));
   return cn_dense_attr(type, (cairn_text){data, size});
 }
 

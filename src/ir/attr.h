@@ -8,7 +8,7 @@
 typedef enum cn_attr_kind {
   CN_ATTR_UNIT,
   CN_ATTR_INTEGER,     // type; integer, extended as the type says (i1 is 0 or 1); past 64 bits, also data
-  CN_ATTR_FLOAT,       // type; integer holds the bits
+  CN_ATTR_FLOAT,       // type; integer holds the bits; past 64 bits, data holds a cn_wide_float
   CN_ATTR_STRING,      // data, followed by a zero byte; optionally type
   CN_ATTR_TYPE,        // type
   CN_ATTR_ARRAY,       // children
@@ -72,6 +72,8 @@ cn_attr cn_bool_attr(cn_context *context, bool value);
 cn_attr cn_float_attr(cn_type type, double value);
 // An integer or a float, whichever `type` is, with these bits.
 cn_attr cn_bits_attr(cn_type type, uint64_t bits);
+// An f80 or an f128, from the bytes of a cn_wide_float.
+cn_attr cn_wide_float_attr(cn_type type, const char *bytes);
 double cn_attr_double(cn_attr float_attr);
 cn_attr cn_string_attr(cn_context *context, cairn_text text);
 cn_attr cn_type_attr(cn_type type);

@@ -17,7 +17,7 @@ typedef struct cn_source {
 
 // Hears what passes have to say to the user.
 typedef struct cn_context_observer {
-  void (*remark)(struct cn_context_observer *self, cairn_status *remark); // Frees it.
+  void (*remark)(struct cn_context_observer *self, cairn_status *remark); // Or a warning. Frees it.
   void (*print)(struct cn_context_observer *self, cairn_text text);
 } cn_context_observer;
 
@@ -27,7 +27,8 @@ typedef struct cn_context {
   cn_arena constants; // Holds the data of large constants, so that a compiled program can take it over.
   const cn_dialect *const *dialects; // Ends in null.
   bool allow_unregistered;
-  bool keeps_sources; // They last as long as `constants` does, so bytecode's blobs are used in place.
+  bool allow_wide_floats; // f80 and f128, which no back end has.
+  bool keeps_sources;     // They last as long as `constants` does, so bytecode's blobs are used in place.
   cn_set types, attrs, op_names;
   CN_LIST(cn_source) sources;
   cn_type index, i1, i8, i16, i32, i64, f32, f64;

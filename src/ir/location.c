@@ -89,11 +89,11 @@ cairn_status *cn_location_error(cn_attr location, cairn_code code, const char *f
   return status;
 }
 
-void cn_remark(cn_attr location, const char *format, ...) {
+void cn_report(cn_severity severity, cn_attr location, const char *format, ...) {
   cn_context_observer *observer = location->context->observer;
   if (!observer) return;
   cn_source_place place = cn_location_place(location);
-  place.is_remark = true;
+  place.severity = severity;
   va_list arguments;
   va_start(arguments, format);
   cairn_status *remark = cn_error_at(CAIRN_OK, place, format, arguments);

@@ -22,6 +22,6 @@ cn_attr cn_location_origin(cn_attr location);
 // The first file position inside `location`, with its line of text if the context has that source.
 cn_source_place cn_location_place(cn_attr location);
 cairn_status *cn_location_error(cn_attr location, cairn_code code, const char *format, ...) CN_PRINTF(3, 4);
-// Tells the context's observer, if it has one.
-void cn_remark(cn_attr location, const char *format, ...) CN_PRINTF(2, 3);
+// Gives a warning or a remark to the context's observer, if it has one.
+void cn_report(cn_severity severity, cn_attr location, const char *format, ...) CN_PRINTF(3, 4);
 #endif

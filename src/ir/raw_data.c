@@ -15,7 +15,9 @@ static cn_type number_type(cn_type shaped) {
 static layout layout_of(cn_type shaped) {
   cn_type number = number_type(shaped);
   size_t bytes = (size_t)cn_element_bytes(number);
-  size_t raw_bytes = number->kind == CN_TYPE_FLOAT ? bytes : (size_t)cn_max(1, (number->width + 7) / 8);
+  size_t raw_bytes = number->kind == CN_TYPE_FLOAT && number->width <= 64
+                         ? bytes
+                         : (size_t)cn_max(1, (number->width + 7) / 8);
   return (layout){number->width, bytes, raw_bytes, number == shaped->element ? 1 : 2};
 }
 
@@ -119,6 +121,7 @@ cn_attr cn_scalar_from_bytes(cn_type type, const char *bytes) {
   size_t size = (size_t)cn_element_bytes(type);
   memcpy(&bits, bytes, size < sizeof bits ? size : sizeof bits);
   if (type->width <= 64) return cn_bits_attr(type, bits);
+  if (type->kind == CN_TYPE_FLOAT) return cn_wide_float_attr(type, bytes);
   return cn_attr_get(type->context, &(struct cn_attr_storage){.kind = CN_ATTR_INTEGER,
                                                               .type = type,
                                                               .integer = (int64_t)bits,

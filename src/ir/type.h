@@ -77,6 +77,9 @@ static inline cn_type cn_part_type(cn_type type) {
 static inline bool cn_type_is_float(cn_type type, cn_float_format format) {
   return type->kind == CN_TYPE_FLOAT && type->format == format;
 }
+static inline bool cn_type_is_wide_float(cn_type type) {
+  return type->kind == CN_TYPE_FLOAT && type->width > 64;
+}
 bool cn_type_is_static(cn_type type);
 // One for a scalar. Needs a static shape, and saturates at INT64_MAX.
 static inline int64_t cn_element_count(cn_type type) { return cn_i64s_product(type->shape); }

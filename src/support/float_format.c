@@ -20,6 +20,8 @@ static const cn_float_layout layouts[CN_FLOAT_FORMAT_COUNT] = {
     [CN_F6E2M3FN] = {"f6E2M3FN", 6, 2, 3, 1, CN_SPECIALS_NONE},
     [CN_F6E3M2FN] = {"f6E3M2FN", 6, 3, 2, 3, CN_SPECIALS_NONE},
     [CN_F4E2M1FN] = {"f4E2M1FN", 4, 2, 1, 1, CN_SPECIALS_NONE},
+    [CN_F80] = {"f80", 80, 15, 63, 16383, CN_SPECIALS_IEEE}, // It stores its leading one as well.
+    [CN_F128] = {"f128", 128, 15, 112, 16383, CN_SPECIALS_IEEE},
 };
 
 const cn_float_layout *cn_float_layout_of(cn_float_format format) { return &layouts[format]; }
@@ -94,4 +96,30 @@ uint64_t cn_float_encode(cn_float_format format, double value) {
   if (magnitude <= largest_finite(layout)) return sign | magnitude;
   if (layout->specials == CN_SPECIALS_IEEE) return sign | (largest_finite(layout) + 1);
   return layout->specials == CN_SPECIALS_NONE ? sign | largest_finite(layout) : encode_nan(layout, sign);
+}
+
+// Both wide formats have the sign and the exponent in their top 16 bits.
+enum { WIDE_SIGN = 0x8000, WIDE_TOP_EXPONENT = 0x7FFF };
+
+cn_wide_float cn_wide_float_encode(cn_float_format format, double value) {
+  uint64_t top = signbit(value) ? WIDE_SIGN : 0, significand = 0;
+  if (!isfinite(value)) {
+    top |= WIDE_TOP_EXPONENT;
+    significand = (isnan(value) ? 3ULL : 2ULL) << 62;
+  } else if (value != 0) {
+    int exponent;
+    significand = (uint64_t)ldexp(frexp(fabs(value), &exponent), 64);
+    top |= (uint64_t)(exponent - 1 + layouts[format].bias);
+  }
+  if (format == CN_F80) return (cn_wide_float){significand, top};
+  return (cn_wide_float){significand << 49, top << 48 | significand << 1 >> 16};
+}
+
+double cn_wide_float_decode(cn_float_format format, cn_wide_float bits) {
+  uint64_t top = format == CN_F80 ? bits.high : bits.high >> 48;
+  uint64_t fraction = format == CN_F80 ? bits.low << 1 : bits.high << 16 | bits.low >> 48 | (bits.low != 0);
+  int exponent = (int)(top & WIDE_TOP_EXPONENT);
+  double magnitude = ldexp((double)(1ULL << 52 | fraction >> 12), exponent - layouts[format].bias - 52);
+  if (exponent == WIDE_TOP_EXPONENT && fraction) magnitude = NAN;
+  return copysign(magnitude, top & WIDE_SIGN ? -1 : 1);
 }

@@ -21,6 +21,8 @@ typedef enum cn_float_format {
   CN_F6E2M3FN,
   CN_F6E3M2FN,
   CN_F4E2M1FN,
+  CN_F80,
+  CN_F128,
   CN_FLOAT_FORMAT_COUNT
 } cn_float_format;
 
@@ -39,9 +41,18 @@ typedef struct cn_float_layout {
 } cn_float_layout;
 
 const cn_float_layout *cn_float_layout_of(cn_float_format format);
+// These three take formats of up to 64 bits.
 // The bits of the largest finite number.
 uint64_t cn_float_largest(cn_float_format format);
 double cn_float_decode(cn_float_format format, uint64_t bits);
 // Rounds to nearest, ties to even. Overflow gives infinity, failing that NaN, failing that the largest value.
 uint64_t cn_float_encode(cn_float_format format, double value);
+
+// f80 and f128, which Cairn keeps but never computes in. Each holds every double exactly.
+typedef struct cn_wide_float {
+  uint64_t low, high;
+} cn_wide_float;
+cn_wide_float cn_wide_float_encode(cn_float_format format, double value);
+// Exact if a double holds the number, and otherwise close.
+double cn_wide_float_decode(cn_float_format format, cn_wide_float bits);
 #endif

@@ -12,6 +12,11 @@ static const cairn_status out_of_memory = {
 
 cairn_status *cn_out_of_memory(void) { return (cairn_status *)&out_of_memory; }
 
+const char *cn_severity_name(cn_severity severity) {
+  static const char *const names[] = {"error", "warning", "remark"};
+  return names[severity];
+}
+
 static int continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 static void quote_source(FILE *stream, cairn_text line, size_t column) {
@@ -52,10 +57,7 @@ static cairn_status *make_status(cairn_status header, cn_source_place place, con
   fwrite(&header, sizeof header, 1, stream);
   fwrite(cause, strlen(cause) + 1, 1, stream);
   if (header.note) fprintf(stream, "%s\n", header.message);
-  write_message(stream, place,
-                header.note        ? "note"
-                : header.is_remark ? "remark"
-                                   : "error",
+  write_message(stream, place, header.note ? "note" : cn_severity_name(header.severity),
                 header.note ? header.note : cause);
   int failed = ferror(stream);
   if (fclose(stream) || failed || !block) {
@@ -72,7 +74,7 @@ cairn_status *cn_error_at(cairn_code code, cn_source_place place, const char *fo
   char *cause = NULL;
   if (vasprintf(&cause, format, arguments) < 0) return cn_out_of_memory();
   cairn_status *status =
-      make_status((cairn_status){code, place.line, place.column, place.is_remark}, place, cause);
+      make_status((cairn_status){code, place.line, place.column, place.severity}, place, cause);
   free(cause);
   return status;
 }

@@ -15,6 +15,10 @@
     if (cn_try_status) return cn_try_status;                                                                 \
   } while (0)
 
+// Only an error stops the work. The others go to an observer.
+typedef enum cn_severity { CN_SEVERITY_ERROR, CN_SEVERITY_WARNING, CN_SEVERITY_REMARK } cn_severity;
+const char *cn_severity_name(cn_severity severity);
+
 // A place in a user's file. Lines and columns count from one; line zero means unknown.
 typedef struct cn_source_place {
   cairn_text file;
@@ -23,13 +27,13 @@ typedef struct cn_source_place {
   // Where the exporter says that the op came from, such as a line of Python. Line zero means nowhere.
   cairn_text origin_file;
   uint32_t origin_line, origin_column;
-  bool is_remark; // The message is no error, and goes to an observer.
+  cn_severity severity; // Of the message about this place.
 } cn_source_place;
 
 struct cairn_status {
   cairn_code code;
   uint32_t line, column;
-  bool is_remark;
+  cn_severity severity;
   const char *cause;   // The bare reason.
   const char *message; // The reason with its place.
   const char *note;    // Points out a second place, at `note_line`; or null. The message has it too.

@@ -103,7 +103,7 @@ static bool meet(cn_arena *arena, expectations *expected, const char *kind, uint
 }
 
 bool expectations_meet(cn_arena *arena, expectations *expected, const cairn_status *error) {
-  return meet(arena, expected, error->is_remark ? "remark" : "error", error->line, error->cause) &&
+  return meet(arena, expected, cn_severity_name(error->severity), error->line, error->cause) &&
          (!error->note || meet(arena, expected, "note", error->note_line, error->note));
 }
 

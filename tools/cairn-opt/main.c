@@ -206,6 +206,7 @@ static cairn_status *run_job(cn_arena *arena, void *data) {
   self->exit_status = EXIT_USAGE;
   CN_TRY(options_parse(arena, self->arguments, &self->options));
   self->exit_status = 0;
+  if (given->show_version) cn_buffer_format(&self->output, "cairn-opt " CAIRN_VERSION "\n");
   if (given->show_help) options_write_help(&self->output);
   for (const cn_dialect *const *dialect = cn_all_dialects; given->show_dialects && *dialect; dialect++)
     cn_buffer_format(&self->output, "%-12s%s\n", (*dialect)->name, (*dialect)->doc);
@@ -217,6 +218,7 @@ static cairn_status *run_job(cn_arena *arena, void *data) {
   CN_TRY(cn_read_file(arena, given->input, &self->source.text));
   cn_context_init(&self->context, arena, cn_all_dialects);
   self->context.allow_unregistered = given->allow_unregistered;
+  self->context.allow_wide_floats = true;
   self->context.keeps_sources = true;
   self->context.observer = &self->observer;
   process_input(self);

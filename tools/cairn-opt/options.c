@@ -32,7 +32,7 @@ static const flag flags[] = {
     {"split-input-file", NULL, SWITCH, AT(split_input),
      "Treats the text between `// -----` lines as separate files."},
     {"verify-diagnostics", NULL, SWITCH, AT(verify_diagnostics),
-     "Matches errors to `expected-error` comments."},
+     "Matches errors, warnings, remarks and notes to `expected-` comments."},
     {"ignore-diagnostic-wording", NULL, SWITCH, AT(ignore_wording),
      "With --verify-diagnostics, asks only that the right chunks are refused."},
     {"verify-each", NULL, SWITCH, AT(verify_each), "Verifies after each pass. On unless set to false."},
@@ -51,6 +51,7 @@ static const flag flags[] = {
     {"mlir-disable-threading", NULL, IGNORED, 0, "Does nothing: cairn-opt runs on one thread."},
     {"show-dialects", NULL, SWITCH, AT(show_dialects), "Lists the dialects."},
     {"show-ops", NULL, SWITCH, AT(show_ops), "Describes every op, in Markdown."},
+    {"version", NULL, SWITCH, AT(show_version), "Prints the version."},
     {"help", NULL, SWITCH, AT(show_help), "Prints this text."},
 };
 

@@ -12,7 +12,7 @@ typedef struct options {
   bool print_before_all, print_after_all, timing;
   bool split_input, verify_diagnostics, ignore_wording;
   bool allow_unregistered, verify_each, emit_bytecode;
-  bool show_help, show_dialects, show_ops;
+  bool show_help, show_version, show_dialects, show_ops;
 } options;
 
 cairn_status *options_parse(cn_arena *arena, char **arguments, options *out_options);

@@ -36,7 +36,8 @@ cn_value *cn_build_zero(cn_builder *builder, cn_type type) {
 cn_attr cn_splat_scalar(const cn_value *value) {
   cn_attr attr = cn_constant_attr(value);
   if (!attr) return NULL;
-  if (attr->kind == CN_ATTR_INTEGER || attr->kind == CN_ATTR_FLOAT) return attr;
+  if (attr->kind == CN_ATTR_FLOAT) return attr->type->width <= 64 ? attr : NULL;
+  if (attr->kind == CN_ATTR_INTEGER) return attr;
   if (!cn_attr_is_splat(attr)) return NULL;
   cn_type element = attr->type->element;
   return element->width && element->width <= 64 ? cn_dense_element(attr, 0) : NULL;

@@ -38,6 +38,7 @@ static inline cn_value *cn_integer_result(cn_builder *builder, const cn_op *op, 
 }
 static inline cn_value *cn_float_result(cn_builder *builder, const cn_op *op, double number) {
   cn_type type = cn_result(op, 0)->type;
+  if (cn_element_type(type)->width > 64) return NULL;
   return cn_type_is_static(type) && !__builtin_isnan(number) ? cn_build_float(builder, type, number) : NULL;
 }
 #endif

@@ -82,6 +82,7 @@ static void parse_storage(cn_parser *parser, cn_quantization *quantization) {
 
 static double parse_scale(cn_parser *parser, cn_type expressed) {
   const char *position = cn_parser_position(parser);
+  if (expressed->width > 64) cn_parse_fail_at(parser, position, "a scale has at most 64 bits");
   double scale = cn_parse_double(parser);
   double rounded = cn_float_decode(expressed->format, cn_float_encode(expressed->format, scale));
   if (!(rounded > 0 && isfinite(rounded) && scale >= cn_float_decode(expressed->format, 1)))

@@ -159,7 +159,7 @@ static bool is_quantization_allowed(cn_type tensor, uint32_t constraint) {
 static bool is_element_allowed(cn_type tensor, uint32_t constraint) {
   cn_type element = tensor->element;
   switch (element->kind) {
-  case CN_TYPE_FLOAT: return element->format != CN_TF32;
+  case CN_TYPE_FLOAT: return element->format != CN_TF32 && element->width <= 64;
   case CN_TYPE_INTEGER: return is_integer_allowed(element, element->signedness == CN_UNSIGNED ? 2 : 1);
   case CN_TYPE_INDEX: return constraint & CN_OF_INDEX;
   case CN_TYPE_COMPLEX:

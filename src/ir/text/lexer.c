@@ -76,6 +76,17 @@ void cn_parse_fail(cn_parser *parser, const char *format, ...) {
   longjmp(parser->failure, 1);
 }
 
+void cn_parse_fail_noting(cn_parser *parser, const char *earlier, const char *note, const char *position,
+                          const char *format, ...) {
+  cn_source_place other = cn_location_place(cn_location_at(parser, earlier));
+  va_list arguments;
+  va_start(arguments, format);
+  record_error(parser, position, format, arguments);
+  va_end(arguments);
+  parser->status = cn_with_note(parser->status, other, note);
+  longjmp(parser->failure, 1);
+}
+
 void cn_parse_unsupported(cn_parser *parser, const char *position, const char *what) {
   parser->status =
       cn_location_error(cn_location_at(parser, position), CAIRN_UNSUPPORTED, "%s are not supported", what);

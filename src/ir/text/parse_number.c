@@ -92,14 +92,18 @@ static _Noreturn void fail_range(cn_parser *parser, const literal *number, cn_ty
                    type->kind == CN_TYPE_FLOAT ? "hexadecimal float" : "integer", cn_type_text(type));
 }
 
-static uint64_t float_bits(cn_parser *parser, const literal *number, cn_type type) {
-  if (number->is_float) return cn_float_encode(type->format, decimal_value(parser, number));
+static void check_float_bits(cn_parser *parser, const literal *number, cn_type type) {
   if (!number->is_hex)
     cn_parse_fail_at(
         parser, number->start,
         "unexpected decimal integer literal for a floating point value: %s needs a decimal point",
         cn_type_text(type));
   if (number->is_negative) cn_parse_fail_at(parser, number->start, "a float's bits cannot have a minus sign");
+}
+
+static uint64_t float_bits(cn_parser *parser, const literal *number, cn_type type) {
+  if (number->is_float) return cn_float_encode(type->format, decimal_value(parser, number));
+  check_float_bits(parser, number, type);
   if (number->overflows || (type->width < 64 && number->magnitude >> type->width))
     fail_range(parser, number, type);
   return number->magnitude;
@@ -148,7 +152,14 @@ static void store_literal(cn_parser *parser, const literal *number, cn_type type
     cn_parse_fail_at(parser, number->start, "a number cannot have type %s", cn_type_text(type));
   if (!is_float && number->is_float)
     cn_parse_fail_at(parser, number->start, "a literal of type %s must be an integer", cn_type_text(type));
+  if (type->width > 64 && number->is_float) {
+    // MLIR reads every decimal as a double, whatever its type.
+    cn_wide_float wide = cn_wide_float_encode(type->format, decimal_value(parser, number));
+    memcpy(out_bytes, &wide, sizeof wide);
+    return;
+  }
   if (type->width > 64) {
+    if (is_float) check_float_bits(parser, number, type);
     wide_integer_bytes(parser, number, type, (unsigned char *)out_bytes);
     return;
   }

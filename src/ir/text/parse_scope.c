@@ -62,24 +62,29 @@ cn_parsed_argument cn_parse_argument(cn_parser *parser) {
   return argument;
 }
 
-static cn_value *checked_value(cn_parser *parser, cn_values values, cn_value_name name, cn_type type) {
+static cn_value *checked_value(cn_parser *parser, const cn_binding *binding, cn_value_name name,
+                               cn_type type) {
+  cn_values values = binding->values;
   if (name.number >= values.count)
     cn_parse_fail_at(parser, name.text.data, "%.*s has no result #%u", CN_SHOW(name.text), name.number);
   cn_value *value = values.items[name.number];
   if (type && value->type != type)
-    cn_parse_fail_at(parser, name.text.data, "%.*s has type %s, but is used here as %s", CN_SHOW(name.text),
-                     cn_type_text(value->type), cn_type_text(type));
+    cn_parse_fail_noting(parser, binding->text.data, "prior use here", name.text.data,
+                         "%.*s has type %s, but is used here as %s", CN_SHOW(name.text),
+                         cn_type_text(value->type), cn_type_text(type));
   return value;
 }
 
 void cn_define_values(cn_parser *parser, cairn_text name, cn_values values) {
   cn_binding *binding = cn_binding_of(parser, name, NULL);
   if (binding->values.count)
-    cn_parse_fail_at(parser, name.data, "redefinition of SSA value '%.*s'", CN_SHOW(name));
+    cn_parse_fail_noting(parser, binding->text.data, "previously defined here", name.data,
+                         "redefinition of SSA value '%.*s'", CN_SHOW(name));
+  binding->text = name; // Notes point at it.
   binding->values = values;
   CN_PUSH(parser->context->arena, &parser->visible_values, binding);
   for (cn_forward_use *use = binding->forward_uses; use; use = use->next)
-    cn_replace_uses(&use->placeholder, checked_value(parser, values, use->name, use->placeholder.type));
+    cn_replace_uses(&use->placeholder, checked_value(parser, binding, use->name, use->placeholder.type));
   binding->forward_uses = NULL;
 }
 
@@ -89,7 +94,7 @@ static _Noreturn void fail_undefined(cn_parser *parser, cairn_text name) {
 
 cn_value *cn_resolve_value(cn_parser *parser, cn_value_name name, cn_type type) {
   cn_binding *binding = cn_binding_of(parser, name.text, NULL);
-  if (binding->values.count) return checked_value(parser, binding->values, name, type);
+  if (binding->values.count) return checked_value(parser, binding, name, type);
   if (!type) fail_undefined(parser, name.text);
   if (!binding->forward_uses) CN_PUSH(parser->context->arena, &parser->awaited_values, binding);
   cn_forward_use *use = CN_NEW(parser->context->arena, cn_forward_use, 1);

@@ -31,10 +31,13 @@ static cn_type scalar_type(cn_parser *parser, cairn_text word) {
   if (cn_text_is(word, "none")) return cn_type_get(context, &(prototype){.kind = CN_TYPE_NONE});
   cn_type integer = word.size ? integer_type(parser, word) : NULL;
   if (integer) return integer;
-  for (cn_float_format format = 0; format < CN_FLOAT_FORMAT_COUNT; format++)
-    if (cn_text_is(word, cn_float_layout_of(format)->name)) return cn_float_type(context, format);
-  if (cn_text_is(word, "f80") || cn_text_is(word, "f128"))
-    cn_parse_unsupported(parser, word.data, "floats of more than 64 bits");
+  for (cn_float_format format = 0; format < CN_FLOAT_FORMAT_COUNT; format++) {
+    const cn_float_layout *layout = cn_float_layout_of(format);
+    if (!cn_text_is(word, layout->name)) continue;
+    if (layout->width > 64 && !context->allow_wide_floats)
+      cn_parse_unsupported(parser, word.data, "in compiled programs, floats of more than 64 bits");
+    return cn_float_type(context, format);
+  }
   return NULL;
 }
 

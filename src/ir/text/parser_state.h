@@ -120,6 +120,9 @@ static inline bool cn_accept_character(cn_parser *parser, char character) {
 }
 // "expected WHAT, but found ..."
 _Noreturn void cn_parse_expected(cn_parser *parser, const char *what);
+// Fails at `position`, with a note, which is a string literal, at `earlier`.
+_Noreturn void cn_parse_fail_noting(cn_parser *parser, const char *earlier, const char *note,
+                                    const char *position, const char *format, ...) CN_PRINTF(5, 6);
 _Noreturn void cn_parse_unsupported(cn_parser *parser, const char *position, const char *what);
 // Unwinds with `status`, unless it is null.
 void cn_parse_check(cn_parser *parser, cairn_status *status);

@@ -107,19 +107,19 @@ static void print_wide_integer(cn_printer *printer, cn_type type, const char *by
 
 // ---- Floats, in the very digits that mlir-opt chooses, so that the two tools' outputs can be compared.
 
-enum { EXACT_DIGITS = 32, SHORT_DIGITS = 6 };
+enum { EXACT_DIGITS = 32, WIDE_EXACT_DIGITS = 52, SHORT_DIGITS = 6 };
 
 // A positive number: d.ddd times ten to the `exponent`.
 typedef struct decimal {
-  char digits[EXACT_DIGITS];
+  char digits[WIDE_EXACT_DIGITS];
   int count, exponent;
   int integer_bits, integer_digits; // The size of the integer that all its digits, exactly, would make.
 } decimal;
 
-static decimal expand(double value) {
+static decimal expand(double value, int digit_count) {
   decimal number = {0};
   char text[2 * EXACT_DIGITS];
-  (void)snprintf(text, sizeof text, "%.*e", EXACT_DIGITS - 1, value);
+  (void)snprintf(text, sizeof text, "%.*e", digit_count - 1, value);
   const char *cursor = text;
   for (; *cursor != 'e'; cursor++)
     if (cn_is_digit(*cursor)) number.digits[number.count++] = *cursor;
@@ -179,16 +179,25 @@ static bool print_long_float(cn_printer *printer, const decimal *number, int pre
   return true;
 }
 
-static bool print_decimal_float(cn_printer *printer, cn_float_format format, uint64_t bits) {
-  double value = cn_float_decode(format, bits);
+// Whether `brief` has every digit of `exact`.
+static bool is_complete(const decimal *brief, const decimal *exact) {
+  for (int i = 0; i < exact->count; i++)
+    if (exact->digits[i] != (i < brief->count ? brief->digits[i] : '0')) return false;
+  return true;
+}
+
+static bool print_decimal_float(cn_printer *printer, cn_float_format format, double value) {
+  bool is_wide = cn_float_layout_of(format)->width > 64;
   if (!isfinite(value)) return false;
   const char *sign = signbit(value) ? "-" : "";
   decimal exact = {.digits = "0", .count = 1}, brief = exact;
   if (value != 0) {
-    exact = expand(fabs(value));
+    exact = expand(fabs(value), is_wide ? WIDE_EXACT_DIGITS : EXACT_DIGITS);
     brief = shorten(exact, SHORT_DIGITS);
   }
-  if (cn_float_encode(format, copysign(value_of(&brief), value)) == bits) {
+  if (is_wide
+          ? is_complete(&brief, &exact)
+          : cn_float_encode(format, copysign(value_of(&brief), value)) == cn_float_encode(format, value)) {
     cn_print(printer, sign);
     print_short_float(printer, &brief);
     return true;
@@ -199,8 +208,23 @@ static bool print_decimal_float(cn_printer *printer, cn_float_format format, uin
 }
 
 static bool print_float(cn_printer *printer, cn_float_format format, uint64_t bits) {
-  if (print_decimal_float(printer, format, bits)) return true;
+  if (print_decimal_float(printer, format, cn_float_decode(format, bits))) return true;
   cn_printf(printer, "0x%llX", (unsigned long long)bits);
+  return false;
+}
+
+// Decimals are read as doubles, so a number that no double holds is written as its bits.
+static bool print_wide_float(cn_printer *printer, cn_float_format format, const char *bytes) {
+  cn_wide_float bits;
+  memcpy(&bits, bytes, sizeof bits);
+  double value = cn_wide_float_decode(format, bits);
+  cn_wide_float again = cn_wide_float_encode(format, value);
+  if (again.low == bits.low && again.high == bits.high && print_decimal_float(printer, format, value))
+    return true;
+  if (bits.high)
+    cn_printf(printer, "0x%llX%016llX", (unsigned long long)bits.high, (unsigned long long)bits.low);
+  else
+    cn_printf(printer, "0x%llX", (unsigned long long)bits.low);
   return false;
 }
 
@@ -209,6 +233,7 @@ void cn_print_double(cn_printer *printer, double value) {
 }
 
 bool cn_print_scalar(cn_printer *printer, cn_type type, const char *bytes) {
+  if (cn_type_is_wide_float(type)) return print_wide_float(printer, type->format, bytes);
   if (type->width > 64) {
     print_wide_integer(printer, type, bytes);
     return true;

@@ -92,7 +92,7 @@ static cairn_status *run_remark(cn_script *script, cn_op *step) {
   bool lists_ops = cn_handle_kind_of(cn_operand(step, 0)->type) == CN_OP_HANDLE;
   for (size_t i = 0; i < items.count; i++) {
     const cn_op *op = lists_ops ? items.items[i].op : items.items[i].value->op;
-    cn_remark(op ? op->location : cn_argument_location(items.items[i].value), "%s",
+    cn_report(CN_SEVERITY_REMARK, op ? op->location : cn_argument_location(items.items[i].value), "%s",
               cn_transform_debug_emit_remark_at_message(step)->data.data);
   }
   return NULL;
@@ -109,7 +109,7 @@ static cairn_status *run_parameter_remark(cn_script *script, cn_op *step) {
   cn_items places = cn_items_of(script, anchor);
   if (!anchor) CN_PUSH(script->scratch, &places, (cn_item){.op = step});
   for (size_t i = 0; i < places.count; i++)
-    cn_remark(places.items[i].op->location, "%s", cn_buffer_text(&text).data);
+    cn_report(CN_SEVERITY_REMARK, places.items[i].op->location, "%s", cn_buffer_text(&text).data);
   return NULL;
 }
 

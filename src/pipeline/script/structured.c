@@ -28,7 +28,8 @@ static cairn_status *tile(cn_script *script, const cn_op *step, cn_op *target, c
                        tiling.sizes.count);
   CN_TRY(cn_as_mismatch(script, cn_tile_op(script->scratch, target, tiling, out_tiled)));
   if (tiling.uses_forall && out_tiled->revisits_output)
-    cn_remark(target->location, "tiling is not thread safe: the tiles of a reduction share their output");
+    cn_report(CN_SEVERITY_WARNING, target->location,
+              "tiling is not thread safe: the tiles of a reduction share their output");
   cn_give_op(script, step, 0, out_tiled->op);
   for (size_t i = 0; i < out_tiled->loops.count; i++)
     cn_give_op(script, step, i + 1, out_tiled->loops.items[i]);

@@ -191,6 +191,8 @@ static cairn_status *run_expand_math(const cn_pass_run *run, cn_op *root) {
   for (size_t i = 0; i < ops.count; i++) {
     cn_op *op = ops.items[i];
     if (!cn_is_scalar_arithmetic(op)) continue;
+    if (op->operands.count && cn_type_is_wide_float(cn_element_type(cn_operand(op, 0)->type)))
+      return cn_op_unsupported(op, "computes with floats of more than 64 bits");
     cn_builder builder = cn_builder_before(op);
     cn_value *result = expand(&builder, op);
     if (!result) continue;

@@ -131,6 +131,7 @@ func.func @f(%x: i32) {
 }
 
 // -----
+// expected-note @+1 {{prior use here}}
 func.func @f(%x: i32) {
   // expected-error @+1 {{%x has type i32, but is used here as i64}}
   %a = arith.addi %x, %x : i64
@@ -138,6 +139,7 @@ func.func @f(%x: i32) {
 }
 
 // -----
+// expected-note @+1 {{previously defined here}}
 func.func @f(%x: i32) {
   // expected-error @+1 {{redefinition of SSA value '%x'}}
   %x = arith.constant 1 : i32
