@@ -13,6 +13,7 @@ enum {
   ROWS_WORTH_PACKING = 18,
   STREAMED_ROWS = 8,
   ROWS_THAT_HIDE_MEMORY = 8,
+  ROWS_THAT_HIDE_PACKING = 500,
   MOST_TRACKED_INPUTS = 64
 };
 
@@ -180,14 +181,16 @@ static void pack_scattered_rows(const scheduler *self, const model *nest) {
   }
 }
 
-// Packing alone would wait for memory, with nothing to compute meanwhile.
+// Packing alone would wait for memory, with nothing to compute meanwhile. With very many rows that wait costs
+// less than the prefetches.
 static void prefetch_panels(const scheduler *self) {
   const model *nest = self->anchor;
   int64_t axis = axis_of_loop(self, nest, nest->registers.vector_loop);
   if (axis < 0 || (!cn_loop_is_in(self->settled, (size_t)axis) && !nest->member->packs_blocks)) return;
   for (uint64_t inputs = nest->member->shared & nest->member->packed; inputs; inputs &= inputs - 1) {
     const cn_value *base = nest->nest.operands[__builtin_ctzll(inputs)].base;
-    if (!cn_is_temporary(base) && cn_type_bytes(base->type) > self->target->level2_bytes / 4)
+    if (!cn_is_temporary(base) && cn_type_bytes(base->type) > self->target->level2_bytes / 4 &&
+        reuse_of(nest, (size_t)__builtin_ctzll(inputs)) < ROWS_THAT_HIDE_PACKING)
       nest->member->prefetched |= inputs & -inputs;
   }
 }
