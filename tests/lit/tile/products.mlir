@@ -15,7 +15,7 @@
 func.func @many_rows(%x: tensor<300x512xf32>, %w: tensor<512x4096xf32>) -> tensor<300x4096xf32> {
   %a = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<300x512xf32>, tensor<512x4096xf32>) -> tensor<300x4096xf32>
   %b = stablehlo.tanh %a : tensor<300x4096xf32>
-  return %b : tensor<600x4096xf32>
+  return %b : tensor<300x4096xf32>
 }
 
 // -----
