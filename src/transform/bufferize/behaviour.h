@@ -29,12 +29,13 @@ typedef struct cn_argument_summary {
 typedef struct cn_bufferizer {
   cn_arena *arena;
   const cn_bufferize_options *options;
-  cn_map summaries;   // From a function to an array, if it has been analyzed.
-  cn_map tables;      // From an op to its cn_symbol_table.
-  cn_map globals;     // From a constant's data to the memref.global last made for it.
-  cn_map suffixes;    // From a name of such globals to the next suffix to try.
-  cn_map layouts;     // From an argument of a loop to a cn_carried_layout.
-  cn_op_list borders; // The bufferization.to_tensor ops that stand for what has been rewritten.
+  cn_map summaries;      // From a function to an array, if it has been analyzed.
+  cn_map tables;         // From an op to its cn_symbol_table.
+  cn_map globals;        // From a constant's data to the memref.global last made for it.
+  cn_map suffixes;       // From a name of such globals to the next suffix to try.
+  cn_map layouts;        // From an argument of a loop to a cn_carried_layout.
+  cn_op_list borders;    // The bufferization.to_tensor ops that stand for what has been rewritten.
+  cn_op_list late_reads; // The bufferization.to_buffer ops of cn_late_buffer_of.
 } cn_bufferizer;
 
 typedef cairn_status *cn_buffer_rewrite(cn_bufferizer *state, cn_op *op);

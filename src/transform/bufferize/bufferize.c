@@ -142,7 +142,6 @@ cairn_status *cn_bufferize(cn_arena *arena, cn_op *root, const cn_bufferize_opti
   } else {
     return cn_op_error(root, "is no module, so its functions cannot be bufferized");
   }
-  for (size_t i = 0; i < state.borders.count; i++)
-    if (cn_op_is_unused(state.borders.items[i])) cn_op_erase(state.borders.items[i]);
+  cn_settle_borders(&state);
   return NULL;
 }

@@ -31,6 +31,25 @@ cn_value *cn_buffer_of(cn_bufferizer *state, cn_value *tensor) {
       &builder, cn_buffer_type(state, tensor->type, state->options->unknown_layout), tensor);
 }
 
+cn_value *cn_late_buffer_of(cn_bufferizer *state, cn_value *tensor) {
+  cn_value *memref = cn_buffer_of(state, tensor);
+  if (cn_defined_by(memref, CN_BUFFERIZATION_TO_BUFFER) && cn_operand(memref->op, 0) == tensor)
+    CN_PUSH(state->arena, &state->late_reads, memref->op);
+  return memref;
+}
+
+void cn_settle_borders(cn_bufferizer *state) {
+  for (size_t i = 0; i < state->late_reads.count; i++) {
+    cn_op *read = state->late_reads.items[i];
+    if (cn_op_is_unused(read)) continue;
+    cn_value *tensor = cn_operand(read, 0);
+    cn_op *first = tensor->op ? tensor->op->next : tensor->block->first;
+    if (first != read) cn_op_insert(read, first->block, first);
+  }
+  for (size_t i = 0; i < state->borders.count; i++)
+    if (cn_op_is_unused(state->borders.items[i])) cn_op_erase(state->borders.items[i]);
+}
+
 static cn_value *build_border(cn_bufferizer *state, cn_builder *builder, cn_type tensor, cn_value *memref) {
   cn_value *border = cn_bufferization_to_tensor_build(builder, tensor, memref);
   CN_PUSH(state->arena, &state->borders, border->op);
@@ -39,7 +58,7 @@ static cn_value *build_border(cn_bufferizer *state, cn_builder *builder, cn_type
 
 cairn_status *cn_replace_with_buffers(cn_bufferizer *state, cn_op *op, cn_values values) {
   cn_builder builder = cn_builder_before(op);
-  for (size_t i = 0; i < values.count; i++) {
+  for (size_t i = values.count; i--;) { // MLIR puts the last result's border first.
     cn_value *result = cn_result(op, i), *value = values.items[i];
     if (!result->uses) continue;
     cn_replace_uses(result,

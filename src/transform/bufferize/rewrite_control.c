@@ -74,7 +74,7 @@ cairn_status *cn_rewrite_branches(cn_bufferizer *state, cn_op *op) {
   bool *is_open = CN_NEW(state->arena, bool, op->results.count);
   for (size_t i = 0; i < op->results.count; i++) is_open[i] = is_typed_too_early(state, op, i);
   CN_TRY(cn_rewrite_inside(state, op));
-  for (size_t i = op->results.count; i--;) {
+  for (size_t i = 0; i < op->results.count; i++) {
     if (!cn_is_tensor(cn_result(op, i))) continue;
     place_list places = {0};
     for (size_t region = 0; region < op->region_count; region++) {
@@ -131,7 +131,9 @@ cairn_status *cn_rewrite_loop(cn_bufferizer *state, cn_op *op) {
   CN_TRY(cn_rewrite_blocks(state, body->region));
   for (size_t i = 0; i < count; i++)
     CN_TRY(coerce_all(state, (place_list){&(operand_place){body->last, i}, 1}, states.items[i]->type));
-  retype_like(state, op->results, body->arguments);
+  for (size_t i = 0, skipped = body->arguments.count - op->results.count; i < op->results.count; i++)
+    if (cn_is_tensor(cn_result(op, i)))
+      cn_retype(state, cn_result(op, i), cn_argument(body, skipped + i)->type);
   bypass_kept_states(state, op, states, op->results);
   return NULL;
 }

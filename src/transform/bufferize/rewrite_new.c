@@ -137,11 +137,10 @@ static void build_map(cn_bufferizer *state, cn_op *op, cn_value *memref) {
   cn_linalg_yield_build(&body, yielded);
 }
 
-// Returns the slice of `whole` that now holds `source`.
-static cn_slice copy_into(cn_bufferizer *state, cn_op *op, cn_value *source, cn_value *whole,
+// Returns the slice of `whole` that now holds a copy of `memref`.
+static cn_slice copy_into(cn_bufferizer *state, cn_op *op, cn_value *memref, cn_value *whole,
                           cn_mixed_indices offsets) {
   cn_builder builder = cn_builder_before(op);
-  cn_value *memref = cn_buffer_of(state, source);
   cn_slice slice = cn_slice_of_sizes(state->arena, cn_build_sizes(&builder, memref));
   slice.offsets = offsets;
   cn_memref_copy_build(&builder, memref, cn_build_subview(&builder, whole, slice));
@@ -154,7 +153,8 @@ cairn_status *cn_rewrite_generate(cn_bufferizer *state, cn_op *op) {
   CN_TRY(cn_rewrite_inside(state, op));
   CN_TRY(allocate_result(state, op, is_pad ? cn_operand(op, 0) : NULL, &memref));
   build_map(state, op, memref);
-  if (is_pad) copy_into(state, op, cn_operand(op, 0), memref, cn_pad_low(state->arena, op));
+  if (is_pad)
+    copy_into(state, op, cn_late_buffer_of(state, cn_operand(op, 0)), memref, cn_pad_low(state->arena, op));
   return cn_replace_with_buffers(state, op, CN_VALUES(memref));
 }
 
@@ -165,7 +165,8 @@ cairn_status *cn_rewrite_concat(cn_bufferizer *state, cn_op *op) {
   size_t axis = (size_t)cn_tensor_concat_dim(op), rank = memref->type->shape.count;
   cn_mixed_index *offsets = CN_NEW(state->arena, cn_mixed_index, rank);
   for (size_t i = 0; i < op->operands.count; i++) {
-    cn_slice slice = copy_into(state, op, cn_operand(op, i), memref, (cn_mixed_indices){offsets, rank});
+    cn_slice slice = copy_into(state, op, cn_buffer_of(state, cn_operand(op, i)), memref,
+                               (cn_mixed_indices){offsets, rank});
     cn_mixed_index terms[] = {offsets[axis], slice.sizes.items[axis]};
     if (i + 1 < op->operands.count)
       offsets[axis] = cn_build_mixed_sum(&builder, (cn_mixed_indices){terms, 2});

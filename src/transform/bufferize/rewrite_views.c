@@ -69,7 +69,8 @@ cairn_status *cn_rewrite_expand_shape(cn_bufferizer *state, cn_op *op) {
 cairn_status *cn_rewrite_reshape(cn_bufferizer *state, cn_op *op) {
   cn_builder builder = cn_builder_before(op);
   cn_value *source = operand_buffer(state, op, 0), *shape = operand_buffer(state, op, 1);
-  if (source->type->layout) source = cn_copy_buffer(state, &builder, operand_buffer(state, op, 0));
+  if (source->type->layout)
+    source = cn_copy_buffer(state, &builder, cn_late_buffer_of(state, cn_operand(op, 0)));
   cn_value *view = cn_memref_reshape_build(&builder, plain_result_type(op, source), source, shape);
   return cn_replace_with_buffers(state, op, CN_VALUES(view));
 }
