@@ -1,4 +1,6 @@
 // The table of ops is at the end.
+#include "analysis/equivalence.h"
+#include "dialect/affine/ops.h"
 #include "dialect/arith/ops.h"
 #include "dialect/bufferization/ops.h"
 #include "dialect/builtin/ops.h"
@@ -236,13 +238,28 @@ bool cn_is_insertion(const cn_op *op) {
          (op->id == CN_LINALG_COPY && op->results.count);
 }
 
+// Tiling computes an offset anew for each slice, and no cse need have run since.
+static bool are_same_indices(cn_arena *arena, cn_mixed_indices a, cn_mixed_indices b) {
+  for (size_t i = 0; i < a.count; i++) {
+    if (cn_mixed_equal(a.items[i], b.items[i])) continue;
+    const cn_value *left = a.items[i].value, *right = b.items[i].value;
+    if (!left || !right || !cn_defined_by(left, CN_AFFINE_APPLY) || !cn_defined_by(right, CN_AFFINE_APPLY) ||
+        !cn_ops_equivalent(arena, left->op, right->op))
+      return false;
+  }
+  return true;
+}
+
 bool cn_is_inserted_part(cn_arena *arena, const cn_op *insertion, const cn_value *value) {
   const cn_value *dest = cn_operand(insertion, CN_INSERTION_DEST);
   if (insertion->id != CN_TENSOR_INSERT_SLICE && insertion->id != CN_TENSOR_PARALLEL_INSERT_SLICE)
     return value == dest;
   const cn_op *extraction = cn_defined_by(value, CN_TENSOR_EXTRACT_SLICE);
-  return extraction && cn_operand(extraction, 0) == dest &&
-         cn_slices_equal(cn_slice_of(arena, extraction), cn_slice_of(arena, insertion));
+  if (!extraction || cn_operand(extraction, 0) != dest) return false;
+  cn_slice taken = cn_slice_of(arena, extraction), put = cn_slice_of(arena, insertion);
+  return are_same_indices(arena, taken.offsets, put.offsets) &&
+         are_same_indices(arena, taken.sizes, put.sizes) &&
+         are_same_indices(arena, taken.strides, put.strides);
 }
 
 static const cn_behaviour behaviours[] = {

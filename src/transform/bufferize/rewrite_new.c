@@ -11,7 +11,13 @@
 static cairn_status *rewrite_ops_since(cn_bufferizer *state, const cn_op *previous, const cn_op *op) {
   CN_EACH_LINKED(cn_op, added, previous ? previous->next : op->block->first, next) {
     if (added == op) break;
-    CN_TRY(cn_rewrite_on_buffers(state, added));
+    if (added->id != CN_TENSOR_DIM) {
+      CN_TRY(cn_rewrite_on_buffers(state, added));
+      continue;
+    }
+    cn_builder builder = cn_builder_before(added);
+    cn_value *source = cn_late_buffer_of(state, cn_operand(added, 0));
+    cn_op_replace(added, CN_VALUES(cn_memref_dim_build(&builder, source, cn_tensor_dim_index(added))));
   }
   return NULL;
 }
@@ -137,24 +143,19 @@ static void build_map(cn_bufferizer *state, cn_op *op, cn_value *memref) {
   cn_linalg_yield_build(&body, yielded);
 }
 
-// Returns the slice of `whole` that now holds a copy of `memref`.
-static cn_slice copy_into(cn_bufferizer *state, cn_op *op, cn_value *memref, cn_value *whole,
-                          cn_mixed_indices offsets) {
-  cn_builder builder = cn_builder_before(op);
-  cn_slice slice = cn_slice_of_sizes(state->arena, cn_build_sizes(&builder, memref));
-  slice.offsets = offsets;
-  cn_memref_copy_build(&builder, memref, cn_build_subview(&builder, whole, slice));
-  return slice;
-}
-
 cairn_status *cn_rewrite_generate(cn_bufferizer *state, cn_op *op) {
   bool is_pad = op->id == CN_TENSOR_PAD;
   cn_value *memref = NULL;
   CN_TRY(cn_rewrite_inside(state, op));
   CN_TRY(allocate_result(state, op, is_pad ? cn_operand(op, 0) : NULL, &memref));
   build_map(state, op, memref);
-  if (is_pad)
-    copy_into(state, op, cn_late_buffer_of(state, cn_operand(op, 0)), memref, cn_pad_low(state->arena, op));
+  if (is_pad) {
+    cn_builder builder = cn_builder_before(op);
+    cn_value *source = cn_late_buffer_of(state, cn_operand(op, 0));
+    cn_slice slice = cn_slice_of_sizes(state->arena, cn_build_sizes(&builder, source));
+    slice.offsets = cn_pad_low(state->arena, op);
+    cn_memref_copy_build(&builder, source, cn_build_subview(&builder, memref, slice));
+  }
   return cn_replace_with_buffers(state, op, CN_VALUES(memref));
 }
 
@@ -164,12 +165,21 @@ cairn_status *cn_rewrite_concat(cn_bufferizer *state, cn_op *op) {
   cn_builder builder = cn_builder_before(op);
   size_t axis = (size_t)cn_tensor_concat_dim(op), rank = memref->type->shape.count;
   cn_mixed_index *offsets = CN_NEW(state->arena, cn_mixed_index, rank);
+  cn_mixed_index *sizes = CN_NEW(state->arena, cn_mixed_index, rank);
+  for (size_t i = 0; i < rank; i++) {
+    int64_t size = memref->type->shape.items[i];
+    sizes[i] = size == CN_DYNAMIC
+                   ? cn_mixed_of(cn_memref_dim_build(&builder, memref, cn_build_index(&builder, (int64_t)i)))
+                   : cn_mixed_constant(size);
+  }
+  cn_slice slice = cn_slice_of_sizes(state->arena, (cn_mixed_indices){sizes, rank});
+  slice.offsets = (cn_mixed_indices){offsets, rank};
   for (size_t i = 0; i < op->operands.count; i++) {
-    cn_slice slice = copy_into(state, op, cn_buffer_of(state, cn_operand(op, i)), memref,
-                               (cn_mixed_indices){offsets, rank});
-    cn_mixed_index terms[] = {offsets[axis], slice.sizes.items[axis]};
-    if (i + 1 < op->operands.count)
-      offsets[axis] = cn_build_mixed_sum(&builder, (cn_mixed_indices){terms, 2});
+    cn_value *source = cn_buffer_of(state, cn_operand(op, i));
+    sizes[axis] = cn_build_size(&builder, source, axis);
+    cn_memref_copy_build(&builder, source, cn_build_subview(&builder, memref, slice));
+    cn_mixed_index terms[] = {offsets[axis], sizes[axis]};
+    offsets[axis] = cn_build_mixed_sum(&builder, (cn_mixed_indices){terms, 2});
   }
   return cn_replace_with_buffers(state, op, CN_VALUES(memref));
 }

@@ -11,8 +11,8 @@
 cairn_status *cn_rewrite_on_buffers(cn_bufferizer *state, cn_op *op);
 cairn_status *cn_rewrite_inside(cn_bufferizer *state, cn_op *op);
 cn_value *cn_buffer_of(cn_bufferizer *state, cn_value *tensor);
-// For the copies that MLIR rewrites after all else, which puts their bufferization.to_buffer ahead of the
-// others.
+// For the copies and sizes that MLIR rewrites after all else, which puts their bufferization.to_buffer ahead
+// of the others.
 cn_value *cn_late_buffer_of(cn_bufferizer *state, cn_value *tensor);
 // Ends the walk: erases the borders that nothing uses, and puts the others in order.
 void cn_settle_borders(cn_bufferizer *state);

@@ -37,3 +37,22 @@ func.func @pad_then_concat(%t: tensor<4xf32>, %u: tensor<2xf32>, %x: f32) -> (te
   %c = tensor.concat dim(0) %t, %u : (tensor<4xf32>, tensor<2xf32>) -> tensor<6xf32>
   return %p, %c : tensor<7xf32>, tensor<6xf32>
 }
+
+func.func @dynamic_concat(%t: tensor<?x?xf32>, %u: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %c = tensor.concat dim(1) %t, %u : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %c : tensor<?x?xf32>
+}
+
+func.func @offset_computed_twice(%t: tensor<?xf32>, %i: index, %x: f32) -> (tensor<?xf32>, tensor<?xf32>) {
+  %e = bufferization.alloc_tensor() copy(%t) : tensor<?xf32>
+  %a = affine.apply affine_map<(d0) -> (d0 * 4)>(%i)
+  %b = affine.apply affine_map<(d0) -> (d0 * 4)>(%i)
+  %c = affine.apply affine_map<(d0) -> (d0 * 2)>(%i)
+  %s = tensor.extract_slice %e[%a] [4] [1] : tensor<?xf32> to tensor<4xf32>
+  %f = linalg.fill ins(%x : f32) outs(%s : tensor<4xf32>) -> tensor<4xf32>
+  %r = tensor.insert_slice %f into %e[%b] [4] [1] : tensor<4xf32> into tensor<?xf32>
+  %u = tensor.extract_slice %r[%a] [4] [1] : tensor<?xf32> to tensor<4xf32>
+  %g = linalg.exp ins(%u : tensor<4xf32>) outs(%u : tensor<4xf32>) -> tensor<4xf32>
+  %q = tensor.insert_slice %g into %r[%c] [4] [1] : tensor<4xf32> into tensor<?xf32>
+  return %q, %t : tensor<?xf32>, tensor<?xf32>
+}
