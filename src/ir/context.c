@@ -15,6 +15,7 @@ void cn_context_init(cn_context *context, cn_arena *arena, const cn_dialect *con
   context->arena = arena;
   context->scratch = cn_arena_make_child(arena);
   context->constants = cn_arena_make_child(arena);
+  context->names = cn_arena_make_child(arena);
   context->dialects = dialects;
   for (const cn_dialect *const *dialect = dialects; *dialect; dialect++)
     for (const cn_op_def *const *def = (*dialect)->ops; *def; def++) add_op_name(context, *def);
@@ -32,6 +33,7 @@ void cn_context_init(cn_context *context, cn_arena *arena, const cn_dialect *con
 void cn_context_free(cn_context *context) {
   cn_arena_free(&context->scratch);
   cn_arena_free(&context->constants);
+  cn_arena_free(&context->names);
 }
 
 void cn_context_add_source(cn_context *context, cairn_text name, cairn_text text) {

@@ -25,6 +25,7 @@ typedef struct cn_context {
   cn_arena *arena;    // Owns the IR. All work on a context runs under this arena's guard.
   cn_arena scratch;   // For a pass's own tables. Rewound between passes.
   cn_arena constants; // Holds the data of large constants, so that a compiled program can take it over.
+  cn_arena names; // The parser's bindings, which are freed once a file is read.
   const cn_dialect *const *dialects; // Ends in null.
   bool allow_unregistered;
   bool allow_wide_floats; // f80 and f128, which no back end has.
@@ -40,7 +41,7 @@ typedef struct cn_context {
 
 // `context` must be all zeros beforehand, so that cn_context_free is safe even if this runs out of memory.
 void cn_context_init(cn_context *context, cn_arena *arena, const cn_dialect *const *dialects);
-// Frees the two child arenas. The caller frees `arena`.
+// Frees the child arenas. The caller frees `arena`.
 void cn_context_free(cn_context *context);
 
 // Lets errors quote lines of `text`, which must outlive the context. It replaces any source of that name.

@@ -19,7 +19,8 @@ cairn_text cn_text_format(cn_arena *arena, const char *format, ...) {
 // Leaves room for `size` more bytes and a zero after them.
 static void reserve(cn_buffer *buffer, size_t size) {
   if (size < buffer->capacity - buffer->size) return;
-  size_t capacity = buffer->size + size + 64;
+  // The eighth to spare keeps the few bytes that follow a huge piece from causing a copy of it.
+  size_t capacity = buffer->size + size + size / 8 + 64;
   if (capacity < 2 * buffer->capacity) capacity = 2 * buffer->capacity;
   char *data = cn_arena_allocate_aligned(buffer->arena, capacity);
   if (buffer->size) memcpy(data, buffer->data, buffer->size);

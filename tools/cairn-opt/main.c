@@ -120,6 +120,7 @@ static cairn_status *print_module(job *self, cn_op *module) {
     print.generic |= invalid != NULL;
     cairn_status_free(invalid);
   }
+  cn_arena_free(&self->context.scratch); // What the passes used would otherwise add to the printer's peak.
   double start = cn_clock_seconds();
   if (self->options.emit_bytecode) {
     cn_write_bytecode(&self->output, module);

@@ -239,7 +239,9 @@ static cairn_status *parse_text(cn_context *context, cn_source source, cairn_tex
 cairn_status *cn_parse_chunk(cn_context *context, cn_source source, cairn_text chunk, cn_op **out_module) {
   *out_module = NULL;
   cn_context_add_source(context, source.name, source.text);
-  return parse_text(context, source, chunk, parse_file, (void *)out_module);
+  cairn_status *status = parse_text(context, source, chunk, parse_file, (void *)out_module);
+  cn_arena_free(&context->names);
+  return status;
 }
 
 cairn_status *cn_parse_type_text(cn_context *context, cairn_text text, cn_type *out_type) {

@@ -12,10 +12,10 @@ cn_binding *cn_binding_of(cn_parser *parser, cairn_text text, const void *scope)
   uint64_t hash = cn_hash_bytes((uintptr_t)scope, text.data, text.size);
   cn_binding *binding = cn_set_find(&parser->bindings, hash, same_name, &probe);
   if (binding) return binding;
-  binding = CN_NEW(parser->context->arena, cn_binding, 1);
+  binding = CN_NEW(&parser->context->names, cn_binding, 1);
   binding->text = text;
   binding->scope = scope;
-  cn_set_add(parser->context->arena, &parser->bindings, hash, binding);
+  cn_set_add(&parser->context->names, &parser->bindings, hash, binding);
   return binding;
 }
 
@@ -82,7 +82,7 @@ void cn_define_values(cn_parser *parser, cairn_text name, cn_values values) {
                          "redefinition of SSA value '%.*s'", CN_SHOW(name));
   binding->text = name; // Notes point at it.
   binding->values = values;
-  CN_PUSH(parser->context->arena, &parser->visible_values, binding);
+  CN_PUSH(&parser->context->names, &parser->visible_values, binding);
   for (cn_forward_use *use = binding->forward_uses; use; use = use->next)
     cn_replace_uses(&use->placeholder, checked_value(parser, binding, use->name, use->placeholder.type));
   binding->forward_uses = NULL;
@@ -96,7 +96,7 @@ cn_value *cn_resolve_value(cn_parser *parser, cn_value_name name, cn_type type) 
   cn_binding *binding = cn_binding_of(parser, name.text, NULL);
   if (binding->values.count) return checked_value(parser, binding, name, type);
   if (!type) fail_undefined(parser, name.text);
-  if (!binding->forward_uses) CN_PUSH(parser->context->arena, &parser->awaited_values, binding);
+  if (!binding->forward_uses) CN_PUSH(&parser->context->names, &parser->awaited_values, binding);
   cn_forward_use *use = CN_NEW(parser->context->arena, cn_forward_use, 1);
   *use = (cn_forward_use){.placeholder = {.type = type}, .name = name, .next = binding->forward_uses};
   binding->forward_uses = use;
@@ -111,7 +111,7 @@ cn_binding *cn_parse_block_name(cn_parser *parser) {
   cn_binding *binding = cn_binding_of(parser, cn_parse_sigil_name(parser), parser->region->first);
   if (binding->block) return binding;
   binding->block = block ? block : cn_block_create(parser->region, CN_NO_TYPES);
-  CN_PUSH(parser->context->arena, &parser->mentioned_blocks, binding);
+  CN_PUSH(&parser->context->names, &parser->mentioned_blocks, binding);
   return binding;
 }
 

@@ -52,7 +52,7 @@ typedef struct cn_spelled_type {
 struct cn_parser {
   const char *cursor, *end;
   cn_context *context;
-  cn_arena *scratch; // Rewound after each op. Tables that last longer use the context's arena.
+  cn_arena *scratch; // Rewound after each op. Tables that last longer use the context's other arenas.
   cn_source source;
   jmp_buf failure;
   cairn_status *status;
