@@ -25,7 +25,7 @@ typedef struct cn_context {
   cn_arena *arena;    // Owns the IR. All work on a context runs under this arena's guard.
   cn_arena scratch;   // For a pass's own tables. Rewound between passes.
   cn_arena constants; // Holds the data of large constants, so that a compiled program can take it over.
-  cn_arena names; // The parser's bindings, which are freed once a file is read.
+  cn_arena names;     // The parser's bindings, which are freed once a file is read.
   const cn_dialect *const *dialects; // Ends in null.
   bool allow_unregistered;
   bool allow_wide_floats; // f80 and f128, which no back end has.

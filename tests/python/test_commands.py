@@ -65,7 +65,10 @@ def test_bad_program_gets_one_located_message(cairn, model, body, column, cause)
     lines = SQUARE.splitlines()
     model.write_text("\n".join([lines[0], "  " + body, *lines[2:]]))
     process = cairn("run", model, "--input", "2xf32=1", "--output", "out.npz", status=1)
-    message, quote, caret = process.stderr.splitlines()
+    message, quote, caret, *note = process.stderr.splitlines()
+    first_use = lines[0].index("%x") + 1
+    prior_use = [f"model.mlir:1:{first_use}: note: prior use here", lines[0], "^".rjust(first_use)]
+    assert note == (prior_use if "tensor<3xf32>" in body else [])
     assert message.startswith(f"model.mlir:2:{column}: error: ") and cause in message
     assert (quote, caret) == ("  " + body, "^".rjust(column))
     assert os.listdir() == ["model.mlir"]

@@ -65,8 +65,7 @@ static const char *constant_hint(cn_arena *arena, const cn_op *op) {
     return op->def->result_name && cn_element_type(type)->kind == CN_TYPE_INTEGER ? op->def->result_name
                                                                                   : "cst";
   if (type->width == 1) return value->integer ? "true" : "false";
-  char room[64];
-  cn_buffer text = {.arena = arena, .data = room, .capacity = sizeof room};
+  cn_buffer text = {.arena = arena};
   cn_printer printer = {.out = &text, .arena = arena};
   cn_print(&printer, op->def->result_name && type->kind == CN_TYPE_INDEX ? op->def->result_name : "c");
   cn_print_attr_without_type(&printer, value);
@@ -74,7 +73,7 @@ static const char *constant_hint(cn_arena *arena, const cn_op *op) {
     cn_print_character(&printer, '_');
     cn_print_type(&printer, type);
   }
-  return cn_text_copy(arena, cn_buffer_text(&text)).data;
+  return cn_buffer_text(&text).data;
 }
 
 static void name_results(namer *self, const cn_op *op) {
