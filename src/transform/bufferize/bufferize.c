@@ -29,6 +29,37 @@ static void summarize_declaration(cn_bufferizer *state, const cn_op *function, c
   }
 }
 
+// Notes on the function's first return that a result is the same buffer as an argument.
+static void annotate_equivalence(cn_arena *arena, const cn_op *function, size_t result, size_t argument) {
+  const cn_block *block = cn_op_body(function, 0);
+  while (block->last->id != CN_FUNC_RETURN) block = block->next;
+  cn_context *context = cn_op_context(function);
+  size_t count = block->last->operands.count;
+  cn_attr old = cn_op_attr(block->last, "__equivalent_func_args__"), *all = CN_NEW(arena, cn_attr, count);
+  bool is_usable = old && old->kind == CN_ATTR_ARRAY && old->children.count == count;
+  for (size_t i = 0; i < count; i++)
+    all[i] = is_usable ? old->children.items[i] : cn_integer_attr(context->i64, -1);
+  all[result] = cn_integer_attr(context->i64, (int64_t)argument);
+  cn_op_set_attr(block->last, "__equivalent_func_args__", cn_array_attr(context, (cn_attrs){all, count}));
+}
+
+static void annotate_access(cn_arena *arena, cn_op *function, const cn_argument_summary *summary) {
+  static const char *const words[2][2] = {{"none", "write"}, {"read", "read-write"}};
+  cn_context *context = cn_op_context(function);
+  cn_types inputs = cn_function_inputs(function);
+  cn_attr old = cn_func_func_arg_attrs(function), *all = CN_NEW(arena, cn_attr, inputs.count);
+  bool has_tensor = false;
+  for (size_t i = 0; i < inputs.count; i++) {
+    all[i] = old ? old->children.items[i] : cn_dictionary_attr(context, CN_NO_ATTRS);
+    if (inputs.items[i]->kind != CN_TYPE_TENSOR) continue;
+    const char *word = words[(summary[i].effects & CN_READS) != 0][(summary[i].effects & CN_WRITES) != 0];
+    all[i] =
+        cn_dictionary_with(context, all[i], "bufferization.access", cn_string_attr(context, cn_text(word)));
+    has_tensor = true;
+  }
+  if (has_tensor) cn_func_func_set_arg_attrs(function, cn_array_attr(context, (cn_attrs){all, inputs.count}));
+}
+
 static void summarize_argument(cn_tensor_graph *graph, const cn_op *function, cn_tensor *argument,
                                cn_argument_summary *summary) {
   cn_tensor *leader = cn_alias_leader(argument);
@@ -43,13 +74,15 @@ static void summarize_argument(cn_tensor_graph *graph, const cn_op *function, cn
       is_equal &= cn_are_same_memref(returned, argument);
     }
     if (may_alias) CN_PUSH(graph->state->arena, &summary->aliases, i);
+    if (may_alias && is_equal && graph->state->options->only_annotates)
+      annotate_equivalence(graph->state->arena, function, i, argument->value->index);
     is_same &= !may_alias || is_equal;
   }
   summary->effects = declared_effects(function, argument->value->index, effects) |
                      (is_same && summary->aliases.count == 1 ? 0 : CN_PARTLY);
 }
 
-static void summarize(cn_tensor_graph *graph, const cn_op *function) {
+static void summarize(cn_tensor_graph *graph, cn_op *function) {
   cn_bufferizer *state = graph->state;
   const cn_block *entry = cn_op_body(function, 0);
   cn_argument_summary *summary =
@@ -59,6 +92,7 @@ static void summarize(cn_tensor_graph *graph, const cn_op *function) {
     if (cn_is_tensor(cn_argument(entry, i)))
       summarize_argument(graph, function, cn_tensor_of(graph, cn_argument(entry, i)), &summary[i]);
   cn_map_put(state->arena, &state->summaries, function, summary);
+  if (state->options->only_annotates) annotate_access(state->arena, function, summary);
 }
 
 static cairn_status *decide_and_copy(cn_bufferizer *state, cn_op *root, bool is_summarized) {

@@ -1,4 +1,5 @@
 // FLAGS: --one-shot-bufferize
+// FLAGS: --one-shot-bufferize="bufferize-function-boundaries test-analysis-only"
 // FLAGS: --one-shot-bufferize --cse
 
 func.func @two_results(%t: tensor<4xf32>, %u: tensor<4xf32>, %i: index, %n: index, %x: f32, %c: i1) -> (tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) {

@@ -1,4 +1,5 @@
 // FLAGS: --one-shot-bufferize=bufferize-function-boundaries
+// FLAGS: --one-shot-bufferize="bufferize-function-boundaries test-analysis-only"
 // FLAGS: --one-shot-bufferize="bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
 // FLAGS: --one-shot-bufferize="bufferize-function-boundaries function-boundary-type-conversion=fully-dynamic-layout-map"
 
