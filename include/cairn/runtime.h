@@ -110,6 +110,7 @@ enum {
   CAIRN_FEATURE_TENSORRT = 1 << 2,
   CAIRN_FEATURE_NCCL = 1 << 3,
   CAIRN_FEATURE_CUBLAS = 1 << 4,
+  CAIRN_FEATURE_VULKAN = 1 << 5,
 };
 
 // Such as "core". Null if `feature` is not one of the above.

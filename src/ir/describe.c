@@ -103,13 +103,27 @@ static void describe_shardings(const cn_op *function, cn_image_entry *entry) {
   entry->sharding_count = list->children.count;
 }
 
+static cairn_status *describe_gpu_memory(const cn_op *function, cn_image_entry *entry) {
+  cn_attr bytes = cn_op_attr(function, "rt.gpu_arena_bytes"), sides = cn_op_attr(function, "rt.on_gpu");
+  if (bytes && bytes->kind == CN_ATTR_INTEGER) entry->gpu_arena_bytes = (size_t)bytes->integer;
+  if (!sides) return NULL;
+  cairn_signature types = entry->signature.types;
+  if (sides->kind == CN_ATTR_DENSE_ARRAY && sides->type == sides->context->i1 &&
+      sides->data.size == types.argument_count + types.result_count) {
+    entry->on_gpu = cn_arena_copy(&sides->context->constants, sides->data.data, sides->data.size, 1);
+    if (cn_sides_fit(entry)) return NULL;
+  }
+  return cn_op_error(function, "has an 'rt.on_gpu' that does not fit its 'rt.signature'");
+}
+
 cairn_status *cn_describe_entry(const cn_op *function, cn_image_entry *entry) {
   cn_type signature = written_signature(function);
   if (!signature)
     return cn_op_error(function, "is an entry point, so needs a function type in 'rt.signature'");
   CN_TRY(describe_signature(function, signature, &entry->signature, NULL));
   describe_shardings(function, entry);
-  return describe_donors(function, entry);
+  CN_TRY(describe_donors(function, entry));
+  return describe_gpu_memory(function, entry);
 }
 
 cairn_text cn_describe_constant(cn_attr value) {

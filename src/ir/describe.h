@@ -4,7 +4,8 @@
 #include "ir/op.h"
 #include "runtime/image.h"
 
-// Fills `entry` from the attributes rt.signature, rt.donors and rt.shardings of `function`.
+// Fills `entry` from the attributes rt.signature, rt.donors, rt.shardings, rt.on_gpu and rt.gpu_arena_bytes
+// of `function`.
 cairn_status *cn_describe_entry(const cn_op *function, cn_image_entry *entry);
 
 // Describes an rt.custom_call by its discardable attributes. If rt.signature is among them, it gives the

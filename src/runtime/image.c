@@ -1,5 +1,6 @@
 // Questions about an image that need no loading.
 #include "runtime/image.h"
+#include "runtime/element.h"
 #include "support/text.h"
 #include <stdio.h>
 
@@ -11,6 +12,19 @@ bool cn_donors_fit(const cn_image_entry *entry) {
     if ((uint64_t)donor >= types.argument_count || entry->signature.is_scalar[donor] ||
         cairn_type_bytes(types.arguments[donor]) != cairn_type_bytes(types.results[i]))
       return false;
+  }
+  return true;
+}
+
+bool cn_sides_fit(const cn_image_entry *entry) {
+  if (!entry->on_gpu) return true;
+  cairn_signature types = entry->signature.types;
+  for (size_t i = 0; i < types.argument_count; i++)
+    if (entry->on_gpu[i] && entry->signature.is_scalar[i]) return false;
+  for (size_t i = 0; i < types.result_count; i++) {
+    bool is_on_gpu = entry->on_gpu[types.argument_count + i];
+    if (is_on_gpu && cn_type_is_open(types.results[i])) return false;
+    if (entry->donors && entry->donors[i] >= 0 && entry->on_gpu[entry->donors[i]] != is_on_gpu) return false;
   }
   return true;
 }

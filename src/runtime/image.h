@@ -28,10 +28,15 @@ typedef struct cn_image_entry {
   size_t arena_bytes;
   const cairn_text *shardings; // Of the arguments and then the results, if those are shards.
   size_t sharding_count;
+  // For each argument and then each result: whether the code takes it as a device address. Null if none is.
+  const bool *on_gpu;
+  size_t gpu_arena_bytes;
 } cn_image_entry;
 
 // Whether each donor is an argument in memory, of its result's size.
 bool cn_donors_fit(const cn_image_entry *entry);
+// Whether `on_gpu` keeps the rules of gpu/services.h. The donors must fit.
+bool cn_sides_fit(const cn_image_entry *entry);
 
 // One rt.custom_call. Its slots hold the arguments, then the address of a buffer for each result that is no
 // scalar. The scalar results are stored in the low bytes of the slots after those.
@@ -57,6 +62,7 @@ typedef struct cn_image {
   const cn_image_custom_call *custom_calls; // By site number.
   size_t custom_call_count;
   size_t scratch_bytes; // What one thread needs, at most.
+  cairn_features gpu;   // CAIRN_FEATURE_CUDA or CAIRN_FEATURE_VULKAN, if it was compiled for a GPU.
 } cn_image;
 
 // As cairn_program_find_entry.

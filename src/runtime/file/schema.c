@@ -92,9 +92,14 @@ static size_t entry_results(const void *record) {
   return ((const cn_image_entry *)record)->signature.types.result_count;
 }
 
+static size_t entry_tensors(const void *record) {
+  return ((const cn_image_entry *)record)->signature.types.argument_count + entry_results(record);
+}
+
 static bool is_sound_entry(const void *record) {
   const cn_image_entry *entry = record;
-  return entry->arena_bytes <= CN_MAX_TENSOR_BYTES && cn_donors_fit(entry);
+  return entry->arena_bytes <= CN_MAX_TENSOR_BYTES && entry->gpu_arena_bytes <= CN_MAX_TENSOR_BYTES &&
+         cn_donors_fit(entry) && cn_sides_fit(entry);
 }
 
 #define THIS cn_image_entry
@@ -102,7 +107,8 @@ static const cn_wire_record entry_record = {
     "Entry",
     FIELDS(ONE(1, TEXT, name), ONE(3, UNSIGNED, offset),
            ONE(5, RECORD, signature, .record = &signature_record), IMPLIED(7, SIGNED, donors, entry_results),
-           ONE(9, UNSIGNED, arena_bytes), COUNTED(2, TEXT, shardings, sharding_count)),
+           ONE(9, UNSIGNED, arena_bytes), COUNTED(2, TEXT, shardings, sharding_count),
+           IMPLIED(11, UNSIGNED, on_gpu, entry_tensors), ONE(13, UNSIGNED, gpu_arena_bytes)),
     is_sound_entry};
 #undef THIS
 
@@ -138,7 +144,8 @@ static const cn_wire_record function_record = {
 static bool is_sound_image(const void *record) {
   const cn_image *image = record;
   for (size_t i = 0; i < image->entry_count; i++)
-    if (image->entries[i].offset >= image->code.size) return false;
+    if (image->entries[i].offset >= image->code.size || (image->entries[i].on_gpu && !image->gpu))
+      return false;
   for (size_t i = 0; i < image->function_count; i++)
     if (!cn_is_within(image->functions[i].offset, image->functions[i].size, image->code.size)) return false;
   return image->scratch_bytes <= CN_MAX_TENSOR_BYTES;
@@ -150,7 +157,7 @@ const cn_wire_record cn_image_record = {
     FIELDS(ONE(1, TEXT, code), COUNTED(3, RECORD, entries, entry_count, .record = &entry_record),
            COUNTED(5, TEXT, library, library_count),
            COUNTED(7, RECORD, custom_calls, custom_call_count, .record = &call_record),
-           ONE(9, UNSIGNED, scratch_bytes),
+           ONE(9, UNSIGNED, scratch_bytes), ONE(11, UNSIGNED, gpu),
            COUNTED(2, RECORD, functions, function_count, .record = &function_record)),
     is_sound_image};
 #undef THIS

@@ -1,7 +1,8 @@
 // What the runtime asks of a GPU's driver. All above this is shared by CUDA and Vulkan.
 //
 // Memory is named by 64-bit device addresses, which host code may add offsets to. Work runs in the order in
-// which it is queued. One thread at a time uses a queue.
+// which it is queued. One thread at a time uses a queue, and any number may use a GPU. Nothing is released,
+// unloaded or freed while queued work uses it.
 #ifndef CN_GPU_DRIVER_H
 #define CN_GPU_DRIVER_H
 #include "support/status.h"
@@ -10,6 +11,7 @@ typedef struct cn_gpu cn_gpu;
 typedef struct cn_gpu_queue cn_gpu_queue;
 typedef struct cn_gpu_module cn_gpu_module;
 typedef struct cn_gpu_kernel cn_gpu_kernel;
+typedef struct cn_gpu_recording cn_gpu_recording;
 
 typedef struct cn_gpu_launch {
   cn_gpu_kernel *kernel;
@@ -19,12 +21,25 @@ typedef struct cn_gpu_launch {
   size_t slot_count;
 } cn_gpu_launch;
 
+// A batch of matrices. Strides count elements. That of the rows or that of the columns is 1.
+typedef struct cn_gpu_matrices {
+  uint64_t address, batch_stride, row_stride, column_stride;
+} cn_gpu_matrices;
+
+// result = left * right, where left is rows by depth. Elements are numbered as cairn_element has them.
+typedef struct cn_gpu_product {
+  uint64_t operand_element, result_element;
+  uint64_t batch, rows, columns, depth;
+  cn_gpu_matrices left, right, result;
+} cn_gpu_product;
+
 typedef struct cn_gpu_driver {
   // Loads the driver's library. An error names what is missing: the library, a device, or a capability.
   cairn_status *(*open)(cairn_allocator allocator, int ordinal, cn_gpu **out_gpu);
   void (*close)(cn_gpu *gpu);
+  const char *(*name)(const cn_gpu *gpu);
 
-  // Aligned to 256 bytes.
+  // Aligned to 256 bytes. A full device is CAIRN_OUT_OF_MEMORY. These may be slow: the runtime keeps a pool.
   cairn_status *(*allocate)(cn_gpu *gpu, size_t size, uint64_t *out_address);
   void (*release)(cn_gpu *gpu, uint64_t address);
 
@@ -43,6 +58,19 @@ typedef struct cn_gpu_driver {
   // These two wait for all that is queued.
   cairn_status *(*download)(cn_gpu_queue *queue, void *destination, uint64_t source, size_t size);
   cairn_status *(*finish)(cn_gpu_queue *queue);
+
+  // Between these two, launches, copies and products are kept instead of run; each has already run once on
+  // this queue. A `begin_recording` that succeeds is always ended. The runtime decides what is worth keeping.
+  cairn_status *(*begin_recording)(cn_gpu_queue *queue);
+  cairn_status *(*end_recording)(cn_gpu_queue *queue, cn_gpu_recording **out_recording);
+  // Queues what this queue recorded, which may still be running from an earlier time.
+  cairn_status *(*replay)(cn_gpu_queue *queue, cn_gpu_recording *recording);
+  // The recording's kernels and memory may be gone by now.
+  void (*free_recording)(cn_gpu_queue *queue, cn_gpu_recording *recording);
+
+  // Null without a library for matrix products. The first loads it, before any queue is made.
+  cairn_status *(*load_products)(cn_gpu *gpu);
+  cairn_status *(*multiply)(cn_gpu_queue *queue, const cn_gpu_product *product);
 } cn_gpu_driver;
 
 extern const cn_gpu_driver cn_cuda_driver, cn_vulkan_driver;
