@@ -11,9 +11,16 @@ typedef struct cairn_compiler cairn_compiler;
 // All zeros is the default.
 typedef struct cairn_compiler_options {
   // "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "aarch64"; for C source also "scalar". The default is the
-  // best that this machine runs.
+  // best that this machine runs. A CUDA chip such as "sm_90" may stand alone, or follow one of those after
+  // "+".
   const char *target;
   cairn_allocator allocator;
+  // Where tensors are computed: "cpu", "cuda" or "vulkan". The default is the CPU, unless `target` has a
+  // chip.
+  const char *device;
+  // Optional modules of the runtime that programs may count on. With CAIRN_FEATURE_CUBLAS, CUDA leaves large
+  // products to that library.
+  cairn_features features;
 } cairn_compiler_options;
 
 // `options` may be null. This machine need not run the target, as long as the code is only saved.

@@ -25,9 +25,12 @@ enum { VERIFY_EACH_PASS = true };
 
 cairn_status *cairn_compiler_create(const cairn_compiler_options *options, cairn_compiler **out_compiler) {
   *out_compiler = NULL;
-  cairn_compiler compiler = {options && options->allocator.allocate ? options->allocator
-                                                                    : cairn_system_allocator()};
-  CN_TRY(cn_target_find(options ? options->target : NULL, &compiler.target));
+  cairn_compiler_options given = options ? *options : (cairn_compiler_options){0};
+  cairn_compiler compiler = {given.allocator.allocate ? given.allocator : cairn_system_allocator()};
+  CN_TRY(cn_target_find_for_device(given.device, given.target, &compiler.target));
+  compiler.target.gpu.has_cublas = given.features & CAIRN_FEATURE_CUBLAS;
+  if (compiler.target.gpu.has_cublas && compiler.target.device != CN_DEVICE_CUDA)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "the feature 'cublas' needs the device cuda");
   *out_compiler = compiler.allocator.allocate(compiler.allocator.self, sizeof compiler);
   if (!*out_compiler) return cn_out_of_memory();
   **out_compiler = compiler;
