@@ -1,15 +1,9 @@
-// Loading Open MPI. It stays loaded, as it cannot be started twice.
+// Loading Open MPI.
 #include "runtime/devices/mpi.h"
 #include "support/arena.h"
-#include <dlfcn.h>
-#include <string.h>
+#include "support/library.h"
 
-static const char library_name[] = "libmpi.so.40";
-
-static const struct {
-  const char *name;
-  size_t offset;
-} symbols[] = {
+static const cn_library_symbol symbols[] = {
     {"ompi_mpi_comm_world", offsetof(cn_mpi, world)},
     {"ompi_mpi_byte", offsetof(cn_mpi, byte)},
     {"ompi_mpi_errors_return", offsetof(cn_mpi, errors_return)},
@@ -27,16 +21,10 @@ static const struct {
     {"MPI_Iprobe", offsetof(cn_mpi, probe)},
 };
 
-cairn_status *cn_mpi_load(cn_mpi *out_mpi) {
-  void *library = dlopen(library_name, RTLD_NOW | RTLD_GLOBAL);
-  if (!library)
-    return cn_error(CAIRN_UNSUPPORTED, "several processes need Open MPI (Debian's openmpi-bin): %s",
-                    dlerror());
-  for (size_t i = 0; i < CN_COUNT(symbols); i++) {
-    void *address = dlsym(library, symbols[i].name);
-    if (!address)
-      return cn_error(CAIRN_UNSUPPORTED, "%s is not Open MPI: it lacks %s", library_name, symbols[i].name);
-    memcpy((char *)out_mpi + symbols[i].offset, (const void *)&address, sizeof address);
-  }
-  return NULL;
-}
+static const cn_library open_mpi = {"several processes need Open MPI (Debian's openmpi-bin)",
+                                    {"libmpi.so.40"},
+                                    symbols,
+                                    CN_COUNT(symbols),
+                                    .is_global = true};
+
+cairn_status *cn_mpi_load(cn_mpi *out_mpi) { return cn_library_load(&open_mpi, out_mpi); }
