@@ -59,6 +59,8 @@ const cn_op_def *cn_find_op_def(const cn_context *context, cairn_text full_name)
 const cn_attr_def *cn_find_attr_def(const cn_dialect *dialect, cairn_text name) {
   for (const cn_attr_def *const *def = dialect->attrs; *def; def++)
     if (cn_text_is(name, (*def)->name)) return *def;
+  for (const cn_attr_def *const *def = dialect->attrs; *def; def++)
+    if ((*def)->spelling && cn_text_is(name, (*def)->spelling)) return *def;
   return NULL;
 }
 

@@ -193,7 +193,7 @@ struct cn_attr_def {
   const char *name; // Without the dialect's prefix.
   const cn_dialect *dialect;
   bool is_type;
-  const char *spelling; // For an attribute whose name in text is also that of a type.
+  const char *spelling; // The name in text, where that is no C identifier or is taken.
   const char *doc;
   cn_attr_style style;
   cn_names cases;

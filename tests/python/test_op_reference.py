@@ -24,7 +24,7 @@ UPSTREAM = [
     "linalg",
     "vector",
 ]
-UPSTREAM += ["bufferization"]
+UPSTREAM += ["bufferization", "gpu"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
 DIALECTS = [*UPSTREAM, "transform", *STABLEHLO, "executor", "linalg_ext", "plan", "rt", "sdy", "interpreter"]
 MLIR_OPT = shutil.which("mlir-opt-22")
@@ -61,7 +61,18 @@ def as_script(example):
 def as_program(example):
     if re.match(r"(%[\w, %]+ = )?transform\.", example):
         return as_script(example)
-    if example.startswith(("module", "func.func", "llvm.func", "llvm.mlir.global", "memref.global", "sdy.mesh")):
+    if example.startswith(
+        (
+            "module",
+            "gpu.module",
+            "gpu.binary",
+            "func.func",
+            "llvm.func",
+            "llvm.mlir.global",
+            "memref.global",
+            "sdy.mesh",
+        )
+    ):
         return example
     context = ", %context: !rt.execution_context" * ("%context" in example)
     return f"{SYMBOLS}func.func @example({VALUES}{context}) {{\n{example}\nreturn\n}}"

@@ -59,7 +59,8 @@ static cn_attr attrs_of_side(cn_context *context, signature_side side) {
   return cn_array_attr(context, CN_SPAN(cn_attrs, side.attrs));
 }
 
-cn_type cn_parse_function(cn_parser *parser, cn_parsed_op *op, bool *out_is_variadic) {
+cn_type cn_parse_signature(cn_parser *parser, cn_parsed_op *op, cn_value_names *out_names,
+                           bool *out_is_variadic) {
   cn_context *context = cn_parser_context(parser);
   cn_parsed_set_attr(op, "sym_name", cn_parse_symbol_name(parser));
   signature_side arguments = parse_arguments(parser, out_is_variadic);
@@ -68,11 +69,17 @@ cn_type cn_parse_function(cn_parser *parser, cn_parsed_op *op, bool *out_is_vari
   cn_type type = cn_function_type(context, inputs, CN_SPAN(cn_types, results.types));
   cn_parsed_set_attr(op, "arg_attrs", attrs_of_side(context, arguments));
   cn_parsed_set_attr(op, "res_attrs", attrs_of_side(context, results));
+  *out_names = CN_SPAN(cn_value_names, arguments.names);
+  return type;
+}
+
+cn_type cn_parse_function(cn_parser *parser, cn_parsed_op *op, bool *out_is_variadic) {
+  cn_value_names names;
+  cn_type type = cn_parse_signature(parser, op, &names, out_is_variadic);
   cn_parse_format(parser, op, "attr-dict-with-keyword");
   if (!cn_next_is(parser, "{") || cn_next_is(parser, "{-#")) return type;
   const char *start = cn_parser_position(parser);
-  const cn_region *body = cn_parse_region(parser, op, CN_SPAN(cn_value_names, arguments.names),
-                                          arguments.names.count ? inputs : CN_NO_TYPES);
+  const cn_region *body = cn_parse_region(parser, op, names, names.count ? type->inputs : CN_NO_TYPES);
   if (!body->first) cn_parse_fail_at(parser, start, "a function's body may not be empty");
   return type;
 }
@@ -109,7 +116,7 @@ static void print_side(cn_printer *printer, cn_types types, cn_attr dictionaries
   cn_print(printer, ")");
 }
 
-void cn_print_function(cn_printer *printer, const cn_op *op, cn_type signature, bool is_variadic) {
+void cn_print_signature(cn_printer *printer, const cn_op *op, cn_type signature, bool is_variadic) {
   cn_print(printer, " ");
   cn_print_symbol_name(printer, cn_op_attr(op, "sym_name"));
   print_side(printer, signature->inputs, cn_op_attr(op, "arg_attrs"), cn_op_body(op, 0), is_variadic);
@@ -122,6 +129,10 @@ void cn_print_function(cn_printer *printer, const cn_op *op, cn_type signature, 
       cn_print_result_types(printer, signature->results);
   }
   cn_print_omit(printer, "sym_name function_type arg_attrs res_attrs");
+}
+
+void cn_print_function(cn_printer *printer, const cn_op *op, cn_type signature, bool is_variadic) {
+  cn_print_signature(printer, op, signature, is_variadic);
   cn_print_attr_dict_with_keyword(printer, op);
   if (!cn_op_body(op, 0)) return;
   cn_print(printer, " ");

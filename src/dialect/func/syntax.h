@@ -9,6 +9,11 @@
 // arguments may end in `...` unless `out_is_variadic` is null.
 cn_type cn_parse_function(cn_parser *parser, cn_parsed_op *op, bool *out_is_variadic);
 void cn_print_function(cn_printer *printer, const cn_op *op, cn_type signature, bool is_variadic);
+// The part of those that ends with the results.
+cn_type cn_parse_signature(cn_parser *parser, cn_parsed_op *op, cn_value_names *out_names,
+                           bool *out_is_variadic);
+void cn_print_signature(cn_printer *printer, const cn_op *op, cn_type signature, bool is_variadic);
+cairn_status *cn_check_signature_attrs(const cn_op *op, cn_type signature);
 // Holds the entry block and the attributes of the arguments and results to the signature.
 cairn_status *cn_check_function(const cn_op *op, cn_type signature);
 #endif

@@ -14,9 +14,13 @@ static cairn_status *check_side_attrs(const cn_op *op, const char *name, cn_attr
   return NULL;
 }
 
-cairn_status *cn_check_function(const cn_op *op, cn_type signature) {
+cairn_status *cn_check_signature_attrs(const cn_op *op, cn_type signature) {
   CN_TRY(check_side_attrs(op, "arg_attrs", cn_op_attr(op, "arg_attrs"), signature->inputs.count));
-  CN_TRY(check_side_attrs(op, "res_attrs", cn_op_attr(op, "res_attrs"), signature->results.count));
+  return check_side_attrs(op, "res_attrs", cn_op_attr(op, "res_attrs"), signature->results.count);
+}
+
+cairn_status *cn_check_function(const cn_op *op, cn_type signature) {
+  CN_TRY(cn_check_signature_attrs(op, signature));
   const cn_block *entry = cn_op_body(op, 0);
   return entry ? cn_check_types(op, "entry block argument", entry->arguments, "function argument",
                                 signature->inputs)

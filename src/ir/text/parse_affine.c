@@ -125,9 +125,8 @@ static cn_attr parse_constraint(affine_scope *scope, char *out_is_equality) {
   return cn_affine_binary(CN_AFFINE_ADD, parse_sum(scope), negate(left));
 }
 
-cn_attr cn_parse_affine(cn_parser *parser, cn_attr_kind kind) {
+static cn_attr parse_map_or_set(cn_parser *parser, cn_attr_kind kind) {
   affine_scope scope = {.parser = parser};
-  cn_expect(parser, "<");
   cn_expect(parser, "(");
   size_t dimensions = parse_declarations(&scope, CN_AFFINE_DIMENSION, ")");
   size_t symbols = cn_accept_character(parser, '[') ? parse_declarations(&scope, CN_AFFINE_SYMBOL, "]") : 0;
@@ -139,7 +138,6 @@ cn_attr cn_parse_affine(cn_parser *parser, cn_attr_kind kind) {
   while (cn_list_continues(parser, results.count, ")"))
     CN_PUSH(parser->scratch, &results,
             is_map ? parse_sum(&scope) : parse_constraint(&scope, cn_buffer_extend(&equalities, 1)));
-  cn_expect(parser, ">");
   if (!is_map && !results.count) { // With no constraint, the set is written `0 == 0`.
     CN_PUSH(parser->scratch, &results, cn_affine_constant(parser->context, 0));
     *cn_buffer_extend(&equalities, 1) = 1;
@@ -149,4 +147,13 @@ cn_attr cn_parse_affine(cn_parser *parser, cn_attr_kind kind) {
   affine.kind = kind;
   affine.data = (cairn_text){equalities.data, equalities.size};
   return cn_attr_get(parser->context, &affine);
+}
+
+cn_attr cn_parse_bare_affine_map(cn_parser *parser) { return parse_map_or_set(parser, CN_ATTR_AFFINE_MAP); }
+
+cn_attr cn_parse_affine(cn_parser *parser, cn_attr_kind kind) {
+  cn_expect(parser, "<");
+  cn_attr affine = parse_map_or_set(parser, kind);
+  cn_expect(parser, ">");
+  return affine;
 }

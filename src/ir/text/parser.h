@@ -65,6 +65,8 @@ cn_attr cn_parse_attr(cn_parser *parser);
 cn_attr cn_parse_attr_of_type(cn_parser *parser, cn_type type);
 // `{name = value, ...}`
 cn_attr cn_parse_dictionary(cn_parser *parser);
+// `(d0) -> (d0 + 1)`, without `affine_map<...>` around it.
+cn_attr cn_parse_bare_affine_map(cn_parser *parser);
 // One bare case of an enumeration, or `a, b` for flags. Returns the attribute.
 cn_attr cn_parse_enum(cn_parser *parser, const cn_attr_def *def);
 // What follows the name of a dialect's attribute, usually `<...>`; or the whole attribute, if `#` comes next.

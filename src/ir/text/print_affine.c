@@ -82,13 +82,8 @@ static void print_declarations(cn_printer *printer, const char *brackets, char l
   cn_print_character(printer, brackets[1]);
 }
 
-void cn_print_affine(cn_printer *printer, cn_attr attr) {
+void cn_print_bare_affine_map(cn_printer *printer, cn_attr attr) {
   bool is_map = attr->kind == CN_ATTR_AFFINE_MAP;
-  if (!is_map && attr->kind != CN_ATTR_AFFINE_SET) {
-    print_expression(printer, NULL, attr);
-    return;
-  }
-  cn_print(printer, is_map ? "affine_map<" : "affine_set<");
   print_declarations(printer, "()", 'd', cn_affine_map_dimension_count(attr));
   if (cn_affine_map_symbol_count(attr))
     print_declarations(printer, "[]", 's', cn_affine_map_symbol_count(attr));
@@ -98,5 +93,15 @@ void cn_print_affine(cn_printer *printer, cn_attr attr) {
     print_expression(printer, NULL, attr->children.items[i]);
     if (!is_map) cn_print(printer, attr->data.data[i] ? " == 0" : " >= 0");
   }
-  cn_print(printer, ")>");
+  cn_print(printer, ")");
+}
+
+void cn_print_affine(cn_printer *printer, cn_attr attr) {
+  if (attr->kind != CN_ATTR_AFFINE_MAP && attr->kind != CN_ATTR_AFFINE_SET) {
+    print_expression(printer, NULL, attr);
+    return;
+  }
+  cn_print(printer, attr->kind == CN_ATTR_AFFINE_MAP ? "affine_map<" : "affine_set<");
+  cn_print_bare_affine_map(printer, attr);
+  cn_print(printer, ">");
 }

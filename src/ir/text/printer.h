@@ -52,6 +52,8 @@ void cn_print_function_type(cn_printer *printer, cn_types inputs, cn_types resul
 
 void cn_print_attr(cn_printer *printer, cn_attr attr);
 void cn_print_attr_without_type(cn_printer *printer, cn_attr attr);
+// A map or a set, without `affine_map<...>` around it.
+void cn_print_bare_affine_map(cn_printer *printer, cn_attr attr);
 // One bare case of an enumeration, or `a,b` for flags.
 void cn_print_enum(cn_printer *printer, const cn_attr_def *def, int64_t value);
 // What follows the name of a dialect's attribute, usually `<...>`.
