@@ -35,6 +35,8 @@ def run_jobs(system: str, jobs: list[Job]) -> Iterator[Figures]:
     tuning = {"MALLOC_TRIM_THRESHOLD_": "4000000000", "MALLOC_MMAP_MAX_": "0"} if system == "pytorch" else {}
     environment = {**os.environ, **tuning, "CAIRN_NUM_THREADS": str(jobs[0].threads)}
     environment.pop("JAX_PLATFORMS", None)
+    if system == "cairn-jax":
+        environment["PYTHONPATH"] = str(BUILD / "python")  # JAX looks for plugins as it is imported.
     while jobs:
         request = pickle.dumps((SYSTEMS[system].runner, jobs))
         child = subprocess.run(

@@ -1,7 +1,5 @@
 """Cairn as a platform of JAX, from the build folder."""
 
-import sys
-
 import jax
 
 from runners import Figures, Job, check
@@ -9,7 +7,6 @@ from runners.jax_platform import run_on
 
 
 def measure(job: Job) -> Figures:
-    sys.path.insert(0, str(job.build / "python"))
     trial = run_on("cairn", job)
     check(jax.tree.leaves(trial.results), job)
     return trial.figures
