@@ -79,8 +79,10 @@ def value_of(attr: _native.Attr) -> Any:
 def _find_lapack(_: int, routine: bytes) -> int | None:
     if not importlib.util.find_spec("scipy"):
         return None
-    capsule = importlib.import_module("scipy.linalg.cython_lapack").__pyx_capi__.get(routine.decode())
-    return _native.address_in(capsule) if capsule else None
+    for library in ("cython_lapack", "cython_blas"):  # The triangular solve belongs to BLAS.
+        if capsule := importlib.import_module(f"scipy.linalg.{library}").__pyx_capi__.get(routine.decode()):
+            return _native.address_in(capsule)
+    return None
 
 
 def make_linker(find_handler: Callable[[_native.CallSite], _native.Handler | None]) -> _native.Linker:

@@ -250,3 +250,10 @@ def test_threads():
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         for count, results in enumerate(pool.map(work, range(8))):
             np.testing.assert_allclose(results, [(MATRIX @ MATRIX)[:count]] * 50, atol=1e-4)
+
+
+def test_scipy_serves_all_linear_algebra(monkeypatch, tmp_path):
+    monkeypatch.setenv("CAIRN_LAPACK", str(tmp_path / "absent.so"))
+    lower = np.tril(np.random.default_rng(1).standard_normal((300, 300))).astype(np.float32) + 40 * np.eye(300)
+    solution = jax.jit(lambda a: jax.scipy.linalg.solve_triangular(a, a.T, lower=True))(lower)
+    np.testing.assert_allclose(solution, np.linalg.solve(lower, lower.T), atol=1e-5)
