@@ -28,15 +28,19 @@ static cn_value *build_signed(cn_builder *builder, cn_value *a, cn_value *b, boo
   return cn_arith_select_build(builder, is_off, cn_arith_addi_build(builder, quotient, step), quotient);
 }
 
+cn_value *cn_build_rounded_quotient(cn_builder *builder, const cn_op *op) {
+  if (op->id != CN_ARITH_CEILDIVSI && op->id != CN_ARITH_CEILDIVUI && op->id != CN_ARITH_FLOORDIVSI)
+    return NULL;
+  cn_value *a = cn_operand(op, 0), *b = cn_operand(op, 1);
+  if (!cn_type_is_static(a->type)) return NULL;
+  return op->id == CN_ARITH_CEILDIVUI ? build_unsigned_ceiling(builder, a, b)
+                                      : build_signed(builder, a, b, op->id == CN_ARITH_CEILDIVSI);
+}
+
 bool cn_expand_rounded_quotient(cn_converter *converter, cn_op *op, cn_values operands) {
   (void)operands;
-  cn_builder *builder = &converter->builder;
-  cn_value *a = cn_operand(op, 0), *b = cn_operand(op, 1);
-  if (!cn_type_is_static(a->type)) return false;
-  return cn_convert_to_value(converter, op,
-                             op->id == CN_ARITH_CEILDIVUI
-                                 ? build_unsigned_ceiling(builder, a, b)
-                                 : build_signed(builder, a, b, op->id == CN_ARITH_CEILDIVSI));
+  cn_value *quotient = cn_build_rounded_quotient(&converter->builder, op);
+  return quotient && cn_convert_to_value(converter, op, quotient);
 }
 
 static bool expand_extreme(cn_converter *converter, cn_op *op, cn_values operands) {

@@ -56,6 +56,16 @@ bool cn_pass_flag(const cn_pass_run *run, const char *key) {
   return cn_pass_option(run, key, &value) && !cn_text_is(value, "false") && !cn_text_is(value, "0");
 }
 
+cn_names cn_pass_words(const cn_pass_run *run, const char *key) {
+  CN_LIST(const char *) words = {0};
+  cairn_text value = {0};
+  if (cn_pass_option(run, key, &value) && value.size > 1 && (*value.data == '"' || *value.data == '{'))
+    value = (cairn_text){value.data + 1, value.size - 2};
+  for (cairn_text word; (word = take_word(&value)).size;)
+    CN_PUSH(run->scratch, &words, cn_text_copy(run->scratch, word).data);
+  return CN_SPAN(cn_names, words);
+}
+
 cairn_status *cn_pass_integer(const cn_pass_run *run, const char *key, int64_t *out_integer) {
   cairn_text value;
   if (!cn_pass_option(run, key, &value)) return NULL;

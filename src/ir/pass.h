@@ -40,6 +40,8 @@ cairn_status *cn_run_passes(const cn_pass_manager *manager, const cn_pass_step *
 bool cn_pass_option(const cn_pass_run *run, const char *key, cairn_text *out_value);
 // Whether the option was given, bare or with a value other than "false" and "0".
 bool cn_pass_flag(const cn_pass_run *run, const char *key);
+// The words of an option's value, which may stand in double quotes or braces.
+cn_names cn_pass_words(const cn_pass_run *run, const char *key);
 // These two leave their result as it is if the option was not given.
 cairn_status *cn_pass_integer(const cn_pass_run *run, const char *key, int64_t *out_integer);
 // `choices` are separated by spaces.

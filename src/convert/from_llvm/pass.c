@@ -5,6 +5,7 @@
 #include "dialect/cf/branch.h"
 #include "dialect/func/build.h"
 #include "dialect/memref/ops.h"
+#include "dialect/nvvm/twins.h"
 #include "dialect/ub/ops.h"
 #include "ir/verify.h"
 #include "support/limits.h"
@@ -74,6 +75,8 @@ static cairn_status *raise_global(cn_raiser *self, cn_op *op) {
   cn_memref_global_set_initial_value(global, bytes);
   cn_memref_global_set_constant(global, cn_llvm_global_constant_attr(op));
   cn_memref_global_set_sym_visibility(global, cn_string_attr(context, cn_text("private")));
+  if (cn_llvm_global_addr_space(op))
+    cn_op_set_attr(global, CN_NVVM_ADDRESS_SPACE, cn_llvm_global_addr_space_attr(op));
   cn_map_put(self->arena, &self->globals, op, global);
   cn_op_erase(op);
   return NULL;
@@ -89,6 +92,8 @@ static void raise_function(cn_arena *arena, cn_op *op) {
   int64_t linkage = cn_llvm_func_linkage(op);
   if (!cn_symbol_is_public(op) || linkage == CN_LLVM_LINKAGE_PRIVATE || linkage == CN_LLVM_LINKAGE_INTERNAL)
     cn_func_func_set_sym_visibility(function, cn_string_attr(context, cn_text("private")));
+  cn_op_set_attr(function, CN_NVVM_KERNEL, cn_op_attr(op, CN_NVVM_KERNEL));
+  cn_op_set_attr(function, CN_NVVM_MOST_THREADS, cn_op_attr(op, CN_NVVM_MOST_THREADS));
   cn_region_take(&function->regions[0], &op->regions[0]);
 }
 
@@ -165,6 +170,7 @@ static cairn_status *resolve_splits(cn_op_list splits) {
   for (size_t i = 0; i < splits.count; i++) {
     cn_op *split = splits.items[i];
     const cn_op *join = cn_defined_by(cn_operand(split, 0), CN_BUILTIN_UNREALIZED_CONVERSION_CAST);
+    if (cn_defined_by(cn_operand(split, 0), CN_NVVM_SHFL_SYNC)) continue;
     if (!join)
       return cn_op_unsupported(split, "takes a struct or an array that no op of the llvm dialect gives");
     CN_TRY(cn_check_types(join, "operand", join->operands, "part",

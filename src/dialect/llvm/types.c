@@ -183,3 +183,21 @@ void cn_llvm_print_func_type(cn_printer *printer, cn_attr attr) {
   if (cn_llvm_func_get_variadic(attr)) cn_print(printer, signature->inputs.count ? ", ..." : "...");
   cn_print(printer, ")>");
 }
+
+cn_attr cn_llvm_parse_range(cn_parser *parser, const cn_attr_def *def) {
+  cn_context *context = cn_parser_context(parser);
+  cn_expect(parser, "<");
+  cn_attr fields[3] = {cn_type_attr(cn_parse_type(parser))};
+  for (size_t i = 1; i < CN_COUNT(fields); i++) {
+    cn_expect(parser, ",");
+    fields[i] = cn_integer_attr(context->i64, cn_parse_integer(parser));
+  }
+  cn_expect(parser, ">");
+  return cn_dialect_attr(context, def, (cn_attrs){fields, CN_COUNT(fields)});
+}
+
+void cn_llvm_print_range(cn_printer *printer, cn_attr range) {
+  cn_printf(printer, "<%s, %lld, %lld>", cn_type_text(cn_llvm_constant_range_get_type(range)),
+            (long long)cn_llvm_constant_range_get_lower(range),
+            (long long)cn_llvm_constant_range_get_upper(range));
+}
