@@ -67,7 +67,9 @@ uint32_t cn_literal_offset(cn_program *program, cairn_text bytes, size_t alignme
 static cairn_status *compile_function(cn_selector *selector, cn_program_function *compiled) {
   cn_program *program = selector->program;
   cn_machine_function *function = selector->function;
+  program->arena_bytes = 0;
   CN_TRY(cn_select_function(selector, compiled->op, compiled->is_task));
+  compiled->arena_bytes = program->arena_bytes;
   cn_analyze_liveness(function);
   cn_allocate_registers(function, &program->machine->registers);
   if (function->frame_bytes > MAX_FRAME_BYTES)
@@ -105,13 +107,17 @@ static cairn_text link_code(cn_program *program, cn_arena *arena) {
 static cairn_status *describe_functions(cn_program *program, size_t entry_count, cn_image *image) {
   cn_image_function *functions = CN_NEW(program->image_arena, cn_image_function, program->functions.count);
   cn_image_entry *entries = CN_NEW(program->image_arena, cn_image_entry, entry_count);
+  int64_t common_bytes = 0; // Any entry point may call any of the other functions.
+  for (size_t i = entry_count; i < program->functions.count; i++)
+    common_bytes = cn_max(common_bytes, program->functions.items[i]->arena_bytes);
   for (size_t i = 0; i < program->functions.count; i++) {
     const cn_program_function *function = program->functions.items[i];
     cairn_text name = cn_text_copy(program->image_arena, cn_symbol_name(function->op)->data);
     functions[i] = (cn_image_function){name, function->offset, function->size};
     if (i >= entry_count) continue;
-    entries[i] = (cn_image_entry){
-        .name = name, .offset = function->offset, .arena_bytes = (size_t)program->arena_bytes};
+    entries[i] = (cn_image_entry){.name = name,
+                                  .offset = function->offset,
+                                  .arena_bytes = (size_t)cn_max(function->arena_bytes, common_bytes)};
     CN_TRY(cn_describe_entry(function->op, &entries[i]));
   }
   image->functions = functions;

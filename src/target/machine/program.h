@@ -11,6 +11,7 @@ typedef struct cn_program_function {
   cn_op *op;
   bool is_task; // Its first argument is a cn_function's `task`.
   uint32_t number, offset, size, spill_count;
+  int64_t arena_bytes;
 } cn_program_function;
 
 // A place in the code that must reach `offset` within a function, or within the literals.
@@ -33,7 +34,7 @@ typedef struct cn_program {
 
   CN_LIST(cairn_text) constants, library;
   CN_LIST(cn_image_custom_call) custom_calls;
-  int64_t arena_bytes, scratch_bytes;
+  int64_t arena_bytes, scratch_bytes; // The arena's are those of the function in hand.
 } cn_program;
 
 // These number each thing the first time that they meet it.
