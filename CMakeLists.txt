@@ -34,7 +34,7 @@ add_dependencies(cairn_compiler dialect_tables)
 target_link_libraries(cairn_compiler PUBLIC cairn_runtime ${Zydis_LIBRARY} ${cpuinfo_LIBRARY})
 
 foreach(tool cairn cairn-opt)
-  file(GLOB sources CONFIGURE_DEPENDS tools/${tool}/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS tools/${tool}/*.c tools/common/*.c)
   add_executable(${tool} ${sources})
   target_link_libraries(${tool} PRIVATE cairn_compiler)
   target_compile_definitions(${tool} PRIVATE CAIRN_VERSION="${PROJECT_VERSION}")

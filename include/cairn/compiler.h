@@ -44,6 +44,7 @@ typedef struct cairn_compile_options {
   const char *file_name; // For error messages.
   bool unoptimized;      // Lowers every op to plain scalar loops.
   bool profile;          // Times each kernel, for cairn/profile.h.
+  bool checks_nans;      // A call fails if a NaN reaches a result, and the error names the op that made it.
   // Promises that the source outlives the program, which may then use the weights in bytecode where they lie.
   bool borrows_source;
   // If the module defines a function of this name, it is the only entry point. Otherwise each public one is.

@@ -94,6 +94,7 @@ def compile(
     custom_calls: Mapping[str, CustomCall] | None = None,
     file_name: str = "<source>",
     optimize: bool = True,
+    check_nans: bool = False,
     session: RuntimeSession | None = None,
 ) -> Function:
     """Compiles one function of a module, given as MLIR text or bytecode.
@@ -101,13 +102,15 @@ def compile(
     `entry` names the function; the default is "main", or else the only public one. `custom_calls` serves the
     program's custom calls, by target: each function takes the operands, then the items of the call's
     backend_config (or the attributes of an `rt.custom_call`) by keyword, and returns a sequence of results.
-    `file_name` appears in error messages.
+    `file_name` appears in error messages. With `check_nans`, a call raises `Error` if a NaN reaches a result, and
+    names the op that made it.
     """
     data = source.encode() if isinstance(source, str) else source
     name = None if entry is None else entry.encode()
     text = _native.Text(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data))
     program = ctypes.c_void_p()
-    _native.compile_program(text, file_name.encode(), name or b"main", optimize, _make_linker(custom_calls), program)
+    linker = _make_linker(custom_calls)
+    _native.compile_program(text, file_name.encode(), name or b"main", optimize, check_nans, linker, program)
     return Function(program, name, session)
 
 

@@ -131,7 +131,7 @@ entry_signature = _declare("entry_signature", Signature, c_void_p)
 allocate = _declare("process_allocate", c_void_p, c_size_t)
 release = _declare("process_release", None, c_void_p, c_size_t)
 compile_program = _declare_fallible(
-    "process_compile", Text, c_char_p, c_char_p, c_bool, POINTER(Linker), POINTER(c_void_p)
+    "process_compile", Text, c_char_p, c_char_p, c_bool, c_bool, POINTER(Linker), POINTER(c_void_p)
 )
 call = _declare_fallible("process_call", c_void_p, c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
 bind_ffi = _declare_fallible("process_bind_ffi", c_void_p, POINTER(CallSite), POINTER(Handler))

@@ -13,6 +13,8 @@ typedef const struct cn_attr_storage *cn_attr;
 
 typedef struct cn_source {
   cairn_text name, text;
+  // The last line that was looked up, counted from zero, and where it starts. The next is usually near it.
+  size_t known_line, known_offset;
 } cn_source;
 
 // Hears what passes have to say to the user.

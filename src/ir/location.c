@@ -47,16 +47,32 @@ static cn_attr first_file_location(cn_attr location) {
   return NULL;
 }
 
-static cairn_text line_of(cairn_text text, uint32_t line) {
-  const char *start = text.data, *end = text.data + text.size;
-  for (;;) {
-    const char *stop = memchr(start, '\n', (size_t)(end - start));
-    if (--line == 0) {
+static bool has_line(cn_attr location) {
+  cn_attr file = first_file_location(location);
+  return file && cn_location_range(file).line;
+}
+
+cn_attr cn_inlined_location(cn_attr location, cn_attr call) {
+  cn_attr origin = cn_location_origin(location);
+  if (has_line(origin)) return location;
+  return has_line(location) ? cn_location_with_origin(location, cn_location_origin(call)) : call;
+}
+
+// Counts from zero.
+static cairn_text line_of(cn_source *source, size_t line) {
+  const char *text = source->text.data, *end = text + source->text.size;
+  for (; source->known_line > line; source->known_line--) {
+    const char *previous_end = memrchr(text, '\n', source->known_offset - 1);
+    source->known_offset = previous_end ? (size_t)(previous_end + 1 - text) : 0;
+  }
+  for (;; source->known_line++) {
+    const char *start = text + source->known_offset, *stop = memchr(start, '\n', (size_t)(end - start));
+    if (source->known_line == line) {
       if (!stop) stop = end;
       return (cairn_text){start, (size_t)(stop - start) - (stop > start && stop[-1] == '\r')};
     }
     if (!stop) return (cairn_text){0};
-    start = stop + 1;
+    source->known_offset = (size_t)(stop + 1 - text);
   }
 }
 
@@ -74,9 +90,9 @@ cn_source_place cn_location_place(cn_attr location) {
   }
   const cn_context *context = location->context;
   for (size_t i = 0; i < context->sources.count && place.line; i++) {
-    cn_source source = context->sources.items[i];
-    if (source.text.size && cn_text_equal(source.name, place.file))
-      place.source_line = line_of(source.text, place.line);
+    cn_source *source = &context->sources.items[i];
+    if (source->text.size && cn_text_equal(source->name, place.file))
+      place.source_line = line_of(source, place.line - 1);
   }
   return place;
 }

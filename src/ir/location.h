@@ -19,6 +19,10 @@ cn_attr cn_location_with_origin(cn_attr file_location, cn_attr origin);
 // Any other location is its own origin.
 cn_attr cn_location_origin(cn_attr location);
 
+// For an op that is inlined. Exporters give no line to the ops of their own library, so those take the
+// call's.
+cn_attr cn_inlined_location(cn_attr location, cn_attr call);
+
 // The first file position inside `location`, with its line of text if the context has that source.
 cn_source_place cn_location_place(cn_attr location);
 cairn_status *cn_location_error(cn_attr location, cairn_code code, const char *format, ...) CN_PRINTF(3, 4);

@@ -1,9 +1,10 @@
 // Runs a list of passes, and reads their options.
 #include "ir/pass.h"
 #include "ir/verify.h"
+#include "support/clock.h"
+#include "support/spelling.h"
 #include <errno.h>
 #include <stdlib.h>
-#include <time.h>
 
 typedef struct option {
   cairn_text key, value;
@@ -88,20 +89,26 @@ cairn_status *cn_pass_choice(const cn_pass_run *run, const char *key, const char
                   CN_SHOW(value), choices);
 }
 
+static cairn_status *unknown_option(const cn_pass *pass, cairn_text key) {
+  if (!pass->options)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "pass '%s' has no option '%.*s', nor any other", pass->name,
+                    CN_SHOW(key));
+  cn_speller speller = {.written = key};
+  cairn_text known = cn_text(pass->options);
+  for (option next; take_option(&known, &next);) cn_offer_name(&speller, next.key);
+  if (speller.nearest.size)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "pass '%s' has no option '%.*s'%s", pass->name, CN_SHOW(key),
+                    cn_suggest(&speller, "").text);
+  return cn_error(CAIRN_INVALID_ARGUMENT, "pass '%s' has no option '%.*s'; it has: %s", pass->name,
+                  CN_SHOW(key), pass->options);
+}
+
 static cairn_status *check_options(const cn_pass *pass, cairn_text given) {
   cairn_text known = cn_text(pass->options ? pass->options : "");
   for (option next; take_option(&given, &next);) {
-    if (!find_option(known, next.key, &next.value))
-      return cn_error(CAIRN_INVALID_ARGUMENT, "pass '%s' has no option '%.*s'", pass->name,
-                      CN_SHOW(next.key));
+    if (!find_option(known, next.key, &next.value)) return unknown_option(pass, next.key);
   }
   return NULL;
-}
-
-static double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static cairn_status *run_step(const cn_pass_manager *manager, cn_pass_step step, cn_op *root) {
@@ -112,12 +119,13 @@ static cairn_status *run_step(const cn_pass_manager *manager, cn_pass_step step,
                      .options = cn_text(step.options ? step.options : "")};
   CN_TRY(check_options(step.pass, run.options));
   cn_arena_mark mark = cn_arena_here(run.scratch);
-  double start = seconds_now();
+  double start = cn_clock_seconds();
   cairn_status *status = step.pass->run(&run, root);
   cn_arena_rewind(run.scratch, mark);
   CN_TRY(status);
   // Observers come first, so that IR which fails to verify can be printed.
-  if (manager->after_pass) manager->after_pass(manager->observer, step.pass, root, seconds_now() - start);
+  if (manager->after_pass)
+    manager->after_pass(manager->observer, step.pass, root, cn_clock_seconds() - start);
   return manager->verify_each ? cn_verify(root) : NULL;
 }
 

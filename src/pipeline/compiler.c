@@ -128,7 +128,8 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   end_stage(job, "verify");
 
   cn_pipeline_options options = {!job->options.unoptimized, job->options.profile,
-                                 job->options.needs_static_shapes, job->options.packs_all_weights};
+                                 job->options.needs_static_shapes, job->options.packs_all_weights,
+                                 job->options.checks_nans};
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   if (job->translator.takes_as_it_is && job->translator.takes_as_it_is(module))
@@ -170,6 +171,7 @@ cairn_status *cn_translate(const cairn_compiler *compiler, cairn_text source,
                      .stage_start = cn_clock_seconds(),
                      .translator = translator};
   if (options) job.options = *options;
+  if (job.options.checks_nans) return cn_error(CAIRN_UNSUPPORTED, "checking for NaNs needs Cairn's runtime");
   cn_arena arena = cn_arena_make(compiler->allocator);
   cairn_status *status = cn_arena_guard(&arena, run_compile_job, &job);
   cn_context_free(&job.context);

@@ -14,6 +14,7 @@ typedef enum condition {
   ALWAYS,
   OPTIMIZING,
   PROFILING,
+  CHECKING_NANS,
   GENERAL,
   SCHEDULED,
   GENERAL_OPTIMIZING,
@@ -46,6 +47,7 @@ static const struct {
     {ALWAYS, {&cn_symbol_dce_pass}},
     {ALWAYS, {&cn_sdy_partition_pass}},
     {ALWAYS, {&cn_stablehlo_lower_collectives_pass}},
+    {CHECKING_NANS, {&cn_stablehlo_check_nans_pass}},
 
     // Input of other levels, and sizes that are not known.
     {GENERAL, {&cn_tosa_to_tensor_pass}},
@@ -150,6 +152,7 @@ cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipelin
   const bool is_met[] = {[ALWAYS] = true,
                          [OPTIMIZING] = options.optimize,
                          [PROFILING] = options.profile,
+                         [CHECKING_NANS] = options.checks_nans,
                          [GENERAL] = found.is_general || is_dynamic || is_scheduled,
                          [SCHEDULED] = is_scheduled,
                          [GENERAL_OPTIMIZING] = found.is_general && options.optimize,

@@ -10,7 +10,7 @@ typedef struct cn_pipeline {
 } cn_pipeline;
 
 typedef struct cn_pipeline_options {
-  bool optimize, profile, needs_static_shapes, packs_all_weights;
+  bool optimize, profile, needs_static_shapes, packs_all_weights, checks_nans;
 } cn_pipeline_options;
 
 // Leaves out passes that `module` cannot need. It may be null.

@@ -13,3 +13,10 @@ const cn_pass *cn_find_pass(cairn_text name) {
     if (cn_text_is(name, (*pass)->name)) return *pass;
   return NULL;
 }
+
+cn_speller cn_nearest_pass(cairn_text name) {
+  cn_speller speller = {.written = name};
+  for (const cn_pass *const *pass = cn_all_passes; *pass; pass++)
+    cn_offer_name(&speller, cn_text((*pass)->name));
+  return speller;
+}

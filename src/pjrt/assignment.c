@@ -4,25 +4,18 @@
 #include <stdlib.h>
 
 // The numbers of their fields.
-enum { BUILD_OPTIONS = 3, DEVICE_ASSIGNMENT = 9 };
 enum { REPLICA_COUNT = 1, PARTITION_COUNT, PARTITION };
 enum { PARTITION_IDS = 1 };
 
 // One replica, one partition, and for that partition the list of devices [0].
 static const char first_device[] = {0x08, 1, 0x10, 1, 0x1A, 3, 0x0A, 1, 0};
 
-static cn_wire_item find_field(cairn_text message, uint64_t number) {
-  cn_wire_item item = {0};
-  cn_wire_take_field(&message, number, &item);
-  return item;
-}
-
 static bool read_ids(const pjrt_client *client, cn_assignment *assignment) {
   cairn_text rest = assignment->message;
   for (size_t partition = 0; partition < assignment->partitions; partition++) {
     cn_wire_item item;
     if (!cn_wire_take_field(&rest, PARTITION, &item)) return false;
-    cairn_text ids = find_field(item.bytes, PARTITION_IDS).bytes;
+    cairn_text ids = cn_wire_find_field(item.bytes, PARTITION_IDS).bytes;
     for (size_t replica = 0; replica < assignment->replicas; replica++) {
       uint64_t id;
       if (!cn_wire_take_varint(&ids, &id) || id >= client->count) return false;
@@ -37,15 +30,11 @@ static cairn_status *refuse(const pjrt_client *client) {
                   client->count);
 }
 
-cairn_text cn_assignment_in(cairn_text options) {
-  return find_field(find_field(options, BUILD_OPTIONS).bytes, DEVICE_ASSIGNMENT).bytes;
-}
-
 cairn_status *cn_assignment_read(const pjrt_client *client, cairn_text message,
                                  cn_assignment *out_assignment) {
   if (!message.size) message = (cairn_text){first_device, sizeof first_device};
-  size_t replicas = find_field(message, REPLICA_COUNT).bits,
-         partitions = find_field(message, PARTITION_COUNT).bits;
+  size_t replicas = cn_wire_find_field(message, REPLICA_COUNT).bits,
+         partitions = cn_wire_find_field(message, PARTITION_COUNT).bits;
   if (!replicas || !partitions || replicas > client->count / partitions) return refuse(client);
   size_t count = replicas * partitions;
   // One block holds the ids, the local devices and the message.

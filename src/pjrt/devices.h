@@ -30,8 +30,6 @@ typedef struct cn_assignment {
   cairn_world *world; // Null unless other processes take part.
 } cn_assignment;
 
-// The message inside XLA's CompileOptionsProto, or nothing.
-cairn_text cn_assignment_in(cairn_text options);
 // An empty message means the first device. The caller frees `out_assignment` even after a failure.
 cairn_status *cn_assignment_read(const pjrt_client *client, cairn_text message,
                                  cn_assignment *out_assignment);

@@ -1,5 +1,6 @@
 // Compiling, and what JAX asks about the outcome.
 #include "pjrt/executable.h"
+#include "pjrt/options.h"
 #include "pjrt/profile.h"
 #include "support/text.h"
 #include <stdlib.h>
@@ -46,12 +47,13 @@ static cairn_status *describe_results(pjrt_executable *executable) {
   return NULL;
 }
 
-static cairn_status *build(pjrt_executable *executable, cairn_text source) {
+static cairn_status *build(pjrt_executable *executable, cairn_text source, bool checks_nans) {
   char *copy = cairn_process_allocate(source.size);
   if (!copy) return cn_out_of_memory();
   executable->source = (cairn_text){memcpy(copy, source.data, source.size), source.size};
   CN_TRY(cn_plan_profile(source, &executable->profile_stem));
   cairn_compile_options options = {.profile = executable->profile_stem != NULL,
+                                   .checks_nans = checks_nans,
                                    .file_name = "<jax>",
                                    .borrows_source = true,
                                    .entry = "main",
@@ -66,13 +68,13 @@ static cairn_status *build(pjrt_executable *executable, cairn_text source) {
 }
 
 static pjrt_error *create(const pjrt_client *client, cairn_text assignment, cairn_text source, bool was_saved,
-                          pjrt_executable **out_executable) {
+                          bool checks_nans, pjrt_executable **out_executable) {
   pjrt_executable *executable = calloc(1, sizeof *executable);
   if (!executable) return cn_pjrt_error(cn_out_of_memory());
   executable->references = 1;
   executable->was_saved = was_saved;
   cairn_status *status = cn_assignment_read(client, assignment, &executable->assignment);
-  if (!status) status = build(executable, source);
+  if (!status) status = build(executable, source, checks_nans);
   if (status)
     release(executable);
   else
@@ -84,7 +86,8 @@ pjrt_error *cn_pjrt_compile(pjrt_compile_args *call) {
   if (!cn_text_is(call->program->format, "mlir"))
     return cn_pjrt_refuse(CAIRN_UNSUPPORTED, "Cairn compiles MLIR, not HLO");
   return create(call->client, cn_assignment_in(call->options),
-                (cairn_text){call->program->code, call->program->size}, false, &call->out_executable);
+                (cairn_text){call->program->code, call->program->size}, false,
+                cn_asks_to_check_nans(call->options), &call->out_executable);
 }
 
 static pjrt_executable *executable_of(const pjrt_query *call) { return call->subject; }
@@ -140,7 +143,7 @@ pjrt_error *cn_pjrt_deserialize(pjrt_deserialize_args *call) {
     return cn_pjrt_refuse(CAIRN_INVALID_ARGUMENT, "this is not a whole executable of Cairn's");
   file.size -= size;
   if (!assignment.size) assignment = (cairn_text){file.data + file.size, size};
-  return create(call->client, assignment, file, true, &call->out_executable);
+  return create(call->client, assignment, file, true, false, &call->out_executable);
 }
 
 pjrt_error *cn_pjrt_retain_executable(pjrt_query *call) {

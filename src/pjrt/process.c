@@ -59,9 +59,13 @@ cairn_status *cn_process_session(cairn_session **out_session) {
 }
 
 cairn_status *cairn_process_compile(cairn_text source, const char *file_name, const char *entry,
-                                    bool optimize, const cairn_linker *linker, cairn_program **out_program) {
-  cairn_compile_options options = {
-      .file_name = file_name, .unoptimized = !optimize, .entry = entry, .linker = *linker};
+                                    bool optimize, bool checks_nans, const cairn_linker *linker,
+                                    cairn_program **out_program) {
+  cairn_compile_options options = {.file_name = file_name,
+                                   .unoptimized = !optimize,
+                                   .checks_nans = checks_nans,
+                                   .entry = entry,
+                                   .linker = *linker};
   return cn_process_compile(source, &options, out_program);
 }
 

@@ -16,7 +16,8 @@ void *cairn_process_allocate(size_t size);
 void cairn_process_release(void *memory, size_t size);
 
 cairn_status *cairn_process_compile(cairn_text source, const char *file_name, const char *entry,
-                                    bool optimize, const cairn_linker *linker, cairn_program **out_program);
+                                    bool optimize, bool checks_nans, const cairn_linker *linker,
+                                    cairn_program **out_program);
 // A null `session` is the process's own.
 // A result with a dynamic size gets its sizes written into its shape, and memory from cairn_process_allocate.
 cairn_status *cairn_process_call(cairn_session *session, const cairn_entry *entry,

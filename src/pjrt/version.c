@@ -1,4 +1,5 @@
 // The platform's version. JAX's persistent cache keys on it, so it names all that decides the machine code.
+#include "pjrt/options.h"
 #include "pjrt/plugin.h"
 #include "support/instruction_set.h"
 #include "support/map.h"
@@ -9,7 +10,7 @@
 
 extern const Elf64_Ehdr __ehdr_start; // The linker's name for this library's own header.
 
-static char version[80];
+static char version[128];
 
 // Among the notes is the linker's digest of the library.
 static uint64_t hash_notes(void) {
@@ -26,8 +27,9 @@ static void write_version(void) {
   cn_instruction_set best;
   cairn_status_free(cn_instruction_set_find(NULL, &best));
   const char *profile = getenv("CAIRN_PROFILE");
-  snprintf(version, sizeof version, "cairn " CAIRN_VERSION " (build %08x) for %s%s", (unsigned)hash_notes(),
-           cn_instruction_set_name(best), profile && *profile ? ", profiling" : "");
+  snprintf(version, sizeof version, "cairn " CAIRN_VERSION " (build %08x) for %s%s%s", (unsigned)hash_notes(),
+           cn_instruction_set_name(best), profile && *profile ? ", profiling" : "",
+           cn_asks_to_check_nans((cairn_text){0}) ? ", checking NaNs" : "");
 }
 
 pjrt_error *cn_pjrt_platform_version(pjrt_query *call) {

@@ -31,8 +31,8 @@ typedef struct cn_custom_call_handler {
 typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cairn_linker *linker,
                                             const cn_image_custom_call *site,
                                             cn_custom_call_handler *out_handler);
-cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_lapack, cn_bind_collective,
-    cn_bind_service;
+cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_nan_report, cn_bind_lapack,
+    cn_bind_collective, cn_bind_service;
 
 #define CN_COUNT_RUNS "cairn.count_runs"
 

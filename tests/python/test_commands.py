@@ -4,6 +4,7 @@ import json
 import os
 import pathlib
 import platform
+import re
 import resource
 import signal
 import subprocess
@@ -33,10 +34,14 @@ def model(tmp_path, monkeypatch):
     [
         ("", "a command is needed"),
         ("walk m", "unknown command 'walk'"),
+        ("inpsect m", "unknown command 'inpsect'; did you mean 'inspect'?"),
+        ("run m --check_nan", "did you mean '--check-nans'?"),
+        ("run m -thread=2", "did you mean '--threads'?"),
+        ("inspect m -O0", "'cairn inspect' does not take -O0"),
         ("run", "needs a file"),
         ("run m x.npy", "if 'x.npy' is an input, put --input before it"),
         ("run - --input -", "standard input can serve only one file"),
-        ("run m --fast", "unknown option '--fast'"),
+        ("run m --fast", "unknown option '--fast'\n"),
         ("run m --input", "--input needs a value"),
         ("run m --threads 0", "--threads takes a number from 1 to"),
         ("run m -O3", "the only -O option is -O0"),
@@ -49,6 +54,8 @@ def test_wrong_usage(cairn, arguments, cause):
 
 def test_help_and_version(cairn):
     assert cairn("run", "--help").stdout.startswith("usage: cairn run MODEL")
+    assert cairn("help", "bench").stdout == cairn("bench", "-h").stdout
+    assert "--json" in cairn("help", "bench").stdout and "--json" not in cairn("help", "run").stdout
     assert cairn("--version").stdout.startswith("cairn 0.")
 
 
@@ -223,3 +230,16 @@ def test_check_runs_every_test_and_needs_one(cairn, model):
     process = cairn("check", model, model, status=1)
     assert process.stdout == "2 passed, 2 failed\n"
     assert "check.expect_eq failed: element [] is 1, but 2 is expected" in process.stderr
+
+
+def test_each_entry_has_its_own_working_memory(cairn):
+    source = "".join(
+        f"""func.func @{name}(%x: T) -> T {{
+          %square = stablehlo.dot %x, %x : (T, T) -> T
+          %fourth = stablehlo.dot %square, %square : (T, T) -> T
+          return %fourth : T
+        }}""".replace("T", f"tensor<{size}x{size}xf32>")
+        for name, size in [("large", 128), ("small", 32)]
+    )
+    sizes = re.findall(r"working memory: (\d+) bytes", cairn("inspect", "-", input=source).stdout)
+    assert [int(size) for size in sizes] == [4 * 128 * 128, 4 * 32 * 32]

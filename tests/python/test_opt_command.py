@@ -14,6 +14,9 @@ def bad(comment=""):
     [
         (["-verify"], "no pass or option named 'verify'"),
         (["a.mlir", "b.mlir"], "second input"),
+        (["--canonicalise"], "did you mean '--canonicalize'?"),
+        (["--print-ir-after-all"], "did you mean '--mlir-print-ir-after-all'?"),
+        (["--pass-pipeline=builtin.module(symbol_dce)"], "did you mean 'symbol-dce'?"),
         (["-o"], "needs a value"),
         (["--pass-pipeline=builtin.module(cse"], "expected ',' or ')'"),
         (["--pass-pipeline=func.func(cse)"], "builtin.module(...)"),
@@ -27,6 +30,7 @@ def test_wrong_usage(cairn_opt, flags, words):
 
 def test_refusals_name_their_cause(cairn_opt, tmp_path):
     assert "No such file" in cairn_opt("", tmp_path / "absent.mlir", status=1).stderr
+    assert "did you mean 'region-simplify'?" in cairn_opt(GOOD, "--canonicalize=region-simplfy", status=1).stderr
     assert "has no option 'fast'" in cairn_opt(GOOD, "--cse=fast", status=1).stderr
 
 

@@ -1,4 +1,5 @@
 // cairn-opt: reads MLIR, runs passes on it by name, and prints it. docs/cairn-opt.md is the manual.
+#include "../common/progress.h"
 #include "dialect/all.h"
 #include "expectations.h"
 #include "ir/bytecode/bytecode.h"
@@ -27,10 +28,12 @@ typedef struct job {
   cn_source source;
   cn_buffer output;
   CN_LIST(stage) stages;
+  progress_line progress;
   int exit_status;
 } job;
 
 static void report(job *self, const char *prefix, cairn_status *error) {
+  hide_progress(&self->progress);
   (void)fprintf(stderr, "%s%s\n", prefix, cairn_status_message(error));
   cairn_status_free(error);
   if (!self->exit_status) self->exit_status = EXIT_REFUSED;
@@ -38,6 +41,7 @@ static void report(job *self, const char *prefix, cairn_status *error) {
 
 static void hear_remark(cn_context_observer *observer, cairn_status *remark) {
   job *self = (job *)observer;
+  hide_progress(&self->progress);
   if (!self->options.verify_diagnostics)
     (void)fprintf(stderr, "%s\n", cairn_status_message(remark));
   else if (!self->options.ignore_wording &&
@@ -49,7 +53,7 @@ static void hear_remark(cn_context_observer *observer, cairn_status *remark) {
 }
 
 static void hear_text(cn_context_observer *observer, cairn_text text) {
-  (void)observer;
+  hide_progress(&((job *)observer)->progress);
   (void)fwrite(text.data, 1, text.size, stdout);
 }
 
@@ -80,6 +84,7 @@ static void dump(job *self, const char *when, const cn_pass *pass, const cn_op *
   cn_buffer_format(&text, "// -----// IR Dump %s %s //----- //\n", when, pass->name);
   cn_write_op(&text, root, print);
   cn_buffer_format(&text, "\n");
+  hide_progress(&self->progress);
   (void)fwrite(text.data, 1, text.size, stderr);
   cn_arena_rewind(scratch, mark);
 }
@@ -102,13 +107,16 @@ static cairn_status *run_pass(void *data, cn_pass_step step, cn_op *root) {
   const options *given = &self->options;
   if (given->print_before_all || is_listed(self, given->print_before, step.pass))
     dump(self, "Before", step.pass, root, given->verify_each);
+  show_progress(&self->progress, "running %s", step.pass->name);
   double start = cn_clock_seconds();
   CN_TRY(cn_run_passes(&(cn_pass_manager){.target = &self->target}, &step, 1, root));
   add_time(self, step.pass->name, start);
   cairn_status *status = given->verify_each ? verify(self, root) : NULL;
   if (given->print_after_all || is_listed(self, given->print_after, step.pass))
     dump(self, "After", step.pass, root, given->verify_each && !status);
-  if (status) (void)fprintf(stderr, "cairn-opt: the pass %s left invalid IR\n", step.pass->name);
+  if (!status) return NULL;
+  hide_progress(&self->progress);
+  (void)fprintf(stderr, "cairn-opt: the pass %s left invalid IR\n", step.pass->name);
   return status;
 }
 
@@ -121,6 +129,7 @@ static cairn_status *print_module(job *self, cn_op *module) {
     cairn_status_free(invalid);
   }
   cn_arena_free(&self->context.scratch); // What the passes used would otherwise add to the printer's peak.
+  show_progress(&self->progress, "printing");
   double start = cn_clock_seconds();
   if (self->options.emit_bytecode) {
     cn_write_bytecode(&self->output, module);
@@ -134,6 +143,7 @@ static cairn_status *print_module(job *self, cn_op *module) {
 
 static cairn_status *process_chunk(job *self, cairn_text chunk) {
   cn_op *module;
+  show_progress(&self->progress, "reading %s", self->source.name.data);
   double start = cn_clock_seconds();
   CN_TRY(cn_read_module(&self->context, self->source, chunk, &module));
   add_time(self, "parse", start);
@@ -223,6 +233,7 @@ static cairn_status *run_job(cn_arena *arena, void *data) {
   self->context.keeps_sources = true;
   self->context.observer = &self->observer;
   process_input(self);
+  hide_progress(&self->progress);
   if (given->timing) print_timing(self);
   return write_output(self);
 }
@@ -233,6 +244,7 @@ int main(int count, char **arguments) {
   cairn_status *error = cn_arena_guard(&arena, run_job, &self);
   if (error) report(&self, "cairn-opt: ", error);
   if (self.exit_status == EXIT_USAGE) (void)fprintf(stderr, "Try 'cairn-opt --help'.\n");
+  finish_progress(&self.progress);
   cn_context_free(&self.context);
   cn_arena_free(&arena);
   return self.exit_status;

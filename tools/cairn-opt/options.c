@@ -81,8 +81,7 @@ static cairn_status *add_pass_names(cn_arena *arena, const char *names, const ch
   *list = cn_text_format(arena, "%s,%s,", *list, names).data;
   for (cairn_text name; *names; names += name.size + (names[name.size] == ',')) {
     name = (cairn_text){names, strcspn(names, ",")};
-    if (!cn_find_pass(name))
-      return cn_error(CAIRN_INVALID_ARGUMENT, "there is no pass named '%.*s'", CN_SHOW(name));
+    if (!cn_find_pass(name)) return schedule_no_such_pass(name);
   }
   return NULL;
 }
@@ -97,6 +96,16 @@ static cairn_status *set_flag(cn_arena *arena, const flag *option, const char *v
   if (option->kind == LIST) return add_pass_names(arena, value, (const char **)member);
   *(const char **)member = value;
   return NULL;
+}
+
+static cairn_status *add_pass(cn_arena *arena, cairn_text name, const char *value, options *parsed) {
+  if (cn_find_pass(name) || cn_text_is(name, DEFAULT_PIPELINE))
+    return schedule_add(arena, &parsed->steps, name, value);
+  cn_speller speller = cn_nearest_pass(name);
+  cn_offer_name(&speller, cn_text(DEFAULT_PIPELINE));
+  for (size_t i = 0; i < CN_COUNT(flags); i++) cn_offer_name(&speller, cn_text(flags[i].name));
+  return cn_error(CAIRN_INVALID_ARGUMENT, "there is no pass or option named '%.*s'%s", CN_SHOW(name),
+                  cn_suggest(&speller, "--").text);
 }
 
 cairn_status *options_parse(cn_arena *arena, char **arguments, options *out_options) {
@@ -115,7 +124,7 @@ cairn_status *options_parse(cn_arena *arena, char **arguments, options *out_opti
     const flag *option = find_flag(name);
     if (option && option->value_name && !value && arguments[1]) value = *++arguments;
     CN_TRY(option ? set_flag(arena, option, value, out_options)
-                  : schedule_add(arena, &out_options->steps, name, value ? value : ""));
+                  : add_pass(arena, name, value ? value : "", out_options));
   }
   if (!out_options->input) out_options->input = "-";
   if (out_options->emit_bytecode && out_options->split_input)
@@ -128,13 +137,18 @@ void options_write_help(cn_buffer *text) {
   cn_buffer_format(
       text, "usage: cairn-opt [FILE] [OPTION]... [--PASS[=\"KEY=VALUE ...\"]]...\n\n"
             "Reads MLIR from FILE or standard input, runs the passes in order, and prints the result.\n\n"
+            "Examples:\n"
+            "  cairn-opt model.mlir --canonicalize --cse\n"
+            "  cairn-opt model.mlir --pass-pipeline='builtin.module(func.func(cse))'\n"
+            "  cairn-opt model.mlir --cairn-pipeline --mlir-print-ir-after=plan-cluster\n"
+            "  cairn-opt model.mlir --emit-bytecode -o model.mlirbc\n\n"
             "Options:\n");
   for (const flag *option = flags; option < flags + CN_COUNT(flags); option++)
     cn_buffer_format(text, "  %s%s%s%s\n      %s\n", option->name[1] ? "--" : "-", option->name,
                      option->value_name ? "=" : "", option->value_name ? option->value_name : "",
                      option->help);
-  cn_buffer_format(
-      text, "\nPasses:\n  --cairn-pipeline (options: O0)\n      Runs every pass that `cairn run` does.\n");
+  cn_buffer_format(text, "\nPasses:\n  --" DEFAULT_PIPELINE
+                         " (options: O0)\n      Runs every pass that `cairn run` does.\n");
   for (const cn_pass *const *pass = cn_all_passes; *pass; pass++) {
     cn_buffer_format(text, "  --%s", (*pass)->name);
     if ((*pass)->options) cn_buffer_format(text, " (options: %s)", (*pass)->options);

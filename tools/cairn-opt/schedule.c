@@ -15,11 +15,16 @@ static cairn_status *add_default_pipeline(cn_arena *arena, schedule *steps, cons
   return NULL;
 }
 
+cairn_status *schedule_no_such_pass(cairn_text name) {
+  cn_speller speller = cn_nearest_pass(name);
+  return cn_error(CAIRN_INVALID_ARGUMENT, "there is no pass named '%.*s'%s", CN_SHOW(name),
+                  cn_suggest(&speller, "").text);
+}
+
 cairn_status *schedule_add(cn_arena *arena, schedule *steps, cairn_text name, const char *options) {
-  if (cn_text_is(name, "cairn-pipeline")) return add_default_pipeline(arena, steps, options);
+  if (cn_text_is(name, DEFAULT_PIPELINE)) return add_default_pipeline(arena, steps, options);
   const cn_pass *pass = cn_find_pass(name);
-  if (!pass)
-    return cn_error(CAIRN_INVALID_ARGUMENT, "there is no pass or option named '%.*s'", CN_SHOW(name));
+  if (!pass) return schedule_no_such_pass(name);
   CN_PUSH(arena, steps, (schedule_step){.pass = {pass, options}});
   return NULL;
 }

@@ -13,6 +13,9 @@ struct schedule_step {
   schedule inner;
 };
 
+#define DEFAULT_PIPELINE "cairn-pipeline"
+
+cairn_status *schedule_no_such_pass(cairn_text name);
 // Appends the pass or pipeline that `name` stands for.
 cairn_status *schedule_add(cn_arena *arena, schedule *steps, cairn_text name, const char *options);
 // Appends the steps of text such as `builtin.module(inline,func.func(cse,canonicalize{key=value}))`.

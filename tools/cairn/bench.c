@@ -5,6 +5,7 @@
 #include "support/integers.h"
 #include <math.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum { FEWEST_RUNS = 5, MOST_RUNS = 500 };
 static const double ENOUGH_SECONDS = 1;
@@ -38,10 +39,12 @@ static int compare_doubles(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static cairn_status *median_call(const cli_job *job, double *out_seconds) {
+static cairn_status *median_call(cli_job *job, double *out_seconds) {
   double runs[MOST_RUNS], total = 0;
   size_t count = 0;
   while (count < FEWEST_RUNS || (total < ENOUGH_SECONDS && count < MOST_RUNS)) {
+    if (count < FEWEST_RUNS)
+      show_progress(&job->progress, "timing call %zu of at least %d", count + 1, FEWEST_RUNS);
     CN_TRY(time_call(job, &runs[count]));
     total += runs[count++];
   }
@@ -50,15 +53,16 @@ static cairn_status *median_call(const cli_job *job, double *out_seconds) {
   return NULL;
 }
 
-// getrusage would count the memory of the process that started this one.
-static cairn_status *peak_megabytes(cn_arena *arena, double *out_megabytes) {
+// getrusage also counts the memory of the process that started this one, so it serves only without /proc.
+static double peak_megabytes(cn_arena *arena) {
   static const char field[] = "VmHWM:";
-  cairn_text status;
-  CN_TRY(cn_read_file(arena, "/proc/self/status", &status));
-  const char *line = strstr(status.data, field);
-  if (!line) return cn_error(CAIRN_FAILED, "this system does not tell a process's peak memory");
-  *out_megabytes = strtod(line + strlen(field), NULL) / 1024;
-  return NULL;
+  cairn_text status = {""};
+  cairn_status_free(cn_read_file(arena, "/proc/self/status", &status));
+  const char *line = status.size ? strstr(status.data, field) : NULL;
+  if (line) return strtod(line + strlen(field), NULL) / 1024;
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return (double)usage.ru_maxrss / 1024;
 }
 
 typedef struct figures {
@@ -97,9 +101,10 @@ cairn_status *bench_model(cli_job *job) {
   double first, median;
   CN_TRY(time_call(job, &first));
   CN_TRY(median_call(job, &median));
+  hide_progress(&job->progress);
   // Work that is put off to the first call counts as compiling.
   figures measured = {1e3 * (job->compile_seconds + fmax(0, first - median)), 1e3 * first, 1e3 * median};
-  CN_TRY(peak_megabytes(job->arena, &measured.peak_mb));
+  measured.peak_mb = peak_megabytes(job->arena);
   if (job->options.json)
     print_json(job, measured);
   else

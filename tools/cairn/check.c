@@ -12,8 +12,9 @@ static void count(cli_job *job, check_tally *tally, cairn_status *status) {
   report(job, status);
 }
 
-static cairn_status *check_entry(cli_job *job) {
+static cairn_status *check_entry(cli_job *job, const check_tally *tally) {
   CN_TRY(prepare_call(job));
+  show_progress(&job->progress, "checking: %zu passed, %zu failed", tally->passed, tally->failed);
   poison_results(job);
   return call_entry(job);
 }
@@ -30,13 +31,13 @@ static void check_program(cli_job *job, check_tally *tally) {
   size_t entry_count = cairn_program_entry_count(job->program);
   if (job->options.entry || has_main(job->program)) {
     cairn_status *status = cairn_program_find_entry(job->program, job->options.entry, &job->entry);
-    count(job, tally, status ? status : check_entry(job));
+    count(job, tally, status ? status : check_entry(job, tally));
     return;
   }
   for (size_t i = 0; i < entry_count; i++) {
     job->entry = cairn_program_entry(job->program, i);
     if (entry_count == 1 || !cairn_entry_signature(job->entry).argument_count)
-      count(job, tally, check_entry(job));
+      count(job, tally, check_entry(job, tally));
   }
 }
 
@@ -64,6 +65,7 @@ cairn_status *check_files(cli_job *job) {
     if (status) count(job, &tally, status);
     cn_arena_rewind(job->arena, mark);
   }
+  hide_progress(&job->progress);
   printf("%zu passed, %zu failed\n", tally.passed, tally.failed);
   return NULL;
 }

@@ -33,6 +33,7 @@ static cairn_status *create_compilers(cli_job *job) {
 
 static void write_listing(void *observer, cairn_text listing) {
   cli_job *job = observer;
+  hide_progress(&job->progress);
   if (job->options.output)
     report(job, cn_write_file(job->options.output, listing));
   else

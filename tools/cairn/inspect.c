@@ -88,6 +88,7 @@ static cairn_status *inspect_source(cli_job *job, const char *path, cairn_text s
   cn_compiled compiled;
   cairn_status *status = cn_compile_image(&compiler, source, source, &options, &compiled);
   job->model_arena = compiled.arena;
+  hide_progress(&job->progress);
   report(job, self.status);
   if (status || job->has_failed) return status;
   size_t position;

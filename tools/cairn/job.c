@@ -32,6 +32,7 @@ cairn_status *start_job(cli_job *job) {
 }
 
 void finish_job(cli_job *job) {
+  finish_progress(&job->progress);
   cairn_schedule_free(job->schedule);
   close_arrays(&job->inputs);
   close_arrays(&job->expected);
@@ -43,6 +44,7 @@ void finish_job(cli_job *job) {
 
 void report(cli_job *job, cairn_status *status) {
   if (!status) return;
+  hide_progress(&job->progress);
   fflush(stdout);
   fprintf(stderr, "%s\n", cairn_status_message(status));
   cairn_status_free(status);
@@ -79,9 +81,11 @@ static cairn_status *load_schedule(cli_job *job) {
 cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text source,
                                    cairn_compile_options *out_options) {
   CN_TRY(load_schedule(job));
+  show_progress(&job->progress, "compiling %s", path);
   *out_options = (cairn_compile_options){
       .file_name = strcmp(path, "-") == 0 ? "<stdin>" : path,
       .unoptimized = job->options.unoptimized,
+      .checks_nans = job->options.checks_nans,
       .profile = job->options.profile || job->options.trace,
       .borrows_source = cn_is_bytecode(source),
       .entry = job->options.entry ? job->options.entry : "main",
@@ -129,11 +133,12 @@ cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_
   if (!is_mapped) CN_TRY(cn_read_file(arena, path, out_source));
   job->is_executable = is_mapped || cn_is_executable(*out_source);
   if (!job->is_executable) return NULL;
-  const char *flag = job->options.unoptimized ? "-O0"
-                     : job->options.profile   ? "--profile"
-                     : job->options.trace     ? "--trace"
-                     : job->options.schedule  ? "--schedule"
-                                              : NULL;
+  const char *flag = job->options.unoptimized   ? "-O0"
+                     : job->options.profile     ? "--profile"
+                     : job->options.trace       ? "--trace"
+                     : job->options.schedule    ? "--schedule"
+                     : job->options.checks_nans ? "--check-nans"
+                                                : NULL;
   if (flag)
     return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled already, so %s cannot apply", path, flag);
 
@@ -245,8 +250,11 @@ cairn_status *prepare_call(cli_job *job) {
   for (size_t i = 0; i < job->inputs.count; i++) types[i].shape = job->inputs.items[i].type.shape;
   job->frame.arguments = allocate_tensors(job->arena, types, signature.argument_count);
   job->frame.results = job->results = allocate_tensors(job->arena, signature.results, signature.result_count);
-  for (size_t i = 0; i < job->inputs.count; i++)
+  for (size_t i = 0; i < job->inputs.count; i++) {
+    show_progress(&job->progress, "reading input %zu of %zu", i + 1, job->inputs.count);
     CN_TRY(read_array(job->arena, &job->inputs.items[i], job->frame.arguments[i].data));
+  }
+  show_progress(&job->progress, "running %.*s", CN_SHOW(cairn_entry_name(job->entry)));
   return NULL;
 }
 

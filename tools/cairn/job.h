@@ -1,6 +1,7 @@
 // The steps that the commands share, from a file's text to a finished call.
 #ifndef CN_JOB_H
 #define CN_JOB_H
+#include "../common/progress.h"
 #include "arrays.h"
 #include "cairn/compiler.h"
 #include "libraries.h"
@@ -28,6 +29,7 @@ typedef struct cli_job {
   const cairn_entry *entry;
   cairn_call_frame frame;
   cairn_tensor *results; // Those of the frame, which a call completes if their sizes are dynamic.
+  progress_line progress;
   bool guards_pages;
   bool has_failed; // An error has been printed already.
 } cli_job;

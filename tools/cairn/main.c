@@ -17,9 +17,11 @@ static cairn_status *run_command(cn_arena *arena, void *data) {
   cli_job *job = &invocation->job;
   CN_TRY(parse_options(arena, invocation->argc, invocation->argv, &job->options));
   invocation->is_understood = true;
+  if (job->options.shows_version) puts("cairn " CAIRN_VERSION);
+  if (job->options.shows_help) print_help(job->options.command);
+  if (job->options.shows_version || job->options.shows_help) return NULL;
   switch (job->options.command) {
-  case COMMAND_HELP: fputs(usage, stdout); break;
-  case COMMAND_VERSION: puts("cairn " CAIRN_VERSION); break;
+  case COMMAND_NONE: break;
   case COMMAND_RUN:
     CN_TRY(start_job(job));
     CN_TRY(run_model(job));

@@ -1,95 +1,119 @@
-// Reads the command line with getopt_long, and checks which command takes which option.
+// Reads the command line. Two tables give the commands and options, which takes which, and their help.
 #include "options.h"
 #include "support/limits.h"
+#include "support/spelling.h"
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-const char usage[] =
-    "usage: cairn run MODEL [--input X]... [--output FILE.npz] [--expect FILE.npz]\n"
-    "       cairn bench MODEL [--input X]... [--json] [--timing]\n"
-    "       cairn check FILE...\n"
-    "       cairn compile MODEL -o FILE [--emit=exe|c|llvm|asm] [--target T,...] [--input X]...\n"
-    "       cairn inspect MODEL [--input X]... [--dot]\n"
-    "\n"
-    "run compiles MODEL, calls it and prints its results. bench prints compile_ms, run_ms and\n"
-    "peak_mb, on random inputs where none are given. check runs StableHLO files that check\n"
-    "themselves, split at `// -----`. compile saves an executable, which the other commands and\n"
-    "libcairn_runtime can load. inspect shows signatures, memory, kernels and FLOPs without\n"
-    "running anything. MODEL is MLIR or an executable; - is standard input.\n"
-    "\n"
-    "  --input X          a .npy file, an .npz or .safetensors file whose arrays fill the next\n"
-    "                     arguments, or a literal such as 2x2xf32=1,2,3,4\n"
-    "  --output FILE.npz  save the results\n"
-    "  --expect FILE.npz  compare the results with these arrays\n"
-    "  --json             print the figures as JSON\n"
-    "  --timing           also print the time of each stage of the compiler\n"
-    "  --emit FORM        exe (the default), c for a source and its header, llvm, or asm for a listing\n"
-    "  -o FILE            where it goes; a listing goes to standard output otherwise\n"
-    "  --dot              print the graph of kernels for Graphviz\n"
-    "  --entry NAME       the function to call (default: main, or the only public one)\n"
-    "  --threads N        (default: CAIRN_NUM_THREADS, or the CPUs that the process may use)\n"
-    "  --features A,B     the runtime's modules to load (default: core)\n"
-    "  --shared-libs A,B  libraries that hold the C functions which MODEL declares\n"
-    "  --target T         x86-64-v3 (AVX2), x86-64-v4 (AVX-512) or aarch64; for C also scalar\n"
-    "                     (default: the best available)\n"
-    "  --schedule FILE    a transform script, in place of the default schedule for the ops that it matches\n"
-    "  -O0                lower every op to plain scalar loops\n"
-    "  --profile          print each kernel's time, rates and source line to standard error\n"
-    "  --trace FILE.json  save the kernels' runs as a trace for Perfetto\n"
-    "  --perf-map         write /tmp/perf-PID.map, so that perf can name generated functions\n"
-    "  --help, --version\n";
-
-static const char *const command_names[] = {[COMMAND_RUN] = "run",
-                                            [COMMAND_BENCH] = "bench",
-                                            [COMMAND_CHECK] = "check",
-                                            [COMMAND_COMPILE] = "compile",
-                                            [COMMAND_INSPECT] = "inspect"};
-
-typedef enum option_key {
-  POSITIONAL = 1,
-  HELP = 'h',
-  OPTIMIZATION = 'O',
-  OUTPUT = 'o',
-  INPUT = 256,
-  EMIT,
-  EXPECT,
-  JSON,
-  DOT,
-  TIMING,
-  ENTRY,
-  THREADS,
-  FEATURES,
-  SHARED_LIBS,
-  TARGET,
-  SCHEDULE,
-  PERF_MAP,
-  PROFILE,
-  TRACE,
-  VERSION,
-} option_key;
-
-static const struct option long_options[] = {
-    {"input", required_argument, NULL, INPUT},
-    {"output", required_argument, NULL, OUTPUT},
-    {"expect", required_argument, NULL, EXPECT},
-    {"json", no_argument, NULL, JSON},
-    {"dot", no_argument, NULL, DOT},
-    {"timing", no_argument, NULL, TIMING},
-    {"entry", required_argument, NULL, ENTRY},
-    {"threads", required_argument, NULL, THREADS},
-    {"features", required_argument, NULL, FEATURES},
-    {"shared-libs", required_argument, NULL, SHARED_LIBS},
-    {"target", required_argument, NULL, TARGET},
-    {"schedule", required_argument, NULL, SCHEDULE},
-    {"perf-map", no_argument, NULL, PERF_MAP},
-    {"profile", no_argument, NULL, PROFILE},
-    {"trace", required_argument, NULL, TRACE},
-    {"help", no_argument, NULL, HELP},
-    {"version", no_argument, NULL, VERSION},
-    {"emit", required_argument, NULL, EMIT},
-    {0},
+static const struct {
+  const char *name, *operands, *summary, *examples;
+} commands[] = {
+    [COMMAND_RUN] = {"run", "MODEL",
+                     "Compiles MODEL, calls it once, and prints, saves or compares its results.",
+                     "  cairn run model.mlir --input 3xf32=1,2,3\n"
+                     "  cairn run model.mlir --input inputs.npz --output results.npz\n"
+                     "  cairn run model.mlir --input inputs.npz --expect results.npz --check-nans\n"},
+    [COMMAND_BENCH] = {"bench", "MODEL",
+                       "Times compiling and calling MODEL, on random inputs where none are given.",
+                       "  cairn bench model.mlir\n"
+                       "  cairn bench model.mlir --input inputs.npz --threads 1 --profile\n"},
+    [COMMAND_CHECK] = {"check", "FILE...", "Runs StableHLO files that check themselves, split at `// -----`.",
+                       "  cairn check tests/*.mlir\n"},
+    [COMMAND_COMPILE] = {"compile", "MODEL -o FILE",
+                         "Saves MODEL as an executable, C or LLVM IR, or lists its machine code.",
+                         "  cairn compile model.mlir -o model.cairn --target x86-64-v3,aarch64\n"
+                         "  cairn compile model.mlir --emit c -o model.c\n"
+                         "  cairn compile model.mlir --emit asm\n"},
+    [COMMAND_INSPECT] = {"inspect", "MODEL",
+                         "Shows signatures, memory, kernels and FLOPs, without running anything.",
+                         "  cairn inspect model.mlir\n"
+                         "  cairn inspect model.mlir --dot | dot -Tsvg > model.svg\n"},
 };
+
+enum {
+  RUN = 1 << COMMAND_RUN,
+  BENCH = 1 << COMMAND_BENCH,
+  CHECK = 1 << COMMAND_CHECK,
+  COMPILE = 1 << COMMAND_COMPILE,
+  INSPECT = 1 << COMMAND_INSPECT,
+  CALLING = RUN | BENCH | CHECK,
+  ALL = CALLING | COMPILE | INSPECT,
+};
+
+typedef enum option_kind { SWITCH, TEXT, LIST, THREADS, EMIT, LEVEL } option_kind;
+
+typedef struct option_def {
+  const char *name, *value_name; // One without a name is known by its letter alone.
+  option_kind kind;
+  size_t offset;
+  unsigned commands;
+  const char *help;
+  char letter;
+} option_def;
+
+#define AT(member) offsetof(cli_options, member)
+static const option_def option_defs[] = {
+    {"input", "X", LIST, AT(inputs), ALL & ~CHECK,
+     "The next arguments: a .npy, .npz or .safetensors file, or 2x2xf32=1,2,3,4"},
+    {"output", "FILE", TEXT, AT(output), RUN | COMPILE,
+     "Where the results go, as .npz, or the compiled model", 'o'},
+    {"expect", "FILE", TEXT, AT(expect), RUN, "Compares the results with the arrays in FILE"},
+    {"json", NULL, SWITCH, AT(json), BENCH, "Prints the figures as JSON"},
+    {"timing", NULL, SWITCH, AT(timing), BENCH, "Also prints the time of each stage of the compiler"},
+    {"emit", "FORM", EMIT, AT(emit), COMPILE,
+     "exe (the default), c for a source and its header, llvm, or asm"},
+    {"dot", NULL, SWITCH, AT(dot), INSPECT, "Prints the graph of kernels for Graphviz"},
+    {"entry", "NAME", TEXT, AT(entry), ALL, "The function to call; by default main, or the only public one"},
+    {"threads", "N", THREADS, AT(threads), ALL,
+     "By default CAIRN_NUM_THREADS, or the CPUs that the process may use"},
+    {"target", "T", TEXT, AT(target), ALL, "x86-64-v3 (AVX2), x86-64-v4 (AVX-512), aarch64, or scalar for C"},
+    {"features", "A,B", TEXT, AT(features), CALLING, "The runtime's modules to load; by default core"},
+    {"shared-libs", "A,B", LIST, AT(libraries), CALLING,
+     "Libraries that hold the C functions which the model declares"},
+    {"schedule", "FILE", TEXT, AT(schedule), ALL, "A transform script, for the ops that it matches"},
+    {NULL, "0", LEVEL, AT(unoptimized), ALL & ~INSPECT, "Lowers every op to plain scalar loops", 'O'},
+    {"check-nans", NULL, SWITCH, AT(checks_nans), ALL & ~INSPECT,
+     "Fails if a NaN reaches a result, and names the op that made it"},
+    {"profile", NULL, SWITCH, AT(profile), RUN | BENCH,
+     "Prints each kernel's time, rates and source line to standard error"},
+    {"trace", "FILE", TEXT, AT(trace), RUN | BENCH, "Saves the kernels' runs as a JSON trace for Perfetto"},
+    {"perf-map", NULL, SWITCH, AT(perf_map), CALLING,
+     "Writes /tmp/perf-PID.map, so that perf can name generated functions"},
+    {"help", NULL, SWITCH, AT(shows_help), ALL, "Prints this text", 'h'},
+    {"version", NULL, SWITCH, AT(shows_version), ALL, "Prints the version"},
+};
+
+static void print_overview(void) {
+  puts("usage: cairn COMMAND [OPTION]...\n\nCompiles tensor programs to native code, and runs "
+       "them.\n\nCommands:");
+  for (size_t i = 0; i < CN_COUNT(commands); i++) printf("  %-9s%s\n", commands[i].name, commands[i].summary);
+  puts("\nExamples:");
+  for (size_t i = 0; i < CN_COUNT(commands); i++)
+    printf("%.*s\n", (int)strcspn(commands[i].examples, "\n"), commands[i].examples);
+  puts("\n'cairn COMMAND --help' lists a command's options, and 'cairn --version' prints the version.");
+}
+
+static void print_option(const option_def *option) {
+  int width = option->letter ? printf("  -%c%s", option->letter, option->name ? ", " : option->value_name)
+                             : printf("  ");
+  if (option->name) width += printf("--%s %s", option->name, option->value_name ? option->value_name : "");
+  printf("%*s%s\n", 22 - width, "", option->help);
+}
+
+void print_help(command chosen) {
+  if (chosen == COMMAND_NONE) {
+    print_overview();
+    return;
+  }
+  printf("usage: cairn %s %s [OPTION]...\n\n%s\n", commands[chosen].name, commands[chosen].operands,
+         commands[chosen].summary);
+  printf("A model is MLIR, as text or bytecode%s; - is standard input.\n\nOptions:\n",
+         chosen == COMMAND_COMPILE ? "" : ", or a saved executable");
+  for (size_t i = 0; i < CN_COUNT(option_defs); i++)
+    if (option_defs[i].commands & 1 << chosen) print_option(&option_defs[i]);
+  printf("\nExamples:\n%s", commands[chosen].examples);
+}
 
 #define USAGE_ERROR(...) cn_error(CAIRN_INVALID_ARGUMENT, __VA_ARGS__)
 
@@ -112,64 +136,77 @@ static cairn_status *parse_emit(const char *text, emit_form *out_form) {
   return USAGE_ERROR("--emit takes exe, c, llvm or asm, not '%s'", text);
 }
 
-static cairn_status *take_option(cn_arena *arena, int key, const char *word, cli_options *options) {
-  switch (key) {
-  case POSITIONAL: CN_PUSH(arena, &options->files, optarg); return NULL;
-  case INPUT: CN_PUSH(arena, &options->inputs, optarg); return NULL;
-  case OUTPUT: options->output = optarg; return NULL;
-  case EMIT: options->has_emit = true; return parse_emit(optarg, &options->emit);
-  case EXPECT: options->expect = optarg; return NULL;
-  case JSON: options->json = true; return NULL;
-  case DOT: options->dot = true; return NULL;
-  case TIMING: options->timing = true; return NULL;
-  case ENTRY: options->entry = optarg; return NULL;
-  case THREADS: return parse_threads(optarg, &options->threads);
-  case FEATURES: options->features = optarg; return NULL;
-  case SHARED_LIBS: CN_PUSH(arena, &options->libraries, optarg); return NULL;
-  case TARGET: options->target = optarg; return NULL;
-  case SCHEDULE: options->schedule = optarg; return NULL;
-  case PROFILE: options->profile = true; return NULL;
-  case TRACE: options->trace = optarg; return NULL;
-  case PERF_MAP: options->perf_map = true; return NULL;
-  case HELP: options->command = COMMAND_HELP; return NULL;
-  case VERSION: options->command = COMMAND_VERSION; return NULL;
-  case OPTIMIZATION:
-    options->unoptimized = true;
-    return strcmp(optarg, "0") ? USAGE_ERROR("the only -O option is -O0; optimization is the default") : NULL;
-  case ':': return USAGE_ERROR("%s needs a value", word);
-  default: return USAGE_ERROR("unknown option '%s'", word);
+static cairn_status *set_option(cn_arena *arena, const option_def *option, const char *value,
+                                cli_options *options) {
+  void *member = (char *)options + option->offset;
+  switch (option->kind) {
+  case SWITCH: *(bool *)member = true; break;
+  case TEXT: *(const char **)member = value; break;
+  case LIST: CN_PUSH(arena, (string_list *)member, value); break;
+  case THREADS: return parse_threads(value, member);
+  case EMIT: return parse_emit(value, member);
+  case LEVEL:
+    *(bool *)member = true;
+    return strcmp(value, "0") ? USAGE_ERROR("the only -O option is -O0; optimization is the default") : NULL;
   }
+  return NULL;
 }
 
-// The first word that is not an option.
+static cairn_status *unknown_option(const char *word) {
+  const char *name = word + strspn(word, "-");
+  cn_speller speller = {.written = {name, strcspn(name, "=")}};
+  for (size_t i = 0; i < CN_COUNT(option_defs); i++)
+    if (option_defs[i].name) cn_offer_name(&speller, cn_text(option_defs[i].name));
+  return USAGE_ERROR("unknown option '%s'%s", word, cn_suggest(&speller, "--").text);
+}
+
+// getopt_long's key for an option.
+static int key_of(size_t position) {
+  return option_defs[position].letter ? option_defs[position].letter : UINT8_MAX + 1 + (int)position;
+}
+
+// Marks the options that were given, and puts the other words among the files.
+static cairn_status *read_words(cn_arena *arena, int argc, char **argv, cli_options *options,
+                                bool *is_given) {
+  enum { POSITIONAL = 1 };
+  struct option named[CN_COUNT(option_defs) + 1] = {0};
+  for (size_t i = 0, count = 0; i < CN_COUNT(option_defs); i++)
+    if (option_defs[i].name)
+      named[count++] =
+          (struct option){option_defs[i].name, option_defs[i].value_name != NULL, NULL, key_of(i)};
+  for (int word = optind, key; (key = getopt_long(argc, argv, "-:hO:o:", named, NULL)) != -1; word = optind) {
+    if (key == ':') return USAGE_ERROR("%s needs a value", argv[word]);
+    if (key == '?') return unknown_option(argv[word]);
+    if (key == POSITIONAL) CN_PUSH(arena, &options->files, optarg);
+    for (size_t i = 0; i < CN_COUNT(option_defs); i++) {
+      if (key != key_of(i)) continue;
+      is_given[i] = true;
+      CN_TRY(set_option(arena, &option_defs[i], optarg, options));
+    }
+  }
+  for (int word = optind; word < argc; word++) CN_PUSH(arena, &options->files, argv[word]);
+  return NULL;
+}
+
+// The first word that is not an option. `help` may stand before it.
 static cairn_status *take_command(cli_options *options) {
-  if (!options->files.count) return USAGE_ERROR("a command is needed: run, bench, check, compile or inspect");
+  if (!options->files.count) return NULL;
   const char *name = *options->files.items++;
   options->files.count--;
-  for (size_t i = 0; i < CN_COUNT(command_names); i++) {
-    options->command = (command)i;
-    if (strcmp(name, command_names[i]) == 0) return NULL;
+  if (!options->shows_help && strcmp(name, "help") == 0) {
+    options->shows_help = true;
+    return take_command(options);
   }
-  return USAGE_ERROR("unknown command '%s'; the commands are run, bench, check, compile and inspect", name);
-}
-
-static const char *misplaced_option(const cli_options *options) {
-  bool compiles = options->command == COMMAND_COMPILE;
-  bool inspects = options->command == COMMAND_INSPECT;
-  if ((compiles || inspects) && options->features) return "--features";
-  if ((compiles || inspects) && options->libraries.count) return "--shared-libs";
-  if (inspects && options->unoptimized) return "-O0";
-  if (!inspects && options->dot) return "--dot";
-  if (!compiles && options->has_emit) return "--emit";
-  if (!compiles && options->command != COMMAND_RUN && options->output) return "--output";
-  if (options->command != COMMAND_RUN && options->expect) return "--expect";
-  if (options->command != COMMAND_BENCH && options->json) return "--json";
-  if (options->command != COMMAND_BENCH && options->timing) return "--timing";
-  bool calls_model = options->command == COMMAND_RUN || options->command == COMMAND_BENCH;
-  if (!calls_model && options->profile) return "--profile";
-  if (!calls_model && options->trace) return "--trace";
-  if (options->command == COMMAND_CHECK && options->inputs.count) return "--input";
-  return NULL;
+  cn_speller speller = {.written = cn_text(name)};
+  for (size_t i = 0; i < CN_COUNT(commands); i++) {
+    cn_offer_name(&speller, cn_text(commands[i].name));
+    if (strcmp(name, commands[i].name) != 0) continue;
+    options->command = (command)i;
+    return NULL;
+  }
+  return USAGE_ERROR("unknown command '%s'%s", name,
+                     speller.nearest.size ? cn_suggest(&speller, "").text
+                                          : "; the commands are run, bench, check, compile and inspect");
 }
 
 static size_t count_dashes(string_list names) {
@@ -178,24 +215,29 @@ static size_t count_dashes(string_list names) {
   return count;
 }
 
-cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options *out_options) {
-  *out_options = (cli_options){0};
-  for (int word = optind, key; (key = getopt_long(argc, argv, "-:hO:o:", long_options, NULL)) != -1;
-       word = optind)
-    CN_TRY(take_option(arena, key, argv[word], out_options));
-  for (int word = optind; word < argc; word++) CN_PUSH(arena, &out_options->files, argv[word]);
-  if (out_options->command == COMMAND_HELP || out_options->command == COMMAND_VERSION) return NULL;
-
-  CN_TRY(take_command(out_options));
-  const char *name = command_names[out_options->command], *misplaced = misplaced_option(out_options);
-  if (misplaced) return USAGE_ERROR("'cairn %s' does not take %s", name, misplaced);
-  if (out_options->command == COMMAND_COMPILE && out_options->emit != EMIT_ASSEMBLY && !out_options->output)
+static cairn_status *check_usage(const cli_options *options, const bool *is_given) {
+  if (options->command == COMMAND_NONE)
+    return USAGE_ERROR("a command is needed: run, bench, check, compile or inspect");
+  const char *name = commands[options->command].name;
+  for (size_t i = 0; i < CN_COUNT(option_defs); i++)
+    if (is_given[i] && !(option_defs[i].commands & 1 << options->command))
+      return option_defs[i].name ? USAGE_ERROR("'cairn %s' does not take --%s", name, option_defs[i].name)
+                                 : USAGE_ERROR("'cairn %s' does not take -O0", name);
+  if (options->command == COMMAND_COMPILE && options->emit != EMIT_ASSEMBLY && !options->output)
     return USAGE_ERROR("'cairn compile' needs -o FILE");
-  if (!out_options->files.count) return USAGE_ERROR("'cairn %s' needs a file", name);
-  if (count_dashes(out_options->files) + count_dashes(out_options->inputs) > 1)
+  if (!options->files.count) return USAGE_ERROR("'cairn %s' needs a file", name);
+  if (count_dashes(options->files) + count_dashes(options->inputs) > 1)
     return USAGE_ERROR("standard input can serve only one file");
-  if (out_options->files.count > 1 && out_options->command != COMMAND_CHECK)
+  if (options->files.count > 1 && options->command != COMMAND_CHECK)
     return USAGE_ERROR("'cairn %s' takes one model; if '%s' is an input, put --input before it", name,
-                       out_options->files.items[1]);
+                       options->files.items[1]);
   return NULL;
+}
+
+cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options *out_options) {
+  *out_options = (cli_options){.command = COMMAND_NONE};
+  bool is_given[CN_COUNT(option_defs)] = {0};
+  CN_TRY(read_words(arena, argc, argv, out_options, is_given));
+  CN_TRY(take_command(out_options));
+  return out_options->shows_help || out_options->shows_version ? NULL : check_usage(out_options, is_given);
 }

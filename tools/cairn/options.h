@@ -9,8 +9,7 @@ typedef enum command {
   COMMAND_CHECK,
   COMMAND_COMPILE,
   COMMAND_INSPECT,
-  COMMAND_HELP,
-  COMMAND_VERSION
+  COMMAND_NONE
 } command;
 
 typedef enum emit_form { EMIT_EXECUTABLE, EMIT_ASSEMBLY, EMIT_C, EMIT_LLVM } emit_form;
@@ -23,11 +22,11 @@ typedef struct cli_options {
   const char *entry, *output, *expect, *target, *features, *schedule;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
-  bool has_emit, unoptimized, json, dot, timing, perf_map, profile;
+  bool shows_help, shows_version, unoptimized, checks_nans, json, dot, timing, perf_map, profile;
   const char *trace;
 } cli_options;
 
-extern const char usage[];
+void print_help(command chosen);
 
 // A failure means wrong usage.
 cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options *out_options);

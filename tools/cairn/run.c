@@ -26,6 +26,7 @@ static cairn_status *compare_results(cli_job *job) {
   poison_results(job);
   CN_TRY(call_entry(job));
   for (size_t i = 0; i < count; i++) CN_TRY(compare_result(job, i));
+  hide_progress(&job->progress);
   printf("%zu result%s as expected\n", count, count == 1 ? " is" : "s are");
   return NULL;
 }
@@ -37,6 +38,7 @@ cairn_status *run_model(cli_job *job) {
   CN_TRY(prepare_call(job));
   CN_TRY(call_entry(job));
   if (options->expect) CN_TRY(compare_results(job));
+  hide_progress(&job->progress);
   if (options->output)
     return write_npz(job->arena, options->output, job->frame.results, job->frame.result_count);
   if (!options->expect)

@@ -53,19 +53,24 @@ cn_value *cn_hlo_prefix(cn_builder *builder, cn_arena *arena, cn_value *value, i
                                   cn_i64s_repeat(arena, 1, rank));
 }
 
-cn_value *cn_hlo_sum(cn_builder *builder, cn_arena *arena, cn_value *value, cn_i64s dimensions) {
+cn_value *cn_hlo_reduce(cn_builder *builder, cn_arena *arena, cn_value *value, cn_value *start,
+                        cn_i64s dimensions, cn_hlo_combiner *combine) {
   cn_i64s shape = value->type->shape;
-  cn_type scalar = cn_tensor_type(CN_NO_I64S, value->type->element);
+  cn_type scalar = start->type;
   cn_i64s kept =
       cn_i64s_gather(arena, shape, cn_other_dimensions(arena, shape.count, dimensions, CN_NO_I64S));
-  cn_op *reduce =
-      cn_stablehlo_reduce_build(builder, CN_TYPES(cn_type_with_shape(scalar, kept)), CN_VALUES(value),
-                                CN_VALUES(cn_hlo_splat(builder, scalar, 0)), dimensions);
+  cn_op *reduce = cn_stablehlo_reduce_build(builder, CN_TYPES(cn_type_with_shape(scalar, kept)),
+                                            CN_VALUES(value), CN_VALUES(start), dimensions);
   cn_builder body =
       cn_builder_at_end(builder, cn_block_create(&reduce->regions[0], CN_TYPES(scalar, scalar)));
-  cn_value *sum = cn_stablehlo_add_build(&body, cn_argument(body.block, 0), cn_argument(body.block, 1));
-  cn_stablehlo_return_build(&body, CN_VALUES(sum));
+  cn_value *combined = combine(&body, cn_argument(body.block, 0), cn_argument(body.block, 1));
+  cn_stablehlo_return_build(&body, CN_VALUES(combined));
   return cn_result(reduce, 0);
+}
+
+cn_value *cn_hlo_sum(cn_builder *builder, cn_arena *arena, cn_value *value, cn_i64s dimensions) {
+  cn_value *zero = cn_hlo_splat(builder, cn_tensor_type(CN_NO_I64S, value->type->element), 0);
+  return cn_hlo_reduce(builder, arena, value, zero, dimensions, cn_stablehlo_add_build);
 }
 
 void cn_hlo_copy_function(cn_builder *builder, cn_arena *arena, cn_region *region, const cn_op *function) {

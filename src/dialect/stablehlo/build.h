@@ -19,6 +19,9 @@ cn_value *cn_hlo_broadcast(cn_builder *builder, cn_value *value, cn_i64s shape, 
 // The first `size` elements along one dimension.
 cn_value *cn_hlo_prefix(cn_builder *builder, cn_arena *arena, cn_value *value, int64_t dimension,
                         int64_t size);
+typedef cn_value *cn_hlo_combiner(cn_builder *builder, cn_value *a, cn_value *b);
+cn_value *cn_hlo_reduce(cn_builder *builder, cn_arena *arena, cn_value *value, cn_value *start,
+                        cn_i64s dimensions, cn_hlo_combiner *combine);
 cn_value *cn_hlo_sum(cn_builder *builder, cn_arena *arena, cn_value *value, cn_i64s dimensions);
 // Fills an empty region with a copy of the body of `function`, which must have one block.
 void cn_hlo_copy_function(cn_builder *builder, cn_arena *arena, cn_region *region, const cn_op *function);

@@ -72,7 +72,11 @@ static cairn_status *apply_pass(cn_script *script, const cn_op *step, cn_op *tar
   CN_TRY(cn_check_outside_script(step, target));
   cairn_text name = cn_transform_apply_registered_pass_pass_name(step)->data;
   const cn_pass *pass = cn_find_pass(name);
-  if (!pass) return cn_op_error(step, "names an unknown pass or pass pipeline: %s", name.data);
+  if (!pass) {
+    cn_speller speller = cn_nearest_pass(name);
+    return cn_op_error(step, "names an unknown pass or pass pipeline: %s%s", name.data,
+                       cn_suggest(&speller, "").text);
+  }
   if (step->operands.count > 1) return cn_op_unsupported(step, "takes its options only as constants");
   if (!cn_op_has_trait(target, CN_ISOLATED))
     return cn_mismatch(script, step, "a pass cannot run on '%s', which is not isolated from above",

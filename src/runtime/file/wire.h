@@ -52,4 +52,10 @@ typedef struct cn_wire_item {
 // Skips to the next field of this number.
 bool cn_wire_take_field(cairn_text *input, uint64_t number, cn_wire_item *out_item);
 bool cn_wire_take_varint(cairn_text *input, uint64_t *out_value);
+
+// The first field of this number. One that is missing is all zeros.
+static inline cn_wire_item cn_wire_find_field(cairn_text message, uint64_t number) {
+  cn_wire_item item;
+  return cn_wire_take_field(&message, number, &item) ? item : (cn_wire_item){0};
+}
 #endif

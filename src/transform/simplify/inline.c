@@ -7,6 +7,7 @@
 #include "dialect/func/ops.h"
 #include "dialect/scf/ops.h"
 #include "ir/builder.h"
+#include "ir/location.h"
 #include "ir/pass.h"
 #include "ir/symbol_table.h"
 #include "support/limits.h"
@@ -98,13 +99,15 @@ static void sort_callees_first(inliner *state, function *start, function_list *o
 }
 
 // Queues the calls in `op`, or `op` itself, and adds `new_calls` for each to its callee's count.
-static void queue_calls(inliner *state, cn_op *op, int64_t new_calls) {
+// `call` is the one that brought `op` here, or null.
+static void queue_calls(inliner *state, cn_op *op, int64_t new_calls, const cn_op *call) {
+  if (call && state->is_for_compiler) op->location = cn_inlined_location(op->location, call->location);
   function *callee = callee_of(state, op);
   if (callee) callee->call_count += new_calls;
   if (callee && callee->is_inlinable) CN_PUSH(state->arena, &state->calls, op);
   for (size_t i = 0; i < op->region_count; i++) {
     CN_EACH_BLOCK(block, &op->regions[i]) {
-      CN_EACH_OP(inner, block) queue_calls(state, inner, new_calls);
+      CN_EACH_OP(inner, block) queue_calls(state, inner, new_calls, call);
     }
   }
 }
@@ -114,7 +117,7 @@ static cn_values move_body(inliner *state, cn_block *body, cn_op *call) {
   for (size_t i = 0; i < call->operands.count; i++)
     cn_replace_uses(cn_argument(body, i), cn_operand(call, i));
   while (body->first != body->last) {
-    queue_calls(state, body->first, 0);
+    queue_calls(state, body->first, 0, call);
     cn_op_insert(body->first, call->block, call);
   }
   return body->last->operands;
@@ -126,7 +129,7 @@ static cn_values copy_body(inliner *state, const cn_block *body, cn_op *call) {
   cn_mapping mapping = {.arena = state->arena};
   cn_values results = cn_clone_body(&builder, body, call->operands, &mapping);
   for (cn_op *op = previous ? previous->next : call->block->first; op != call; op = op->next)
-    queue_calls(state, op, 1);
+    queue_calls(state, op, 1, call);
   return results;
 }
 
@@ -155,7 +158,7 @@ static cairn_status *expand(inliner *state, function *caller, int64_t *total_siz
   if (caller->depth > CN_MAX_NESTING)
     return cn_op_unsupported(caller->op, "would nest more than %d regions with its calls inlined",
                              CN_MAX_NESTING);
-  queue_calls(state, caller->op, 0);
+  queue_calls(state, caller->op, 0, NULL);
   while (state->calls.count) inline_call(state, state->calls.items[--state->calls.count]);
   return NULL;
 }
