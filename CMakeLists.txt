@@ -23,7 +23,7 @@ file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/support/*.c src/runtime/
 list(FILTER runtime_sources EXCLUDE REGEX "/support/target\\.c$")
 add_library(cairn_runtime STATIC ${runtime_sources})
 target_include_directories(cairn_runtime INTERFACE include)
-target_include_directories(cairn_runtime SYSTEM PRIVATE ${xxhash_INCLUDE} ${dlpack_INCLUDE})
+target_include_directories(cairn_runtime SYSTEM PRIVATE ${xxhash_INCLUDE} ${dlpack_INCLUDE} ${vulkan_INCLUDE})
 set_source_files_properties(src/runtime/file/write.c PROPERTIES COMPILE_DEFINITIONS CAIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cairn_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
@@ -88,10 +88,11 @@ if(cmocka_LIBRARY)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
   include(cmake/aarch64_tests.cmake)
+  include(tests/vulkan/vulkan.cmake)
 
   # The runtime again, under ThreadSanitizer. It cannot follow fences, which the pool uses only to avoid a lost wake-up.
   add_library(raced_runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
-  target_include_directories(raced_runtime SYSTEM PRIVATE ${xxhash_INCLUDE} ${dlpack_INCLUDE})
+  target_include_directories(raced_runtime SYSTEM PRIVATE ${xxhash_INCLUDE} ${dlpack_INCLUDE} ${vulkan_INCLUDE})
   target_compile_options(raced_runtime PUBLIC -fsanitize=thread -g1 PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
   target_link_libraries(raced_runtime PUBLIC -fsanitize=thread ${cmocka_LIBRARY} ${CMAKE_DL_LIBS} m)
   add_executable(pool_races EXCLUDE_FROM_ALL tests/unit/pool_test.c)

@@ -6,7 +6,7 @@ function(aarch64_program name)
   add_custom_command(OUTPUT ${program} DEPENDS ${ARGN} ${headers} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM
     COMMAND ${CMAKE_COMMAND} -E make_directory ${CMAKE_BINARY_DIR}/tests
     COMMAND aarch64-linux-gnu-gcc -D_GNU_SOURCE -DCAIRN_VERSION="${PROJECT_VERSION}" -Iinclude -Isrc
-            -idirafter ${xxhash_INCLUDE} ${ARGN} -lm -o ${program})
+            -idirafter ${xxhash_INCLUDE} -idirafter ${vulkan_INCLUDE} ${ARGN} -lm -o ${program})
   add_custom_target(aarch64-${name} DEPENDS ${program})
   add_dependencies(unit_tests aarch64-${name})
 endfunction()

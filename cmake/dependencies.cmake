@@ -62,3 +62,4 @@ endfunction()
 
 cairn_header_dependency(xxhash HEADER xxhash.h GITHUB Cyan4973/xxHash TAG v0.8.2)
 cairn_header_dependency(dlpack HEADER dlpack/dlpack.h GITHUB dmlc/dlpack TAG v1.1 FOLDER include)
+cairn_header_dependency(vulkan HEADER vulkan/vulkan_core.h GITHUB KhronosGroup/Vulkan-Headers TAG v1.3.239 FOLDER include)

@@ -89,7 +89,7 @@ cairn_text cairn_entry_name(const cairn_entry *entry);
 cairn_signature cairn_entry_signature(const cairn_entry *entry);
 // The argument whose memory a result may take over (`tf.aliasing_output` in the program), or -1.
 int64_t cairn_entry_donor(const cairn_entry *entry, size_t result);
-// The working memory that a call needs, besides a little for each thread.
+// The working memory that a call needs, on the host and any GPU, besides a little for each thread.
 size_t cairn_entry_working_bytes(const cairn_entry *entry);
 
 // One generated function, for profilers and debuggers.
@@ -119,8 +119,11 @@ const char *cairn_feature_name(cairn_features feature);
 cairn_status *cairn_features_parse(const char *names, cairn_features *out_features);
 // What a session that asks for `features` loads: those, what they need, and the core.
 cairn_features cairn_features_with_needs(cairn_features features);
-// What this runtime can load on this machine. Asking a session for more is CAIRN_INVALID_ARGUMENT.
+// What this runtime can load on this machine, which it finds by trying each GPU's driver. Asking a session
+// for more is CAIRN_INVALID_ARGUMENT, with a message that names what is missing.
 cairn_features cairn_available_features(void);
+// What a session must have to call the program.
+cairn_features cairn_program_features(const cairn_program *program);
 
 // The threads and working memory that calls use. Any number of threads may call through one session.
 typedef struct cairn_session cairn_session;
@@ -134,6 +137,7 @@ typedef struct cairn_session_options {
   // Fills working memory with 0xFF before each call, which exposes code that reads what it never wrote.
   bool poison_memory;
   cairn_features features; // The default is the core alone.
+  int gpu_index;           // Which of several GPUs to use. Vulkan's are counted with the discrete ones first.
 } cairn_session_options;
 
 // `options` may be null.
@@ -163,6 +167,8 @@ typedef struct cairn_call_frame {
   // caller's.
   void *(*allocate_result)(void *self, size_t position, cairn_type type);
   void *self;
+  // Optional. For each tensor, whether its data is an address on the program's GPU: see cairn/gpu.h.
+  const bool *arguments_on_gpu, *results_on_gpu;
 } cairn_call_frame;
 
 // Checks the tensors' types against the signature and runs the entry point. After a failure the results hold

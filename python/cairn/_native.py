@@ -88,7 +88,13 @@ class LoadOptions(Structure):
 
 
 class SessionOptions(Structure):
-    _fields_ = [("threads", c_int), ("allocator", Allocator), ("poison_memory", c_bool), ("features", ctypes.c_uint)]
+    _fields_ = [
+        ("threads", c_int),
+        ("allocator", Allocator),
+        ("poison_memory", c_bool),
+        ("features", ctypes.c_uint),
+        ("gpu_index", c_int),
+    ]
 
 
 def _declare(name: str, result: Any, *arguments: Any) -> Any:

@@ -122,8 +122,10 @@ static void enter(cn_call *call, const cairn_entry *entry, const uint64_t *slots
   call->exit = NULL;
 }
 
-static cairn_status *run(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame,
-                         cn_device *device, cn_workspace *workspace, const call_layout *layout) {
+static cairn_status *run(cn_call *call, const cairn_call_frame *frame, cn_workspace *workspace,
+                         const call_layout *layout) {
+  const cairn_session *session = call->session;
+  const cairn_entry *entry = call->entry;
   char *memory = workspace->memory;
   static const cairn_cancellation never = {0};
   const atomic_int *cancelled =
@@ -137,10 +139,11 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
   void **outputs = (void **)(memory + layout->outputs);
   for (size_t i = 0; i < frame->result_count; i++) outputs[i] = frame->results[i].data;
 
-  cn_call call = {
-      session, entry, frame, &workspace->heap, (cn_execution_context *)(memory + layout->contexts), device};
+  call->frame = frame;
+  call->heap = &workspace->heap;
+  call->contexts = (cn_execution_context *)(memory + layout->contexts);
   for (int thread = 0; thread < session->options.threads; thread++)
-    call.contexts[thread] = (cn_execution_context){
+    call->contexts[thread] = (cn_execution_context){
         .imports = &imports,
         .library = entry->program->library,
         .constants = entry->program->constants,
@@ -148,20 +151,31 @@ static cairn_status *run(cairn_session *session, const cairn_entry *entry, const
         .arena = memory + layout->arena,
         .scratch = memory + layout->scratch + thread * layout->scratch_stride,
         .cancelled = cancelled,
-        .call = &call,
+        .call = call,
     };
 
   // The host may flush subnormals, round another way, or trap.
   femode_t host_mode;
   fegetmode(&host_mode);
   fesetmode(FE_DFL_MODE);
-  enter(&call, entry, slots);
+  enter(call, entry, slots);
   fesetmode(&host_mode);
-  cn_heap_end_call(call.heap, session->options.allocator);
+  cn_heap_end_call(call->heap, session->options.allocator);
 
-  if (!*cancelled) return call.error;
-  cairn_status_free(call.error);
+  if (!*cancelled) return call->error;
+  cairn_status_free(call->error);
   return cn_error(CAIRN_CANCELLED, "the call was cancelled");
+}
+
+cairn_status *cn_run_call(cn_call *call, const cairn_call_frame *frame) {
+  call_layout layout = lay_out(call->entry, call->session->options.threads);
+  cn_workspace *workspace = cn_session_borrow(call->session, layout.size);
+  if (!workspace)
+    return cn_error(CAIRN_OUT_OF_MEMORY, "out of memory: '%.*s' needs %zu bytes to work in",
+                    CN_SHOW(call->entry->image->name), layout.size);
+  cairn_status *status = run(call, frame, workspace, &layout);
+  cn_session_give_back(call->session, workspace);
+  return status;
 }
 
 cairn_status *cn_call_as_device(cairn_session *session, const cairn_entry *entry,
@@ -171,16 +185,11 @@ cairn_status *cn_call_as_device(cairn_session *session, const cairn_entry *entry
                        frame->argument_count, false));
   CN_TRY(check_tensors(entry, "result", signature.results, signature.result_count, frame->results,
                        frame->result_count, frame->allocate_result));
+  if (frame->arguments_on_gpu || frame->results_on_gpu) CN_TRY(cn_check_sides(entry, frame));
   if (!device && entry->program->device_count)
     return cn_call_replicated(session, entry, frame, (size_t)entry->program->device_count);
-  call_layout layout = lay_out(entry, session->options.threads);
-  cn_workspace *workspace = cn_session_borrow(session, layout.size);
-  if (!workspace)
-    return cn_error(CAIRN_OUT_OF_MEMORY, "out of memory: '%.*s' needs %zu bytes to work in",
-                    CN_SHOW(entry->image->name), layout.size);
-  cairn_status *status = run(session, entry, frame, device, workspace, &layout);
-  cn_session_give_back(session, workspace);
-  return status;
+  cn_call call = {session, entry, .device = device};
+  return entry->program->image.gpu ? cn_run_call_on_gpu(&call, frame) : cn_run_call(&call, frame);
 }
 
 cairn_status *cairn_call(cairn_session *session, const cairn_entry *entry, const cairn_call_frame *frame) {

@@ -4,7 +4,7 @@
 
 static cn_custom_call_binder *const binders[] = {cn_bind_check,      cn_bind_run_counter, cn_bind_timing,
                                                  cn_bind_nan_report, cn_bind_lapack,      cn_bind_collective,
-                                                 cn_bind_service};
+                                                 cn_bind_service,    cn_bind_gpu_service};
 
 cairn_status *cn_bind_custom_call(cn_arena *arena, const cairn_linker *linker,
                                   const cn_image_custom_call *site, cn_custom_call_handler *out_handler) {

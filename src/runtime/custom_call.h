@@ -23,7 +23,8 @@ typedef struct cn_custom_call_handler {
   cairn_call_site described;
   cairn_handler host;
   cairn_custom_call registered;
-  int64_t device_count; // Set if the call concerns the devices of a program, of which there are this many.
+  int64_t device_count;    // Set if the call concerns the devices of a program, of which there are this many.
+  cairn_features features; // What it needs of the session.
 } cn_custom_call_handler;
 
 // Each family of targets has one of these. If the site's target is among them, it checks the site's types and
@@ -32,7 +33,7 @@ typedef cairn_status *cn_custom_call_binder(cn_arena *arena, const cairn_linker 
                                             const cn_image_custom_call *site,
                                             cn_custom_call_handler *out_handler);
 cn_custom_call_binder cn_bind_check, cn_bind_run_counter, cn_bind_timing, cn_bind_nan_report, cn_bind_lapack,
-    cn_bind_collective, cn_bind_service;
+    cn_bind_collective, cn_bind_service, cn_bind_gpu_service;
 
 #define CN_COUNT_RUNS "cairn.count_runs"
 

@@ -1,4 +1,5 @@
 // The optional modules of the runtime: their names, what each needs, and which are built in.
+#include "runtime/gpu/gpu.h"
 #include "runtime/session.h"
 #include "support/text.h"
 #include <stdio.h>
@@ -13,7 +14,10 @@ static const struct {
     {CAIRN_FEATURE_TENSORRT, "tensorrt", CAIRN_FEATURE_CUDA},
     {CAIRN_FEATURE_NCCL, "nccl", CAIRN_FEATURE_CUDA},
     {CAIRN_FEATURE_CUBLAS, "cublas", CAIRN_FEATURE_CUDA},
+    {CAIRN_FEATURE_VULKAN, "vulkan"},
 };
+
+enum { BUILT_IN = CAIRN_FEATURE_CORE | CAIRN_FEATURE_CUDA | CAIRN_FEATURE_CUBLAS | CAIRN_FEATURE_VULKAN };
 
 typedef struct name_list {
   char text[128];
@@ -56,13 +60,42 @@ cairn_features cairn_features_with_needs(cairn_features features) {
   return features | CAIRN_FEATURE_CORE;
 }
 
-cairn_features cairn_available_features(void) { return CAIRN_FEATURE_CORE; }
+// Returns `feature` if it loads, and otherwise nothing.
+static cairn_features try_loading(cairn_features kind, cairn_features feature) {
+  cairn_gpu *gpu = NULL;
+  cairn_status_free(cn_gpu_open(cairn_system_allocator(), kind, feature, 0, &gpu));
+  if (!gpu) return 0;
+  cn_gpu_close(gpu);
+  return feature;
+}
 
-cairn_status *cn_check_features(cairn_features features) {
-  cairn_features lacking = features & ~cairn_available_features();
+cairn_features cairn_available_features(void) {
+  cairn_features cuda = try_loading(CAIRN_FEATURE_CUDA, CAIRN_FEATURE_CUDA);
+  if (cuda) cuda |= try_loading(CAIRN_FEATURE_CUDA, CAIRN_FEATURE_CUBLAS);
+  return CAIRN_FEATURE_CORE | cuda | try_loading(CAIRN_FEATURE_VULKAN, CAIRN_FEATURE_VULKAN);
+}
+
+static cairn_status *check_among(const char *holder, cairn_features held, cairn_features features) {
+  cairn_features lacking = features & ~held;
   if (!lacking) return NULL;
   name_list names = names_of(lacking);
   if (!*names.text) return cn_error(CAIRN_INVALID_ARGUMENT, "no feature has the flag %#x", lacking);
-  return cn_error(CAIRN_INVALID_ARGUMENT, "this runtime lacks the feature%s %s; it has %s",
-                  lacking & (lacking - 1) ? "s" : "", names.text, names_of(cairn_available_features()).text);
+  return cn_error(CAIRN_INVALID_ARGUMENT, "%s lacks the feature%s %s; it has %s", holder,
+                  lacking & (lacking - 1) ? "s" : "", names.text, names_of(held).text);
+}
+
+cairn_status *cn_check_features(cairn_features features) {
+  return check_among("this runtime", BUILT_IN, features);
+}
+
+cairn_status *cn_session_needs(const cairn_session *session, cairn_features features) {
+  return check_among("the session", session->options.features, features);
+}
+
+cairn_status *cn_name_feature(cairn_features feature, cairn_status *reason) {
+  if (!reason || reason->code == CAIRN_OUT_OF_MEMORY) return reason;
+  cairn_status *named = cn_error(CAIRN_INVALID_ARGUMENT, "cannot load the feature '%s': %s",
+                                 cairn_feature_name(feature), reason->cause);
+  cairn_status_free(reason);
+  return named;
 }

@@ -10,10 +10,10 @@ typedef struct cn_heap_block {
   _Alignas(64) char memory[];
 } block;
 
-static size_t class_bytes(size_t class) { return (4 + class % 4) << (class / 4 + 4); }
+size_t cn_heap_class_bytes(size_t class) { return (4 + class % 4) << (class / 4 + 4); }
 
-static size_t class_of(size_t size) {
-  if (size <= class_bytes(0)) return 0;
+size_t cn_heap_class_of(size_t size) {
+  if (size <= cn_heap_class_bytes(0)) return 0;
   size_t shift = 61 - (size_t)__builtin_clzll(size - 1);
   return 4 * (shift - 4) + ((size - 1) >> shift) - 3;
 }
@@ -49,7 +49,7 @@ static bool make_room(cn_heap *heap, cairn_allocator allocator) {
 
 static block *add_block(cn_heap *heap, cairn_allocator allocator, size_t class) {
   block *made = make_room(heap, allocator)
-                    ? allocator.allocate(allocator.self, sizeof(block) + class_bytes(class))
+                    ? allocator.allocate(allocator.self, sizeof(block) + cn_heap_class_bytes(class))
                     : NULL;
   if (!made) return NULL;
   *made = (block){.class = class};
@@ -60,7 +60,7 @@ static block *add_block(cn_heap *heap, cairn_allocator allocator, size_t class) 
 
 void *cn_heap_allocate(cn_heap *heap, cairn_allocator allocator, size_t size) {
   if (size > CN_MAX_TENSOR_BYTES) return NULL;
-  size_t class = class_of(size);
+  size_t class = cn_heap_class_of(size);
   pthread_mutex_lock(&heap->lock);
   block *taken = heap->idle[class] ? heap->idle[class] : add_block(heap, allocator, class);
   if (taken) {
@@ -92,7 +92,7 @@ void cn_heap_end_call(cn_heap *heap, cairn_allocator allocator) {
   for (size_t i = 0; i < count; i++) {
     block *item = heap->blocks[i];
     if (!item->was_used) {
-      allocator.release(allocator.self, item, sizeof(block) + class_bytes(item->class));
+      allocator.release(allocator.self, item, sizeof(block) + cn_heap_class_bytes(item->class));
       continue;
     }
     item->was_used = false;

@@ -7,6 +7,8 @@
 
 // Four sizes for each power of two.
 enum { CN_HEAP_CLASSES = 4 * 48 };
+size_t cn_heap_class_of(size_t size);
+size_t cn_heap_class_bytes(size_t class);
 
 typedef struct cn_heap {
   pthread_mutex_t lock;

@@ -1,14 +1,23 @@
 #include "runtime/profile.h"
+#include "runtime/call.h"
 #include "runtime/element.h"
+#include "runtime/gpu/stream.h"
 #include "support/clock.h"
 #include "support/text.h"
 
+// A GPU's work is timed by waiting for it, so the time includes that of starting it.
+static cairn_status *wait_for_gpu(const cn_call *call) {
+  return call->stream && !call->is_in_pool ? cn_stream_finish(call->stream, NULL) : NULL;
+}
+
 static cairn_status *start_timing(const cn_invocation *invocation) {
+  CN_TRY(wait_for_gpu(invocation->call));
   memcpy(cn_invocation_result(invocation, 0).data, &(double){cn_clock_seconds()}, sizeof(double));
   return NULL;
 }
 
 static cairn_status *stop_timing(const cn_invocation *invocation) {
+  CN_TRY(wait_for_gpu(invocation->call));
   cn_stopwatch *watch = (cn_stopwatch *)invocation->data;
   double start;
   memcpy(&start, cn_invocation_argument(invocation, 0).data, sizeof start);

@@ -1,6 +1,7 @@
 // Loading an image, and what a program tells about itself.
 #include "runtime/program.h"
 #include "cairn/devices.h"
+#include "runtime/gpu/residence.h"
 #include "support/file.h"
 #include "support/text.h"
 #include <dlfcn.h>
@@ -29,6 +30,7 @@ static cairn_status *link_program(cn_arena *arena, const cairn_linker *linker, c
   for (size_t i = 0; i < image->custom_call_count; i++) {
     CN_TRY(cn_bind_custom_call(arena, linker, &image->custom_calls[i], &program->handlers[i]));
     program->device_count = cn_max(program->device_count, program->handlers[i].device_count);
+    program->features |= program->handlers[i].features;
   }
   return NULL;
 }
@@ -69,7 +71,9 @@ static cairn_status *map_code(cairn_text *code) {
 cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, const cairn_linker *linker,
                               cairn_program **out_program) {
   cairn_program *program = CN_NEW(arena, cairn_program, 1);
-  program->image = *image;
+  *program = (cairn_program){.image = *image,
+                             .features = CAIRN_FEATURE_CORE | image->gpu,
+                             .residence_lock = PTHREAD_MUTEX_INITIALIZER};
   program->entries = CN_NEW(arena, cairn_entry, image->entry_count);
   CN_TRY(link_program(arena, linker, program));
   // These come last, as no arena owns the host's handlers or the mapping.
@@ -92,6 +96,7 @@ cairn_status *cn_program_load(cn_arena *arena, const cn_image *image, const cair
 
 void cairn_program_free(cairn_program *program) {
   if (!program) return;
+  cn_end_residences_of(program);
   release_host_handlers(program);
   cn_unmap(program->image.code);
   cn_unmap(program->mapping);
@@ -106,6 +111,8 @@ cairn_status *cairn_program_find_entry(const cairn_program *program, const char 
   *out_entry = &program->entries[position];
   return NULL;
 }
+
+cairn_features cairn_program_features(const cairn_program *program) { return program->features; }
 
 size_t cairn_program_entry_count(const cairn_program *program) { return program->image.entry_count; }
 
@@ -133,7 +140,17 @@ cairn_text cairn_entry_result_sharding(const cairn_entry *entry, size_t result) 
   return sharding_at(entry->image, entry->image->signature.types.argument_count + result);
 }
 
-size_t cairn_entry_working_bytes(const cairn_entry *entry) { return entry->image->arena_bytes; }
+size_t cairn_entry_working_bytes(const cairn_entry *entry) {
+  return entry->image->arena_bytes + entry->image->gpu_arena_bytes;
+}
+
+bool cairn_entry_argument_is_on_gpu(const cairn_entry *entry, size_t argument) {
+  return entry->image->on_gpu && entry->image->on_gpu[argument];
+}
+
+bool cairn_entry_result_is_on_gpu(const cairn_entry *entry, size_t result) {
+  return entry->image->on_gpu && entry->image->on_gpu[entry->image->signature.types.argument_count + result];
+}
 
 size_t cairn_program_symbol_count(const cairn_program *program) { return program->image.function_count; }
 

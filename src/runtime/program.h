@@ -3,6 +3,7 @@
 #define CN_PROGRAM_H
 #include "runtime/abi.h"
 #include "runtime/custom_call.h"
+#include <pthread.h>
 
 struct cairn_entry {
   const cairn_program *program;
@@ -20,6 +21,9 @@ struct cairn_program {
   int64_t device_count;             // Zero if it never asks about devices.
   cairn_text mapping;               // Of the file that it was loaded from, if it owns one.
   struct cn_weights *weights;       // Set if a call must check them first.
+  cairn_features features;
+  pthread_mutex_t residence_lock; // Guards the list.
+  struct cn_residence *residences;
 };
 
 // `image` lives in `arena`, and this runs under that arena's guard. On success the program has taken over the

@@ -1,6 +1,7 @@
 // Creating sessions, and recycling their working memory: fresh pages cost more than most kernels.
 #include "runtime/session.h"
 #include "runtime/cpu_budget.h"
+#include "runtime/gpu/gpu.h"
 #include "support/integers.h"
 #include "support/limits.h"
 #include <stdlib.h>
@@ -23,6 +24,33 @@ static cairn_status *choose_threads(int requested, int *out_threads) {
   return NULL;
 }
 
+cairn_status *cn_session_gpu(cairn_session *session, cairn_features kind, int index, cairn_gpu **out_gpu) {
+  *out_gpu = NULL;
+  if (kind != CAIRN_FEATURE_CUDA && kind != CAIRN_FEATURE_VULKAN)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "no kind of GPU has the flag %#x", kind);
+  CN_TRY(cn_session_needs(session, kind));
+  pthread_mutex_lock(&session->lock);
+  cairn_gpu **link = &session->gpus;
+  while (*link && ((*link)->kind != kind || (*link)->index != index)) link = &(*link)->next;
+  cairn_status *status =
+      *link ? NULL : cn_gpu_open(session->options.allocator, kind, session->options.features, index, link);
+  *out_gpu = *link;
+  pthread_mutex_unlock(&session->lock);
+  return status;
+}
+
+cairn_status *cairn_session_gpu(cairn_session *session, cairn_features kind, cairn_gpu **out_gpu) {
+  return cn_session_gpu(session, kind, session->options.gpu_index, out_gpu);
+}
+
+static cairn_status *start(cairn_session *session) {
+  cairn_gpu *gpu;
+  cairn_features features = session->options.features;
+  if (features & CAIRN_FEATURE_CUDA) CN_TRY(cairn_session_gpu(session, CAIRN_FEATURE_CUDA, &gpu));
+  if (features & CAIRN_FEATURE_VULKAN) CN_TRY(cairn_session_gpu(session, CAIRN_FEATURE_VULKAN, &gpu));
+  return cn_pool_create(session->options.allocator, session->options.threads, &session->pool);
+}
+
 cairn_status *cairn_session_create(const cairn_session_options *options, cairn_session **out_session) {
   *out_session = NULL;
   cairn_session_options chosen = options ? *options : (cairn_session_options){0};
@@ -34,7 +62,7 @@ cairn_status *cairn_session_create(const cairn_session_options *options, cairn_s
   cairn_session *session = chosen.allocator.allocate(chosen.allocator.self, sizeof *session);
   if (!session) return cn_out_of_memory();
   *session = (cairn_session){.options = chosen, .lock = PTHREAD_MUTEX_INITIALIZER};
-  cairn_status *status = cn_pool_create(chosen.allocator, chosen.threads, &session->pool);
+  cairn_status *status = start(session);
   if (status)
     cairn_session_free(session);
   else
@@ -60,6 +88,7 @@ void cairn_session_free(cairn_session *session) {
   if (!session) return;
   cairn_allocator allocator = session->options.allocator;
   cn_pool_free(session->pool);
+  for (cairn_gpu *gpu; (gpu = session->gpus); cn_gpu_close(gpu)) session->gpus = gpu->next;
   while (session->idle) free_workspace(allocator, take_idle(session, &session->idle));
   while (session->idle_temporaries) free_workspace(allocator, take_idle(session, &session->idle_temporaries));
   pthread_mutex_destroy(&session->lock);

@@ -8,13 +8,15 @@ needs AVX-512 says `REQUIRES: avx512`. One that lists x86-64 code says `REQUIRES
 import os
 import pathlib
 import platform
+import runpy
 import subprocess
 
 import lit.formats
 
 config = globals()["config"]
 here = pathlib.Path(__file__).resolve().parent
-build = pathlib.Path(os.environ.get("CAIRN_BUILD", here.parents[1] / "build"))
+machine = runpy.run_path(str(here.parent / "python" / "machine.py"))
+build, targets = machine["BUILD"], machine["TARGETS"]
 llvm_tools = subprocess.check_output(["llvm-config", "--bindir"], text=True).strip()
 
 config.name = "cairn"
@@ -24,10 +26,9 @@ config.test_format = lit.formats.ShTest()
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "tests" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, os.environ["PATH"]])
+config.environment.update(machine["VULKAN_ENVIRONMENT"])
 
 config.available_features.add(platform.machine())
-targets = ["x86-64-v3" if platform.machine() == "x86_64" else "aarch64"]
-if "avx512vl" in pathlib.Path("/proc/cpuinfo").read_text():
-    targets.append("x86-64-v4")
+if "x86-64-v4" in targets:
     config.available_features.add("avx512")
 config.substitutions.append(("%each-target", f"{here / 'each-target'} {','.join(targets)}"))

@@ -1,11 +1,14 @@
 """Fixtures that run the tools from $CAIRN_BUILD (build/ by default)."""
 
+import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from machine import BUILD, TARGETS
+from machine import BUILD, TARGETS, VULKAN_ENVIRONMENT
+
+os.environ.update(VULKAN_ENVIRONMENT)
 
 # Python cannot load a library that is built with AddressSanitizer, so there the package's tests are skipped.
 if "-fsanitize=address" not in (BUILD / "CMakeCache.txt").read_text():

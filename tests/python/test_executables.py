@@ -261,7 +261,7 @@ def test_the_model_is_not_overwritten(cairn, tmp_path):
 
 def test_features(run_file, saved):
     assert run_file(saved, "--features=core") == "2xf32=299998,299999"
-    assert "lacks the features 'cuda', 'tensorrt'" in run_file(saved, "--features=core,tensorrt", status=1)
+    assert "lacks the feature 'tensorrt'" in run_file(saved, "--features=core,tensorrt", status=1)
     assert "unknown feature 'gpu'" in run_file(saved, "--features=gpu", status=1)
 
 

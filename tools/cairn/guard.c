@@ -77,7 +77,8 @@ cairn_status *call_between_guards(cn_arena *arena, cairn_session *session, const
   diversion_list list = {0};
   list_tensors(arena, frame->arguments, frame->argument_count, &list);
   list_tensors(arena, frame->results, frame->result_count, &list);
-  for (size_t i = 0; i < program->image.constant_count; i++)
+  // A GPU knows its copies of the constants by their addresses, so those stay where they are.
+  for (size_t i = 0; !program->image.gpu && i < program->image.constant_count; i++)
     CN_PUSH(arena, &list,
             (diversion){(void **)&program->constants[i], (void *)program->constants[i],
                         program->image.constants[i].size});

@@ -1,5 +1,6 @@
 // cairn_call of a program for several devices.
 #include "runtime/devices/device.h"
+#include "runtime/program.h"
 #include "runtime/session.h"
 #include <string.h>
 
@@ -17,6 +18,18 @@ static const cairn_tensor *allocate_results(cn_arena *arena, const cairn_call_fr
   return results;
 }
 
+static cairn_status *deliver(const replicated_call *call, size_t position, cairn_tensor result) {
+  void *destination = call->frame->results[position].data;
+  size_t size = cairn_type_bytes(result.type);
+  if (!call->frame->results_on_gpu || !call->frame->results_on_gpu[position]) {
+    if (size) memcpy(destination, result.data, size);
+    return NULL;
+  }
+  cairn_gpu *gpu;
+  CN_TRY(cairn_session_gpu(call->session, call->entry->program->image.gpu, &gpu));
+  return cairn_gpu_upload(gpu, destination, result.data, size);
+}
+
 // Even the first device works in memory of its own, as a result may lie on an argument that all of them read.
 static cairn_status *run_replicated(cn_arena *arena, void *data) {
   const replicated_call *call = data;
@@ -25,12 +38,10 @@ static cairn_status *run_replicated(cn_arena *arena, void *data) {
   for (size_t i = 0; i < call->count; i++) {
     frames[i] = *frame;
     frames[i].results = allocate_results(arena, frame);
+    frames[i].results_on_gpu = NULL;
   }
   CN_TRY(cairn_call_devices(call->session, call->entry, frames, call->count));
-  for (size_t i = 0; i < frame->result_count; i++) {
-    size_t size = cairn_type_bytes(frame->results[i].type);
-    if (size) memcpy(frame->results[i].data, frames[0].results[i].data, size);
-  }
+  for (size_t i = 0; i < frame->result_count; i++) CN_TRY(deliver(call, i, frames[0].results[i]));
   return NULL;
 }
 

@@ -148,6 +148,7 @@ static bool is_sound_image(const void *record) {
       return false;
   for (size_t i = 0; i < image->function_count; i++)
     if (!cn_is_within(image->functions[i].offset, image->functions[i].size, image->code.size)) return false;
+  if (image->gpu && image->gpu != CAIRN_FEATURE_CUDA && image->gpu != CAIRN_FEATURE_VULKAN) return false;
   return image->scratch_bytes <= CN_MAX_TENSOR_BYTES;
 }
 

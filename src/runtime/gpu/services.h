@@ -7,6 +7,7 @@
 // An entry point's attribute rt.on_gpu, an array<i1>, says for each argument and then each result whether the
 // code takes it as a device address, aligned to 16 bytes. The runtime copies what a caller has on the other
 // side. Scalars and results of dynamic size are on the host, and a donor is on the same side as its result.
+// Nothing is copied back to an argument, so one that the code writes is on the host too.
 #ifndef CN_GPU_SERVICES_H
 #define CN_GPU_SERVICES_H
 

@@ -73,7 +73,7 @@ def test_features_pull_in_what_they_need(asked, loaded):
 
 def test_default_features_are_those_of_the_machine():
     options = package.RuntimeSessionOptions()
-    assert "core" in options.features
+    assert {"core", "vulkan"} <= set(options.features)
     assert package.RuntimeSession(options).options == options
 
 
