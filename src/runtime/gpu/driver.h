@@ -38,6 +38,8 @@ typedef struct cn_gpu_driver {
   cairn_status *(*open)(cairn_allocator allocator, int ordinal, cn_gpu **out_gpu);
   void (*close)(cn_gpu *gpu);
   const char *(*name)(const cn_gpu *gpu);
+  // Such as 90 for sm_90. Null if one code serves all of the driver's GPUs.
+  int (*chip)(const cn_gpu *gpu);
 
   // Aligned to 256 bytes. A full device is CAIRN_OUT_OF_MEMORY. These may be slow: the runtime keeps a pool.
   cairn_status *(*allocate)(cn_gpu *gpu, size_t size, uint64_t *out_address);
