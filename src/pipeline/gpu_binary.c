@@ -6,9 +6,11 @@
 #include "dialect/gpu/kernels.h"
 #include "dialect/nvvm/target.h"
 #include "ir/symbol_table.h"
+#include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "pipeline/passes.h"
 #include "target/ptx/write.h"
+#include "target/spirv/serialize.h"
 #include <stdlib.h>
 
 typedef struct serializer {
@@ -86,10 +88,24 @@ static cairn_status *compile_for_nvvm(const serializer *self, cn_op *module, cn_
   return NULL;
 }
 
+// ---- SPIR-V
+
+static cairn_status *compile_for_vulkan(const cn_pass_run *run, cn_op *module, cn_attr *out_object) {
+  cairn_text code;
+  cn_attr target;
+  CN_TRY(cn_serialize_spirv(run->scratch, module, &code));
+  CN_TRY(cn_parse_attr_text(
+      run->context, cn_text("#spirv.target_env<#spirv.vce<v1.5, [Shader], []>, #spirv.resource_limits<>>"),
+      &target));
+  *out_object = cn_gpu_object_attr(target, CN_GPU_FORMAT_BIN, code, NULL);
+  return NULL;
+}
+
 // ---- Modules
 
 static cairn_status *compile_kernel_form(const serializer *self, cn_op *module, cn_attr *out_object) {
   const cn_pass_run *run = self->run;
+  if (run->target->device == CN_DEVICE_VULKAN) return compile_for_vulkan(run, module, out_object);
   if (run->target->device != CN_DEVICE_CUDA)
     return cn_op_error(module, "has no target: run nvvm-attach-target, or name a GPU with --target");
   cairn_text chip = cn_text_format(run->scratch, "sm_%d", run->target->gpu.chip);

@@ -133,11 +133,16 @@ static cn_value *encode(const cn_formula *f, cn_float_format format, cn_value *w
   return cn_arith_xori_build(f->builder, code, sign);
 }
 
+cn_value *cn_round_float_by_bits(cn_builder *builder, cn_type type, cn_value *wide) {
+  cn_formula f = single_formula(builder, type);
+  return pack(&f, type, encode(&f, cn_element_type(type)->format, wide));
+}
+
 cn_rounded cn_round_float(cn_builder *builder, cn_type type, cn_value *wide, cn_rounding_input input) {
   cn_formula f = single_formula(builder, type);
   cn_float_format format = cn_element_type(type)->format;
   if (format == CN_BF16) return round_to_bf16(&f, type, wide, input);
-  if (format != CN_F16) return (cn_rounded){pack(&f, type, encode(&f, format, wide)), NULL};
+  if (format != CN_F16) return (cn_rounded){cn_round_float_by_bits(builder, type, wide), NULL};
   return (cn_rounded){cn_arith_truncf_build(builder, type, wide), input == CN_ROUND_EXACT ? wide : NULL};
 }
 

@@ -20,6 +20,8 @@ typedef enum cn_rounding_input {
 
 // From f32 to `type`, as cn_float_encode does it.
 cn_rounded cn_round_float(cn_builder *builder, cn_type type, cn_value *wide, cn_rounding_input input);
+// The same without arith.truncf, even for f16.
+cn_value *cn_round_float_by_bits(cn_builder *builder, cn_type type, cn_value *wide);
 
 // These two give an f32 that rounds to any narrower float just as the operand itself would. They round to
 // odd: an inexact result gets a last bit of one, so it can never be mistaken for a tie.
