@@ -69,6 +69,9 @@ typedef struct cairn_compile_options {
   // Called with the machine code as assembly text, which lasts until this returns.
   void (*on_listing)(void *observer, cairn_text listing);
   void *observer;
+  // Called, if the device is a GPU, with a report of which ops stay on the host and why, and of the transfers
+  // inside loops. It lasts until this returns.
+  void (*on_placement)(void *observer, cairn_text report);
 } cairn_compile_options;
 
 // `source` is MLIR text or bytecode, and is not needed afterwards unless it is borrowed. `options` may be

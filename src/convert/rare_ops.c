@@ -9,6 +9,7 @@
 #include "dialect/ub/ops.h"
 #include "dialect/vector/ops.h"
 #include "ir/pass.h"
+#include "transform/memory/spaces.h"
 #include "transform/rt/services.h"
 
 enum { MOST_PRINTED_LANES = 1 << 14 };
@@ -136,35 +137,6 @@ static cn_values reduce_in_order(cn_arena *arena, cn_builder *builder, const cn_
   return (cn_values){next, totals.count};
 }
 
-static cn_type in_one_space(cn_type type) {
-  if (type->kind != CN_TYPE_MEMREF || !type->memory_space) return type;
-  struct cn_type_storage plain = *type;
-  plain.memory_space = NULL;
-  return cn_type_get(type->context, &plain);
-}
-
-static cn_types all_in_one_space(cn_arena *arena, cn_types types) {
-  cn_type *plain = CN_NEW(arena, cn_type, types.count);
-  for (size_t i = 0; i < types.count; i++) plain[i] = in_one_space(types.items[i]);
-  return (cn_types){plain, types.count};
-}
-
-// A CPU has one kind of memory.
-static void forget_memory_spaces(cn_arena *arena, cn_op *op) {
-  for (size_t i = 0; i < op->results.count; i++)
-    cn_result(op, i)->type = in_one_space(cn_result(op, i)->type);
-  for (size_t i = 0; i < op->region_count; i++)
-    CN_EACH_BLOCK(block, &op->regions[i]) {
-      for (size_t j = 0; j < block->arguments.count; j++)
-        cn_argument(block, j)->type = in_one_space(cn_argument(block, j)->type);
-    }
-  if (op->id == CN_MEMREF_GLOBAL)
-    cn_memref_global_set_type(op, cn_type_attr(in_one_space(cn_memref_global_type(op))));
-  if (op->id == CN_FUNC_FUNC)
-    cn_function_set_type(op, all_in_one_space(arena, cn_function_inputs(op)),
-                         all_in_one_space(arena, cn_function_results(op)));
-}
-
 // Null if the op stays.
 static cn_value *scalar_twin(cn_builder *builder, const cn_op *op) {
   cn_type type = cn_result(op, 0)->type;
@@ -218,7 +190,7 @@ static cairn_status *convert_rare_ops(const cn_pass_run *run, cn_op *root) {
   cn_services services = {cn_symbol_table_make(run->scratch, root)};
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
-  for (size_t i = 0; i < ops.count; i++) forget_memory_spaces(run->scratch, ops.items[i]);
+  cn_forget_memory_spaces(run->scratch, root); // The host has one kind of memory.
   for (size_t i = 0; i < ops.count; i++) CN_TRY(convert(&services, ops.items[i]));
   return NULL;
 }

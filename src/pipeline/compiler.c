@@ -14,6 +14,7 @@
 #include "support/clock.h"
 #include "target/generate.h"
 #include "transform/collectives/grid.h"
+#include "transform/placement/report.h"
 #include "transform/sdy/partition.h"
 #include "transform/stablehlo/refine.h"
 
@@ -57,11 +58,20 @@ static void end_stage(compile_job *job, const char *name) {
   job->stage_start = cn_clock_seconds();
 }
 
+static bool has_gpu(const compile_job *job) { return job->compiler->target.device != CN_DEVICE_CPU; }
+
+static void report_placement(compile_job *job, cn_op *module) {
+  cn_buffer report = {.arena = job->context.arena};
+  cn_write_placement(&report, module);
+  job->options.on_placement(job->options.observer, cn_buffer_text(&report));
+}
+
 static void end_pass(void *data, const cn_pass *pass, cn_op *root, double seconds) {
   (void)seconds; // The job's own clock also counts what happens between passes.
   compile_job *job = data;
   if (job->compiler->on_kernels && pass == &cn_plan_simplify_kernels_pass)
     job->compiler->on_kernels(job->options.observer, root);
+  if (job->options.on_placement && pass == &cn_plan_optimize_memory_spaces_pass) report_placement(job, root);
   end_stage(job, pass->name);
 }
 
@@ -116,6 +126,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   cn_context_init(context, arena, cn_all_dialects);
   context->keeps_sources = job->options.borrows_source;
 
+  if (job->options.schedule) CN_TRY(cn_refuse_gpu(job->compiler, "a transform schedule"));
   cn_op *module;
   cn_source source = {cn_text(job->options.file_name ? job->options.file_name : "<source>"), job->source};
   CN_TRY(cn_read_module(context, source, job->chunk, &module));
@@ -127,9 +138,10 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   if (job->options.takes_shards) CN_TRY(ask_for_shards(module));
   end_stage(job, "verify");
 
-  cn_pipeline_options options = {!job->options.unoptimized, job->options.profile,
-                                 job->options.needs_static_shapes, job->options.packs_all_weights,
-                                 job->options.checks_nans};
+  cn_pipeline_options options = {
+      !job->options.unoptimized,      job->options.profile,     job->options.needs_static_shapes,
+      job->options.packs_all_weights, job->options.checks_nans, has_gpu(job),
+      target->gpu.has_cublas};
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   if (job->translator.takes_as_it_is && job->translator.takes_as_it_is(module))
@@ -143,6 +155,8 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   cn_buffer listing = {.arena = arena};
   CN_TRY(cn_generate_code(module, target, &job->image, job->options.on_listing ? &listing : NULL));
   if (job->options.on_listing) job->options.on_listing(job->options.observer, cn_buffer_text(&listing));
+  if (has_gpu(job))
+    job->image.gpu = target->device == CN_DEVICE_CUDA ? CAIRN_FEATURE_CUDA : CAIRN_FEATURE_VULKAN;
   job->image.code = cn_text_copy(&context->constants, job->image.code);
   return NULL;
 }
@@ -161,6 +175,12 @@ cairn_status *cn_compile_image(const cairn_compiler *compiler, cairn_text source
   cn_arena_free(&arena);
   if (!status) end_stage(&job, "generate-code");
   return status;
+}
+
+cairn_status *cn_refuse_gpu(const cairn_compiler *compiler, const char *what) {
+  if (compiler->target.device == CN_DEVICE_CPU) return NULL;
+  return cn_error(CAIRN_UNSUPPORTED, "%s is for the CPU alone, not for the device %s", what,
+                  cn_device_name(compiler->target.device));
 }
 
 cairn_status *cn_translate(const cairn_compiler *compiler, cairn_text source,

@@ -29,6 +29,9 @@ cairn_status *cn_compile_image(const cairn_compiler *compiler, cairn_text source
 cairn_status *cn_compile_chunk(const cairn_compiler *compiler, cairn_text source, cairn_text chunk,
                                const cairn_compile_options *options, cairn_program **out_program);
 
+// Fails if the compiler is for a GPU, which `what`, such as "C source", is not.
+cairn_status *cn_refuse_gpu(const cairn_compiler *compiler, const char *what);
+
 // Turns a module in the form that the back end accepts into something other than machine code.
 typedef struct cn_translator {
   cairn_status *(*run)(void *self, const cn_pass_manager *manager, cn_op *module);

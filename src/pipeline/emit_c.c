@@ -28,6 +28,7 @@ static cairn_status *translate(void *data, const cn_pass_manager *manager, cn_op
 
 cairn_status *cairn_compile_to_c(const cairn_compiler *compiler, cairn_text source,
                                  const cairn_compile_options *options, const char *path) {
+  CN_TRY(cn_refuse_gpu(compiler, "C source"));
   const char *extension = strrchr(path, '.');
   if (!extension || strcmp(extension, ".c") != 0)
     return cn_error(CAIRN_INVALID_ARGUMENT, "the name of a C source must end in .c, unlike '%s'", path);

@@ -21,6 +21,7 @@ static cairn_status *translate(void *path, const cn_pass_manager *manager, cn_op
 
 cairn_status *cairn_compile_to_llvm(const cairn_compiler *compiler, cairn_text source,
                                     const cairn_compile_options *options, const char *path) {
+  CN_TRY(cn_refuse_gpu(compiler, "LLVM IR"));
   cairn_compiler one_thread = *compiler;
   one_thread.target.cores = 1;
   return cn_translate(&one_thread, source, options, (cn_translator){translate, (void *)path, is_lowered});

@@ -9,7 +9,7 @@
 
 // A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING, and a module that
 // is all StableHLO those marked GENERAL and DYNAMIC, unless its shapes are dynamic. Those marked SCHEDULED
-// run only for a user's script.
+// run only for a user's script, and those marked ON_GPU only for a target that has one.
 typedef enum condition {
   ALWAYS,
   OPTIMIZING,
@@ -22,7 +22,11 @@ typedef enum condition {
   PACKING_ALL,
   DYNAMIC,
   STATIC_ONLY,
-  ANY_SHAPES
+  ANY_SHAPES,
+  ON_GPU,
+  ON_CPU_OPTIMIZING,
+  CLUSTERING,
+  WITH_CUBLAS
 } condition;
 
 static const struct {
@@ -56,6 +60,7 @@ static const struct {
     {GENERAL, {&cn_lower_affine_pass}},
     {GENERAL, {&cn_convert_rare_ops_pass}},
     {GENERAL, {&cn_linalg_normalize_pass}},
+    {ON_GPU, {&cn_plan_check_for_gpu_pass}},
     {DYNAMIC, {&cn_plan_chunk_dynamic_pass}},
     {DYNAMIC, {&cn_linalg_normalize_pass}},
 
@@ -75,16 +80,26 @@ static const struct {
 
     // Structured ops on tensors.
     {OPTIMIZING, {&cn_linalg_detensorize_pass}},
-    {OPTIMIZING, {&cn_linalg_winograd_pass}},
+    {ON_GPU, {&cn_plan_sink_scalars_pass}},
+    {WITH_CUBLAS, {&cn_plan_outline_products_pass}},
+    {ON_CPU_OPTIMIZING, {&cn_linalg_winograd_pass}},
     {OPTIMIZING, {&cn_linalg_fuse_elementwise_ops_pass}},
     {OPTIMIZING, {&cn_linalg_split_reductions_pass}},
 
-    {OPTIMIZING, {&cn_plan_cluster_pass}},
+    {CLUSTERING, {&cn_plan_cluster_pass}},
     {OPTIMIZING, {&cn_plan_simplify_kernels_pass}},
+
+    // The host and the GPU.
+    {ON_GPU, {&cn_plan_assign_backends_pass}},
+    {ON_GPU, {&cn_plan_assign_memory_spaces_pass}},
+    {ON_GPU, {&cn_plan_optimize_memory_spaces_pass, "move-entry-tensors"}},
+    {ON_GPU, {&cn_plan_promote_host_tensors_to_host_pinned_pass}},
+    {ON_GPU, {&cn_plan_materialize_explicit_transfers_pass}},
 
     // Buffers.
     {DYNAMIC, {&cn_eliminate_empty_tensors_pass}},
     {ALWAYS, {&cn_plan_bufferize_pass}},
+    {ON_GPU, {&cn_plan_lower_memory_spaces_pass}},
     {SCHEDULED, {&cn_plan_link_schedules_pass}},
     {GENERAL, {&cn_scf_forall_to_parallel_pass, "count-tasks"}},
     {GENERAL, {&cn_vector_legalize_pass}},
@@ -99,6 +114,10 @@ static const struct {
     // Scalar bodies.
     {ALWAYS, {&cn_expand_math_pass}},
     {ALWAYS, {&cn_legalize_types_pass}},
+
+    // Device kernels.
+    {ON_GPU, {&cn_gpu_module_to_binary_pass}},
+    {ON_GPU, {&cn_rt_lower_launches_pass}},
 
     // Tiles and vectors.
     {PACKING_SOME, {&cn_plan_tile_pass}},
@@ -147,7 +166,7 @@ static void survey_inside(survey *found, const cn_op *parent) {
 cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipeline_options options) {
   survey found = {!module, !module};
   if (module) survey_inside(&found, module);
-  bool is_scheduled = !module || cn_op_context(module)->transform_library;
+  bool is_scheduled = !options.has_gpu && (!module || cn_op_context(module)->transform_library);
   bool is_dynamic = found.is_dynamic && (found.is_general || !options.needs_static_shapes);
   const bool is_met[] = {[ALWAYS] = true,
                          [OPTIMIZING] = options.optimize,
@@ -160,7 +179,11 @@ cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipelin
                          [PACKING_ALL] = options.optimize && options.packs_all_weights,
                          [DYNAMIC] = is_dynamic,
                          [STATIC_ONLY] = options.needs_static_shapes,
-                         [ANY_SHAPES] = !options.needs_static_shapes};
+                         [ANY_SHAPES] = !options.needs_static_shapes,
+                         [ON_GPU] = options.has_gpu,
+                         [ON_CPU_OPTIMIZING] = options.optimize && !options.has_gpu,
+                         [CLUSTERING] = options.optimize || options.has_gpu,
+                         [WITH_CUBLAS] = options.has_cublas};
   CN_LIST(cn_pass_step) steps = {0};
   size_t front_count = 0;
   for (size_t i = 0; i != CN_COUNT(stages); i++) {

@@ -10,7 +10,7 @@ typedef struct cn_pipeline {
 } cn_pipeline;
 
 typedef struct cn_pipeline_options {
-  bool optimize, profile, needs_static_shapes, packs_all_weights, checks_nans;
+  bool optimize, profile, needs_static_shapes, packs_all_weights, checks_nans, has_gpu, has_cublas;
 } cn_pipeline_options;
 
 // Leaves out passes that `module` cannot need. It may be null.

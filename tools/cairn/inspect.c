@@ -60,6 +60,7 @@ typedef struct inspection {
   const cli_job *job;
   cn_op *module;
   cn_buffer kernels;
+  cairn_text placement;
   cairn_status *status;
 } inspection;
 
@@ -77,6 +78,18 @@ static void note_kernels(void *observer, cn_op *module) {
   self->status = cn_arena_guard(self->job->arena, write_kernels, self);
 }
 
+static cairn_status *keep_placement(cn_arena *arena, void *data) {
+  inspection *self = data;
+  self->placement = cn_text_copy(arena, self->placement);
+  return NULL;
+}
+
+static void note_placement(void *observer, cairn_text report) {
+  inspection *self = observer;
+  self->placement = report;
+  if (!self->status) self->status = cn_arena_guard(self->job->arena, keep_placement, self);
+}
+
 static cairn_status *inspect_source(cli_job *job, const char *path, cairn_text source) {
   cairn_compiler compiler = {job->arena->allocator, .on_kernels = note_kernels};
   CN_TRY(cn_target_find(job->options.target, &compiler.target));
@@ -85,6 +98,7 @@ static cairn_status *inspect_source(cli_job *job, const char *path, cairn_text s
   CN_TRY(make_compile_options(job, path, source, &options));
   options.entry = job->options.entry;
   options.observer = &self;
+  if (!job->options.dot) options.on_placement = note_placement;
   cn_compiled compiled;
   cairn_status *status = cn_compile_image(&compiler, source, source, &options, &compiled);
   job->model_arena = compiled.arena;
@@ -97,6 +111,7 @@ static cairn_status *inspect_source(cli_job *job, const char *path, cairn_text s
     print_image(job->arena, cn_text(cn_instruction_set_name(compiler.target.instruction_set)),
                 &compiled.image);
   fwrite(cn_buffer_text(&self.kernels).data, 1, self.kernels.size, stdout);
+  if (self.placement.size) printf("%.*s", CN_SHOW(self.placement));
   return NULL;
 }
 

@@ -41,7 +41,7 @@ void cn_set_space(cn_value *value, cn_space space) {
   value->type = cn_type_in_space(value->type, space);
   cn_attr elements = cn_constant_attr(value);
   if (elements && value->type->kind == CN_TYPE_TENSOR && elements->type != value->type)
-    value->op->attrs[0] = cn_dense_with_type(cn_dense_contents(elements), value->type);
+    value->op->attrs[0] = cn_dense_with_type(elements, value->type);
 }
 
 cn_value *cn_build_transfer(cn_builder *builder, cn_value *tensor, cn_space space) {

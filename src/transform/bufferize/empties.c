@@ -3,6 +3,7 @@
 #include "analysis/equivalence.h"
 #include "dialect/bufferization/ops.h"
 #include "dialect/linalg/structured.h"
+#include "dialect/plan/placement.h"
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/build.h"
 #include "ir/pass.h"
@@ -82,8 +83,9 @@ static cn_value *build_part(cn_arena *arena, cn_builder *builder, cn_op *inserti
 static void replace_empty(const cn_tensor_graph *graph, cn_op *insertion, const cn_access *use) {
   cn_op *user = use->site->op;
   cn_value *empty = cn_operand(user, use->position);
-  if (!cn_defined_by(empty, CN_TENSOR_EMPTY) ||
-      empty->type->element != cn_operand(insertion, CN_INSERTION_DEST)->type->element)
+  cn_type dest = cn_operand(insertion, CN_INSERTION_DEST)->type;
+  if (!cn_defined_by(empty, CN_TENSOR_EMPTY) || empty->type->element != dest->element ||
+      cn_space_of(empty->type) != cn_space_of(dest))
     return;
   // The destination is tried last.
   cn_values needed =

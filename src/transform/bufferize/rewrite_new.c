@@ -88,7 +88,7 @@ static cn_op *global_for(cn_bufferizer *state, const cn_op *constant, cn_type ty
   cn_builder detached = {.context = context, .location = constant->location};
   global = cn_memref_global_build(&detached, name_for_global(state->arena, type), type);
   cn_memref_global_set_sym_visibility(global, cn_string_attr(context, cn_text("private")));
-  bool has_encoding = data->type->layout && data->kind == CN_ATTR_DENSE;
+  bool has_encoding = data->type->layout;
   cn_memref_global_set_initial_value(
       global, has_encoding ? cn_dense_with_type(data, cn_tensor_type(type->shape, type->element)) : data);
   cn_memref_global_set_constant(global, cn_unit_attr(context));

@@ -3,7 +3,7 @@
 #include "dialect/func/ops.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/linalg_ext/ops.h"
-#include "dialect/plan/ops.h"
+#include "dialect/plan/placement.h"
 #include "dialect/tensor/ops.h"
 #include "dialect/vector/build.h"
 #include "transform/bufferize/rewriter.h"
@@ -185,7 +185,15 @@ static cairn_status *rewrite_sweep_body(cn_bufferizer *state, cn_op *op, cn_valu
   return NULL;
 }
 
+// Such a copy may go between the host and a device, where no loop could do it.
+static bool is_transfer(const cn_op *op) {
+  if (op->id != CN_LINALG_COPY || !op->results.count || !cn_is_tensor(cn_operand(op, 0))) return false;
+  cn_type type = cn_result(op, 0)->type;
+  return cn_space_of(type) != CN_NO_SPACE && cn_operand(op, 0)->type->element == type->element;
+}
+
 cairn_status *cn_rewrite_structured(cn_bufferizer *state, cn_op *op) {
+  if (is_transfer(op)) return cn_rewrite_materialize(state, op);
   bool is_sweep = op->id == CN_LINALG_EXT_SWEEP;
   if (!is_sweep) CN_TRY(cn_rewrite_inside(state, op));
   cn_values results = convert_ins_and_outs(state, op);

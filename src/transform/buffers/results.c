@@ -201,4 +201,5 @@ static cairn_status *drop_equivalent_results(const cn_pass_run *run, cn_op *root
 const cn_pass cn_drop_equivalent_buffer_results_pass = {
     .name = "drop-equivalent-buffer-results",
     .doc = "Drops the results of private functions that are always one of their arguments.",
+    .options = "modify-public-functions",
     .run = drop_equivalent_results};

@@ -18,23 +18,25 @@ static bool is_large_copy(const cn_op *op) {
          type->element->width >= 32 && cn_type_bytes(type) >= LEAST_SHARED_BYTES;
 }
 
-static cn_attr build_kernel(cn_arena *arena, cn_symbol_table *symbols, const cn_op *copy) {
-  cn_context *context = cn_op_context(copy);
-  cn_type type = cn_operand(copy, 0)->type;
-  cn_builder detached = {.context = context, .location = copy->location};
-  cn_op *kernel = cn_build_function(&detached, cn_text("copy"), CN_TYPES(type, type), CN_NO_TYPES, false);
+cn_op *cn_build_moving_kernel(cn_arena *arena, const cn_op *op) {
+  cn_context *context = cn_op_context(op);
+  cn_type type = cn_operand(op, 1)->type;
+  bool is_copy = op->id == CN_MEMREF_COPY;
+  cn_builder detached = {.context = context, .location = op->location};
+  cn_op *kernel = cn_build_function(&detached, cn_text(is_copy ? "copy" : "fill"),
+                                    cn_types_of(arena, op->operands), CN_NO_TYPES, false);
   cn_op_set_attr(kernel, "plan.kernel", cn_unit_attr(context));
   cn_block *entry = cn_op_body(kernel, 0);
   cn_builder builder = cn_builder_at_end(&detached, entry);
-  cn_structured_body body =
-      cn_elementwise_begin(&builder, CN_VALUES(cn_argument(entry, 0)), CN_VALUES(cn_argument(entry, 1)));
-  cn_linalg_yield_build(&body.builder, body.inputs);
+  cn_structured_body body = cn_elementwise_begin(&builder, cn_values_slice(entry->arguments, 0, is_copy),
+                                                 CN_VALUES(cn_argument(entry, 1)));
+  cn_linalg_yield_build(&body.builder, is_copy ? body.inputs : CN_VALUES(cn_argument(entry, 0)));
   CN_LIST(int64_t) axes = {0};
   for (size_t i = 0; i < type->shape.count; i++)
     if (type->shape.items[i] > 1) CN_PUSH(arena, &axes, (int64_t)i);
   cn_op_set_attr(body.op, CN_AXES_ATTR, cn_i64_array_attr(context, CN_SPAN(cn_i64s, axes)));
   cn_func_return_build(&builder, CN_NO_VALUES);
-  return cn_symbol_add(symbols, kernel);
+  return kernel;
 }
 
 static cairn_status *outline_copies(const cn_pass_run *run, cn_op *root) {
@@ -52,7 +54,7 @@ static cairn_status *outline_copies(const cn_pass_run *run, cn_op *root) {
     cn_attr kernel = cn_map_get(&kernel_of_type, cn_operand(copy, 0)->type);
     if (!kernel)
       cn_map_put(run->scratch, &kernel_of_type, cn_operand(copy, 0)->type,
-                 kernel = build_kernel(run->scratch, &symbols, copy));
+                 kernel = cn_symbol_add(&symbols, cn_build_moving_kernel(run->scratch, copy)));
     cn_builder builder = cn_builder_before(copy);
     cn_func_call_build(&builder, CN_NO_TYPES, copy->operands, kernel);
     cn_op_erase(copy);

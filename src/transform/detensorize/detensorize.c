@@ -19,6 +19,7 @@ typedef struct scalarizer {
   cn_arena *arena;
   int64_t budget;
   cn_set computed; // The scalar ops that the walk has passed.
+  bool is_for_gpu;
 } scalarizer;
 
 typedef enum place {
@@ -49,18 +50,24 @@ static bool replace_with_fill(scalarizer *self, cn_op *op) {
 static bool visit_structured(scalarizer *self, cn_op *op, place where) {
   if (!op->results.count) return false;
   cn_arena_mark mark = cn_arena_here(self->arena);
-  bool is_unrolled = cn_unroll_structured(self->arena, &self->budget, op, where == IN_LOOP);
-  if (!is_unrolled) op = cn_capture_scalar_inputs(self->arena, op);
+  bool is_unrolled = (!self->is_for_gpu || cn_belongs_on_host(self->arena, op, where == IN_LOOP)) &&
+                     cn_unroll_structured(self->arena, &self->budget, op, where == IN_LOOP);
+  if (!is_unrolled) op = cn_capture_scalar_inputs(self->arena, op, self->is_for_gpu);
   cn_arena_rewind(self->arena, mark);
   if (!is_unrolled && !replace_with_fill(self, op)) walk_regions(self, op, IN_BODY);
   return is_unrolled;
 }
 
+static cn_op *scalarize_state(const scalarizer *self, cn_op *op, cn_map counters) {
+  return cn_scalarize_state(self->arena, op, self->is_for_gpu ? &counters : NULL);
+}
+
 static bool visit_loop(scalarizer *self, cn_op *loop) {
   if (loop->id == CN_SCF_FOR && cn_unroll_for(self->arena, &self->budget, loop)) return true;
+  if (self->is_for_gpu) loop = scalarize_state(self, loop, cn_find_counters(self->arena, loop));
   walk_regions(self, loop, IN_LOOP);
   cn_erase_dead_ops_inside(loop);
-  loop = cn_scalarize_state(self->arena, loop);
+  loop = scalarize_state(self, loop, (cn_map){0});
   cn_erase_dead_ops_inside(loop);
   cn_hoist_invariants(self->arena, loop);
   return false;
@@ -116,7 +123,7 @@ static bool visit(scalarizer *self, cn_op *op, place where) {
   } else if (op->id == CN_SCF_IF || op->id == CN_SCF_INDEX_SWITCH) {
     if (op->id == CN_SCF_IF && cn_inline_constant_if(op)) return true;
     walk_regions(self, op, where);
-    cn_scalarize_state(self->arena, op);
+    scalarize_state(self, op, (cn_map){0});
   } else if (op->id == CN_TENSOR_INSERT) {
     cn_fold_insert(self->arena, op);
   } else {
@@ -140,7 +147,8 @@ static void walk_regions(scalarizer *self, cn_op *op, place where) {
 }
 
 static cairn_status *run_detensorize(const cn_pass_run *run, cn_op *root) {
-  scalarizer self = {.arena = run->scratch, .budget = UNROLLING_BUDGET};
+  scalarizer self = {
+      .arena = run->scratch, .budget = UNROLLING_BUDGET, .is_for_gpu = run->target->device != CN_DEVICE_CPU};
   walk_regions(&self, root, OUTSIDE_LOOPS);
   cn_erase_dead_ops_inside(root);
   return NULL;

@@ -25,8 +25,8 @@ cn_value *cn_fold_extract(cn_builder *builder, const cn_op *extract);
 // Replaces an insert at a known place of a small tensor.
 void cn_fold_insert(cn_arena *arena, cn_op *insert);
 // Moves the uniform and one-element inputs of a structured op into its body. Returns the op that stands for
-// it.
-cn_op *cn_capture_scalar_inputs(cn_arena *arena, cn_op *op);
+// it. For a GPU, only those that are at hand.
+cn_op *cn_capture_scalar_inputs(cn_arena *arena, cn_op *op, bool is_for_gpu);
 
 // unroll.c. If it pays, each builds the op's work as straight-line code ahead of it, and erases it. `budget`
 // counts the ops that unrolling may still add.
@@ -38,10 +38,21 @@ bool cn_inline_constant_if(cn_op *branch);
 // state.c
 
 // Has an scf op carry scalars in place of small tensors, and drops what a loop carries to no purpose. Returns
-// the op that stands for it.
-cn_op *cn_scalarize_state(cn_arena *arena, cn_op *op);
+// the op that stands for it. `counters` is null for the CPU. For a GPU, only the block arguments in it become
+// scalars, and the numbers that are at hand wherever they come from.
+cn_op *cn_scalarize_state(cn_arena *arena, cn_op *op, const cn_map *counters);
 // For an scf.while, and only for the one-element tensors that a region extracts from.
 void cn_scalarize_extracted_state(cn_arena *arena, cn_op *loop);
+
+// gpu.c
+
+bool cn_is_one_number(cn_type type);
+// Whether the host knows the tensor's elements without reading the GPU's memory.
+bool cn_is_at_hand(cn_value *tensor);
+// For a structured op.
+bool cn_belongs_on_host(cn_arena *arena, const cn_op *op, bool is_in_loop);
+// The set of a loop's arguments whose next values follow from each other's alone.
+cn_map cn_find_counters(cn_arena *arena, const cn_op *loop);
 
 // hoist.c
 

@@ -98,10 +98,9 @@ void cn_fold_insert(cn_arena *arena, cn_op *insert) {
   cn_op_erase(insert);
 }
 
-static bool is_scalar_input(cn_value *input) {
-  if (!cn_type_is_shaped(input->type)) return true;
-  return cn_is_uniform_tensor(input) ||
-         (cn_is_small_tensor(input->type) && cn_element_count(input->type) == 1);
+static bool is_scalar_input(cn_value *input, bool is_for_gpu) {
+  if (!cn_type_is_shaped(input->type) || cn_is_uniform_tensor(input)) return true;
+  return cn_is_one_number(input->type) && (!is_for_gpu || cn_is_at_hand(input));
 }
 
 // A constant goes inside the body, where later passes see its value.
@@ -147,11 +146,11 @@ static cn_op *without_inputs(cn_arena *arena, cn_op *op, cn_structured structure
   return rebuilt.op;
 }
 
-cn_op *cn_capture_scalar_inputs(cn_arena *arena, cn_op *op) {
+cn_op *cn_capture_scalar_inputs(cn_arena *arena, cn_op *op, bool is_for_gpu) {
   cn_values inputs = cn_linalg_generic_inputs(op);
   bool *is_dropped = NULL;
   for (size_t i = 0; i < inputs.count; i++) {
-    if (!is_scalar_input(inputs.items[i])) continue;
+    if (!is_scalar_input(inputs.items[i], is_for_gpu)) continue;
     capture_input(arena, op, i);
     if (!is_dropped) is_dropped = CN_NEW(arena, bool, op->operands.count);
     is_dropped[i] = true;

@@ -18,6 +18,7 @@ typedef struct channel {
   size_t first_argument;
   bool has_results;
   bool only_extracted; // Splits just the one-element tensors that the block extracts from.
+  const cn_map *counters;
 } channel;
 
 typedef enum fate { KEPT, SPLIT, DROPPED } fate;
@@ -39,10 +40,18 @@ static bool is_idle(const channel *way, size_t position) {
 }
 
 static bool is_extracted(const cn_value *tensor) {
-  if (!cn_is_small_tensor(tensor->type) || cn_element_count(tensor->type) != 1) return false;
+  if (!cn_is_one_number(tensor->type)) return false;
   CN_EACH_USE(use, tensor)
     if (use->user->id == CN_TENSOR_EXTRACT) return true;
   return false;
+}
+
+static bool is_known_to_host(const channel *way, size_t position) {
+  if (way->block && cn_map_get(way->counters, cn_argument(way->block, way->first_argument + position)))
+    return true;
+  for (size_t i = 0; i < way->sources.count; i++)
+    if (!cn_is_at_hand(sent(way->sources.items[i], position))) return false;
+  return true;
 }
 
 // A tensor that a kernel computes is best left in memory.
@@ -50,6 +59,7 @@ static fate fate_of(const channel *way, size_t position) {
   if (way->only_extracted) return is_extracted(cn_argument(way->block, position)) ? SPLIT : KEPT;
   if (is_idle(way, position)) return DROPPED;
   cn_type type = sent(way->sources.items[0], position)->type;
+  if (way->counters) return cn_is_one_number(type) && is_known_to_host(way, position) ? SPLIT : KEPT;
   if (!cn_is_small_tensor(type)) return KEPT;
   if (cn_element_count(type) == 1) return SPLIT;
   for (size_t i = 0; i < way->sources.count; i++) {
@@ -144,22 +154,26 @@ static cn_op *scalarize_channel(cn_arena *arena, const channel *way) {
   return way->has_results ? renew_results(arena, way->op, types, fates) : way->op;
 }
 
-static cn_op *scalarize_while(cn_arena *arena, cn_op *loop, bool only_extracted) {
-  channel into_test = {.op = loop, .block = cn_op_body(loop, 0), .only_extracted = only_extracted};
+static cn_op *scalarize_while(cn_arena *arena, cn_op *loop, bool only_extracted, const cn_map *counters) {
+  channel into_test = {
+      .op = loop, .block = cn_op_body(loop, 0), .only_extracted = only_extracted, .counters = counters};
   CN_PUSH(arena, &into_test.sources, (source){loop, 0});
   CN_PUSH(arena, &into_test.sources, (source){cn_op_body(loop, 1)->last, 0});
   scalarize_channel(arena, &into_test);
-  channel out_of_test = {
-      .op = loop, .block = cn_op_body(loop, 1), .has_results = true, .only_extracted = only_extracted};
+  channel out_of_test = {.op = loop,
+                         .block = cn_op_body(loop, 1),
+                         .has_results = true,
+                         .only_extracted = only_extracted,
+                         .counters = counters};
   CN_PUSH(arena, &out_of_test.sources, (source){cn_op_body(loop, 0)->last, 1});
   return scalarize_channel(arena, &out_of_test);
 }
 
-void cn_scalarize_extracted_state(cn_arena *arena, cn_op *loop) { scalarize_while(arena, loop, true); }
+void cn_scalarize_extracted_state(cn_arena *arena, cn_op *loop) { scalarize_while(arena, loop, true, NULL); }
 
-cn_op *cn_scalarize_state(cn_arena *arena, cn_op *op) {
-  if (op->id == CN_SCF_WHILE) return scalarize_while(arena, op, false);
-  channel way = {.op = op, .has_results = true};
+cn_op *cn_scalarize_state(cn_arena *arena, cn_op *op, const cn_map *counters) {
+  if (op->id == CN_SCF_WHILE) return scalarize_while(arena, op, false, counters);
+  channel way = {.op = op, .has_results = true, .counters = counters};
   if (op->id == CN_SCF_FOR) {
     way.block = cn_op_body(op, 0);
     way.first_argument = 1;

@@ -4,6 +4,7 @@
 #include "dialect/func/ops.h"
 #include "dialect/linalg/structured.h"
 #include "dialect/memref/ops.h"
+#include "dialect/plan/placement.h"
 #include "dialect/scf/ops.h"
 #include "support/limits.h"
 #include "transform/memory/planner.h"
@@ -101,7 +102,8 @@ static void note_use(analysis *state, const cn_op *op, size_t position) {
 
 static cairn_status *note_allocation(analysis *state, cn_op *op) {
   cn_type type = cn_result(op, 0)->type;
-  bool is_irregular = !cn_type_is_static(type) || type->layout || type->memory_space;
+  bool is_irregular =
+      !cn_type_is_static(type) || type->layout || (type->memory_space && cn_space_of(type) == CN_NO_SPACE);
   if (is_irregular && state->is_wanted)
     return cn_op_unsupported(op, "needs a static, row-major type to be given a place in planned memory");
   if (state->is_wanted && cn_type_bytes(type) > CN_MAX_TENSOR_BYTES)

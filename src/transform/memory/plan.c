@@ -8,17 +8,19 @@
 #include "support/limits.h"
 #include "transform/memory/planner.h"
 
-// Places `buffers` from `base` onward in the memory that `build_memory` gives, and returns where they end.
-static cairn_status *place(cn_arena *arena, cn_op *function, cn_planned_buffers buffers, int64_t base,
-                           cn_value *(*build_memory)(cn_builder *builder, cn_type type), int64_t *out_end) {
-  *out_end = base;
+cairn_status *cn_plan_memory(const cn_symbol_table *symbols, cn_op *function,
+                             bool (*is_wanted)(const cn_op *allocation),
+                             cn_value *(*build_memory)(cn_builder *builder, cn_type type), int64_t *end) {
+  cn_planned_buffers buffers;
+  CN_TRY(cn_find_live_ranges(symbols->arena, symbols, function, is_wanted, &buffers));
   if (!buffers.count) return NULL;
-  int64_t bytes = cn_assign_offsets(arena, buffers);
+  int64_t base = *end;
+  int64_t bytes = cn_assign_offsets(symbols->arena, buffers);
   if (bytes > CN_MAX_TENSOR_BYTES - base)
     return cn_op_unsupported(function, "needs more than %lld bytes of memory", CN_MAX_TENSOR_BYTES);
-  *out_end = base + bytes;
+  *end = base + bytes;
   cn_builder builder = cn_builder_before(cn_op_body(function, 0)->first);
-  cn_value *memory = build_memory(&builder, cn_memref_type(CN_I64S(*out_end), builder.context->i8));
+  cn_value *memory = build_memory(&builder, cn_memref_type(CN_I64S(*end), builder.context->i8));
   for (size_t i = 0; i < buffers.count; i++) {
     cn_value *allocated = cn_result(buffers.items[i].allocation, 0);
     builder = cn_builder_before(allocated->op);
@@ -56,10 +58,8 @@ static cairn_status *plan_arena(const cn_pass_run *run, cn_op *root) {
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
   CN_EACH_OP(op, cn_op_body(root, 0)) {
     if (op->id != CN_FUNC_FUNC || !cn_symbol_is_public(op)) continue;
-    cn_planned_buffers buffers;
-    int64_t bytes;
-    CN_TRY(cn_find_live_ranges(run->scratch, &symbols, op, belongs_in_arena, &buffers));
-    CN_TRY(place(run->scratch, op, buffers, taken_bytes(op), cn_rt_arena_build, &bytes));
+    int64_t end = taken_bytes(op);
+    CN_TRY(cn_plan_memory(&symbols, op, belongs_in_arena, cn_rt_arena_build, &end));
   }
   return NULL;
 }
@@ -116,9 +116,7 @@ static cairn_status *plan_frame(scratch_planner *state, cn_op *function) {
   if (!allocates) return NULL;
   if (own->reaches_recursion)
     return cn_op_unsupported(function, "is recursive, so its memory cannot be planned");
-  cn_planned_buffers buffers;
-  CN_TRY(cn_find_live_ranges(state->arena, &state->symbols, function, is_any_allocation, &buffers));
-  return place(state->arena, function, buffers, own->end, cn_rt_scratch_build, &own->end);
+  return cn_plan_memory(&state->symbols, function, is_any_allocation, cn_rt_scratch_build, &own->end);
 }
 
 static cairn_status *plan_scratch(const cn_pass_run *run, cn_op *root) {

@@ -31,4 +31,10 @@ cn_op_list cn_find_unplanned(cn_arena *arena, const cn_symbol_table *symbols, cn
 
 // Sets each buffer's offset, and returns the bytes that they need in all. Saturates at INT64_MAX.
 int64_t cn_assign_offsets(cn_arena *arena, cn_planned_buffers buffers);
+
+// Replaces the allocations that `is_wanted` accepts by views of the memory that `build_memory` gives. They
+// are placed from `*end` onward, which moves past them.
+cairn_status *cn_plan_memory(const cn_symbol_table *symbols, cn_op *function,
+                             bool (*is_wanted)(const cn_op *allocation),
+                             cn_value *(*build_memory)(cn_builder *builder, cn_type type), int64_t *end);
 #endif

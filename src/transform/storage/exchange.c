@@ -26,9 +26,10 @@ void cn_give_slots_to_swapped(cn_exchange *scope) {
   }
 }
 
-static cn_attr size_key(const cn_storage *storage) {
+// Storages of one size and memory space can stand in for each other.
+static cn_type size_key(const cn_storage *storage) {
   cn_type type = storage->origin->type;
-  return cn_integer_attr(type->context->i64, cn_type_bytes(type));
+  return cn_type_with_shape(cn_type_with_element(type, type->context->i8), CN_I64S(cn_type_bytes(type)));
 }
 
 void cn_choose_leftovers(const cn_exchange *scope, cn_storage **chosen) {

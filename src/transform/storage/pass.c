@@ -142,6 +142,7 @@ static cairn_status *bufferize(const cn_pass_run *run, cn_op *root) {
   cn_placer state = {.arena = arena};
   cn_bufferize_options options = {.crosses_functions = true,
                                   .loops_may_reallocate = true,
+                                  .encoding_is_memory_space = run->target->device != CN_DEVICE_CPU,
                                   .function_layout = CN_IDENTITY_LAYOUT,
                                   .keeps_single_owners = true,
                                   .is_argument_writable = is_argument_writable,

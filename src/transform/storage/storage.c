@@ -20,7 +20,7 @@ cn_storage *cn_note_allocation(cn_placer *state, cn_value *memref) {
 
 cn_storage *cn_allocate(cn_placer *state, cn_op *user, cn_type like) {
   cn_builder builder = cn_builder_before(user);
-  cn_type type = cn_memref_type(like->shape, like->element);
+  cn_type type = cn_memref_with_layout(like, like->shape, NULL);
   return cn_note_allocation(state, cn_memref_alloc_build(&builder, type, CN_NO_VALUES, CN_NO_VALUES));
 }
 

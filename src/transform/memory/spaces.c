@@ -1,0 +1,37 @@
+#include "transform/memory/spaces.h"
+#include "dialect/func/build.h"
+#include "dialect/memref/ops.h"
+
+static cn_type in_one_space(cn_type type) {
+  if (type->kind != CN_TYPE_MEMREF || !type->memory_space) return type;
+  struct cn_type_storage plain = *type;
+  plain.memory_space = NULL;
+  return cn_type_get(type->context, &plain);
+}
+
+static cn_types all_in_one_space(cn_arena *arena, cn_types types) {
+  cn_type *plain = CN_NEW(arena, cn_type, types.count);
+  for (size_t i = 0; i < types.count; i++) plain[i] = in_one_space(types.items[i]);
+  return (cn_types){plain, types.count};
+}
+
+static void forget_in_op(cn_arena *arena, cn_op *op) {
+  for (size_t i = 0; i < op->results.count; i++)
+    cn_result(op, i)->type = in_one_space(cn_result(op, i)->type);
+  for (size_t i = 0; i < op->region_count; i++)
+    CN_EACH_BLOCK(block, &op->regions[i]) {
+      for (size_t j = 0; j < block->arguments.count; j++)
+        cn_argument(block, j)->type = in_one_space(cn_argument(block, j)->type);
+    }
+  if (op->id == CN_MEMREF_GLOBAL)
+    cn_memref_global_set_type(op, cn_type_attr(in_one_space(cn_memref_global_type(op))));
+  if (op->id == CN_FUNC_FUNC)
+    cn_function_set_type(op, all_in_one_space(arena, cn_function_inputs(op)),
+                         all_in_one_space(arena, cn_function_results(op)));
+}
+
+void cn_forget_memory_spaces(cn_arena *arena, const cn_op *root) {
+  cn_op_list ops = {0};
+  cn_collect_ops(arena, root, &ops);
+  for (size_t i = 0; i < ops.count; i++) forget_in_op(arena, ops.items[i]);
+}
