@@ -6,6 +6,7 @@ import platform
 import string
 
 BUILD = pathlib.Path(os.environ.get("CAIRN_BUILD", pathlib.Path(__file__).resolve().parents[2] / "build"))
+STAND_IN = BUILD / "tests" / "stand_in"  # For LD_LIBRARY_PATH: libcuda, cuBLAS and NCCL, on the CPU.
 TARGETS = ["x86-64-v3"] + ["x86-64-v4"] * ("avx512vl" in pathlib.Path("/proc/cpuinfo").read_text())
 if platform.machine() == "aarch64":
     TARGETS = ["aarch64"]

@@ -70,6 +70,7 @@ static void *find_standard_function(const char *name) {
                                         "memmove", "memset", "putchar",       "puts",    "abort"};
   for (size_t i = 0; i < CN_COUNT(allowed); i++)
     if (strcmp(name, allowed[i]) == 0) return dlsym(RTLD_DEFAULT, name);
+  if (strncmp(name, "mgpu", strlen("mgpu")) == 0) return dlsym(RTLD_DEFAULT, name); // See tools/mgpu.
   // A search of the math library goes on into the standard one.
   void *libm = dlopen(LIBM_SO, RTLD_LAZY), *address = libm ? dlsym(libm, name) : NULL;
   Dl_info place;

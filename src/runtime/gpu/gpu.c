@@ -10,11 +10,9 @@ static cairn_status *open_device(cairn_gpu *gpu, cairn_features features) {
 
 cairn_status *cn_gpu_open(cairn_allocator allocator, cairn_features kind, cairn_features features, int index,
                           cairn_gpu **out_gpu) {
-  if (kind == CAIRN_FEATURE_CUDA)
-    return cn_name_feature(kind, cn_error(CAIRN_UNSUPPORTED, "it has no driver"));
   cairn_gpu *gpu = allocator.allocate(allocator.self, sizeof *gpu);
   if (!gpu) return cn_out_of_memory();
-  *gpu = (cairn_gpu){.driver = &cn_vulkan_driver,
+  *gpu = (cairn_gpu){.driver = kind == CAIRN_FEATURE_CUDA ? &cn_cuda_driver : &cn_vulkan_driver,
                      .allocator = allocator,
                      .kind = kind,
                      .index = index,
