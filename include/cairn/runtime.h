@@ -111,6 +111,7 @@ enum {
   CAIRN_FEATURE_NCCL = 1 << 3,
   CAIRN_FEATURE_CUBLAS = 1 << 4,
   CAIRN_FEATURE_VULKAN = 1 << 5,
+  CAIRN_GPU_FEATURES = CAIRN_FEATURE_CUDA | CAIRN_FEATURE_VULKAN, // A program has one of these at most.
 };
 
 // Such as "core". Null if `feature` is not one of the above.
@@ -145,6 +146,7 @@ cairn_status *cairn_session_create(const cairn_session_options *options, cairn_s
 // No call may be running. Null is allowed.
 void cairn_session_free(cairn_session *session);
 int cairn_session_threads(const cairn_session *session);
+cairn_features cairn_session_features(const cairn_session *session);
 
 // Lets one thread end another's call. Start with all zeros.
 typedef struct cairn_cancellation {

@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _linker, _native
+from . import _arrays, _gpu, _linker, _native
 from ._arrays import Array, TensorType
+from ._gpu import DeviceArray
 from ._linker import CustomCall
 from ._native import Error
 from ._session import RuntimeSession, RuntimeSessionOptions
 
 __all__ = [
     "CustomCall",
+    "DeviceArray",
     "Error",
     "Function",
     "RuntimeSession",
@@ -40,15 +42,28 @@ def _as_array(value: Any, wanted: TensorType, position: int) -> Array:
     return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
 
 
+def _session_for(device: str, session: RuntimeSession | None) -> RuntimeSession | ctypes.c_void_p | None:
+    """None stands for the process's own on the CPU, which a fork replaces."""
+    if session or device == "cpu":
+        return session
+    shared = ctypes.c_void_p()
+    _native.process_session(device.encode(), shared)
+    return shared
+
+
 class Function:
     """A compiled function; `compile` and `load` make one. Any number of threads may call it at once."""
 
     arguments: tuple[TensorType, ...]
     results: tuple[TensorType, ...]
+    device: str
 
     def __init__(self, program: ctypes.c_void_p, name: bytes | None, session: RuntimeSession | None) -> None:
         weakref.finalize(self, _native.program_free, program).atexit = False
-        self._session = session
+        kind = _native.program_features(program) & _native.GPU_FEATURES
+        self.device = _native.feature_name(kind).decode() if kind else "cpu"
+        self._session = _session_for(self.device, session)
+        self._gpu = _gpu.Gpu(self._session, kind) if kind else None
         self._entry = ctypes.c_void_p()
         _native.program_find_entry(program, name, self._entry)
         signature = _native.entry_signature(self._entry)
@@ -61,19 +76,39 @@ class Function:
         return (_native.Tensor * len(types))(*map(_native.Tensor, types))
 
     def __call__(self, *arguments: Any) -> tuple[Array, ...]:
-        """Takes NumPy arrays, DLPack arrays and Python numbers, and returns a new array for each result."""
+        """Takes NumPy, DLPack and device arrays and Python numbers, and returns a new NumPy array for each result."""
+        return self._call(arguments, None)
+
+    def on_device(self, *arguments: Any) -> tuple[Any, ...]:
+        """As a call, but results of a static shape stay on the function's GPU, as `DeviceArray`s."""
+        return self._call(arguments, self._gpu)
+
+    def to_device(self, array: Any) -> Any:
+        """A copy on the function's GPU, which calls then need not make. For the CPU it is a NumPy array."""
+        return _gpu.upload(self._gpu, array) if self._gpu else np.asarray(array)
+
+    def _take(self, value: Any, position: int, tensor: _native.Tensor) -> Any:
+        wanted = self.arguments[position]
+        is_here = self._gpu and isinstance(value, DeviceArray) and value._gpu.address == self._gpu.address
+        if is_here and wanted.admits(value):
+            array, tensor.data = value, value._address
+        else:
+            array = _as_array(value, wanted, position)
+            tensor.data = array.ctypes.data
+        if wanted.is_dynamic:
+            tensor.type.shape = (ctypes.c_int64 * array.ndim)(*array.shape)
+        return array
+
+    def _call(self, arguments: tuple[Any, ...], keeper: _gpu.Gpu | None) -> tuple[Any, ...]:
         if len(arguments) != len(self.arguments):
             raise TypeError(f"the function takes {len(self.arguments)} arguments, but was given {len(arguments)}")
         inputs = type(self._arguments).from_buffer_copy(self._arguments)
-        arrays = [_as_array(value, self.arguments[i], i) for i, value in enumerate(arguments)]
-        for i, array in enumerate(arrays):
-            inputs[i].data = array.ctypes.data
-            if self.arguments[i].is_dynamic:
-                inputs[i].type.shape = (ctypes.c_int64 * array.ndim)(*array.shape)
+        arrays = [self._take(value, i, inputs[i]) for i, value in enumerate(arguments)]
         outputs = type(self._results).from_buffer_copy(self._results)
-        results = [_arrays.prepare(outputs[i], wanted) for i, wanted in enumerate(self.results)]
+        results = [_gpu.prepare(keeper, outputs[i], wanted) for i, wanted in enumerate(self.results)]
+        on_gpu = self._gpu and bytes(isinstance(array, DeviceArray) for array in (*arrays, *results))
         try:
-            _native.call(self._session, self._entry, inputs, len(inputs), outputs, len(outputs))
+            _native.call(self._session, self._entry, inputs, len(inputs), outputs, len(outputs), on_gpu)
         finally:  # A failed call may have allocated some.
             finished = tuple(_arrays.adopt(outputs[i]) if array is None else array for i, array in enumerate(results))
         return finished
@@ -90,6 +125,7 @@ def _make_linker(custom_calls: Mapping[str, CustomCall] | None) -> _native.Linke
 def compile(
     source: str | bytes,
     *,
+    device: str = "cpu",
     entry: str | None = None,
     custom_calls: Mapping[str, CustomCall] | None = None,
     file_name: str = "<source>",
@@ -99,6 +135,7 @@ def compile(
 ) -> Function:
     """Compiles one function of a module, given as MLIR text or bytecode.
 
+    `device` is "cpu", "cuda" or "vulkan".
     `entry` names the function; the default is "main", or else the only public one. `custom_calls` serves the
     program's custom calls, by target: each function takes the operands, then the items of the call's
     backend_config (or the attributes of an `rt.custom_call`) by keyword, and returns a sequence of results.
@@ -109,8 +146,8 @@ def compile(
     name = None if entry is None else entry.encode()
     text = _native.Text(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data))
     program = ctypes.c_void_p()
-    linker = _make_linker(custom_calls)
-    _native.compile_program(text, file_name.encode(), name or b"main", optimize, check_nans, linker, program)
+    choices = optimize, check_nans, device.encode(), _session_for(device, session), _make_linker(custom_calls)
+    _native.compile_program(text, file_name.encode(), name or b"main", *choices, program)
     return Function(program, name, session)
 
 

@@ -44,10 +44,12 @@ class TensorType:
     def nbytes(self) -> int:
         return int(math.prod(self.shape)) * self.dtype.itemsize
 
-    def admits(self, array: Array) -> bool:
+    def admits(self, array: Any) -> bool:
         if array.dtype != self.dtype or array.ndim != len(self.shape):
             return False
-        return array.shape == self.shape or all(a in (None, b) for a, b in zip(self.shape, array.shape, strict=True))
+        return bool(array.shape == self.shape) or all(
+            a in (None, b) for a, b in zip(self.shape, array.shape, strict=True)
+        )
 
     def __str__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"

@@ -19,6 +19,7 @@ from . import _linker, _native
 PLATFORM = "cairn"
 KNOWN_RELEASES = ("0.9", "0.10", "0.11", "0.12")
 BELOW_CPU = -100  # The priority that leaves JAX's default platform as it is.
+ABOVE_GPUS = 1000
 
 # JAX's rules for the CPU call LAPACK and Python, as Cairn wants. These others only work around XLA.
 GENERIC_PRIMITIVES = ("conv_general_dilated", "dot_general", "select_and_scatter_add", "threefry2x32")
@@ -262,7 +263,9 @@ def initialize() -> None:
     _native.set_jax_linker(_LINKER)
     atexit.register(_native.resign)  # Runs before JAX's own hook, which waits for all processes.
     xla_bridge._nonexperimental_plugins.add(PLATFORM)  # Or JAX would warn on every start, whatever the platform.
-    xla_bridge.register_plugin(PLATFORM, priority=BELOW_CPU, library_path=str(_native.LIBRARY_PATH))
+    # Whoever names a GPU for Cairn does not mean XLA to run the program.
+    priority = ABOVE_GPUS if os.environ.get("CAIRN_DEVICE", "") not in ("", "cpu") else BELOW_CPU
+    xla_bridge.register_plugin(PLATFORM, priority=priority, library_path=str(_native.LIBRARY_PATH))
     xla_client.register_custom_call_handler(PLATFORM, _register_ffi_target)
     _adopt_cpu_lowerings()
     _adopt_cpu_programs()

@@ -12,6 +12,7 @@ _library = ctypes.CDLL(str(LIBRARY_PATH))
 
 INVALID_ARGUMENT, UNSUPPORTED, OUT_OF_MEMORY, CANCELLED, FAILED = range(1, 6)
 ATTR_INTEGER, ATTR_FLOAT, ATTR_STRING, ATTR_TENSOR, ATTR_LIST = range(5)
+GPU_FEATURES = 1 << 1 | 1 << 5
 DYNAMIC = -(1 << 63)
 
 
@@ -130,6 +131,13 @@ features_with_needs = _declare("features_with_needs", ctypes.c_uint, ctypes.c_ui
 available_features = _declare("available_features", ctypes.c_uint)
 session_create = _declare_fallible("session_create", POINTER(SessionOptions), POINTER(c_void_p))
 session_free = _declare("session_free", None, c_void_p)
+process_session = _declare_fallible("process_session", c_char_p, POINTER(c_void_p))
+session_gpu = _declare_fallible("session_gpu", c_void_p, ctypes.c_uint, POINTER(c_void_p))
+gpu_allocate = _declare_fallible("gpu_allocate", c_void_p, c_size_t, POINTER(c_void_p))
+gpu_release = _declare("gpu_release", None, c_void_p, c_void_p, c_size_t)
+gpu_upload = _declare_fallible("gpu_upload", c_void_p, c_void_p, c_void_p, c_size_t)
+gpu_download = _declare_fallible("gpu_download", c_void_p, c_void_p, c_void_p, c_size_t)
+program_features = _declare("program_features", ctypes.c_uint, c_void_p)
 program_load = _declare_fallible("program_load", c_char_p, POINTER(LoadOptions), POINTER(c_void_p))
 program_free = _declare("program_free", None, c_void_p)
 program_find_entry = _declare_fallible("program_find_entry", c_void_p, c_char_p, POINTER(c_void_p))
@@ -137,9 +145,11 @@ entry_signature = _declare("entry_signature", Signature, c_void_p)
 allocate = _declare("process_allocate", c_void_p, c_size_t)
 release = _declare("process_release", None, c_void_p, c_size_t)
 compile_program = _declare_fallible(
-    "process_compile", Text, c_char_p, c_char_p, c_bool, c_bool, POINTER(Linker), POINTER(c_void_p)
+    "process_compile", Text, c_char_p, c_char_p, c_bool, c_bool, c_char_p, c_void_p, POINTER(Linker), POINTER(c_void_p)
 )
-call = _declare_fallible("process_call", c_void_p, c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t)
+call = _declare_fallible(
+    "process_call", c_void_p, c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t, c_void_p
+)
 bind_ffi = _declare_fallible("process_bind_ffi", c_void_p, POINTER(CallSite), POINTER(Handler))
 resign = _declare("process_resign", None)
 set_jax_linker = _declare("process_set_jax_linker", None, POINTER(Linker))

@@ -6,18 +6,20 @@
 
 enum { DELETED = 1, HOLD = 2 };
 
-pjrt_buffer *cn_buffer_create(cairn_type type, const pjrt_device *device) {
+pjrt_buffer *cn_buffer_create(cairn_type type, const pjrt_device *device, bool is_on_gpu) {
   pjrt_buffer *buffer = malloc(sizeof *buffer + type.rank * sizeof *type.shape);
   if (!buffer) return NULL;
   *buffer = (pjrt_buffer){.references = 2,
                           .tensor.type = {type.element, type.rank, buffer->shape},
                           .bytes = cairn_type_bytes(type),
-                          .device = device};
+                          .device = device,
+                          .gpu = is_on_gpu ? cn_process_jax_device().gpu : NULL};
   if (type.rank) memcpy(buffer->shape, type.shape, type.rank * sizeof *type.shape);
   return buffer;
 }
 
 cairn_status *cn_buffer_allocate(pjrt_buffer *buffer) {
+  if (buffer->gpu) return cairn_gpu_allocate(buffer->gpu, buffer->bytes, &buffer->tensor.data);
   buffer->tensor.data = cairn_process_allocate(buffer->bytes);
   if (buffer->tensor.data) return NULL;
   return cn_error(CAIRN_OUT_OF_MEMORY, "out of memory: an array needs %zu bytes", buffer->bytes);
@@ -33,7 +35,10 @@ static void release_memory(pjrt_buffer *buffer) {
   pjrt_listener listener = buffer->released.listener;
   if (listener.notify) listener.notify(NULL, listener.self);
   if (buffer->release_view) buffer->release_view(buffer->tensor.data, buffer->owner);
-  if (!is_borrowed(buffer)) cairn_process_release(buffer->tensor.data, buffer->bytes);
+  if (buffer->gpu)
+    cairn_gpu_release(buffer->gpu, buffer->tensor.data, buffer->bytes);
+  else if (!is_borrowed(buffer))
+    cairn_process_release(buffer->tensor.data, buffer->bytes);
   drop_reference(buffer);
 }
 
@@ -66,7 +71,8 @@ void cn_buffer_let_go(pjrt_buffer *buffer) {
 
 bool cn_buffer_try_donate(pjrt_buffer *donor, pjrt_buffer *heir) {
   size_t alone = HOLD;
-  if (is_borrowed(donor) || !atomic_compare_exchange_strong(&donor->state, &alone, HOLD + DELETED))
+  if (is_borrowed(donor) || donor->gpu != heir->gpu ||
+      !atomic_compare_exchange_strong(&donor->state, &alone, HOLD + DELETED))
     return false;
   heir->tensor.data = donor->tensor.data;
   donor->tensor.data = NULL;
@@ -76,6 +82,7 @@ bool cn_buffer_try_donate(pjrt_buffer *donor, pjrt_buffer *heir) {
 static pjrt_buffer *buffer_of(const pjrt_query *call) { return call->subject; }
 
 CN_PJRT_ANSWER(buffer_device, object, buffer_of(call)->device)
+CN_PJRT_ANSWER(buffer_is_on_host, flag, !buffer_of(call)->gpu)
 
 pjrt_error *cn_pjrt_destroy_buffer(pjrt_query *call) {
   cn_buffer_destroy(buffer_of(call));

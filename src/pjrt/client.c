@@ -2,12 +2,13 @@
 #include "pjrt/plugin.h"
 #include "support/text.h"
 
-CN_PJRT_ANSWER(answer_yes, flag, true)
 CN_PJRT_ANSWER(answer_no, flag, false)
 CN_PJRT_ANSWER(answer_zero, number, 0)
 CN_PJRT_ANSWER(list_nothing, list, (pjrt_list){0})
 CN_PJRT_ANSWER(device_attributes, counted.count, 0)
 CN_PJRT_ANSWER(platform_name, text, cn_text("cairn"))
+CN_PJRT_ANSWER(device_kind, text,
+               cn_text(cn_process_jax_device().gpu ? cairn_gpu_name(cn_process_jax_device().gpu) : "cairn"))
 CN_PJRT_ANSWER(memory_kind, text, cn_text(CN_PJRT_MEMORY_KIND))
 
 pjrt_error *cn_pjrt_do_nothing(pjrt_query *call) {

@@ -43,6 +43,7 @@ static cairn_status *join_processes(pjrt_client *client, int64_t count, int64_t 
 
 // One block holds the client, its devices and their list.
 static cairn_status *create_client(pjrt_list options, const pjrt_client **out_client) {
+  CN_TRY(cn_choose_jax_device());
   pjrt_client plan = {0};
   CN_TRY(read_device_count(&plan.count));
   plan.local_count = plan.count;

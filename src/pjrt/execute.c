@@ -7,6 +7,13 @@
 // Room for most calls on the stack.
 enum { FEW_TENSORS = 128, FEW_DEVICES = 8 };
 
+// What the frames of all devices point to: first all arguments, then all results.
+typedef struct call_room {
+  cairn_call_frame *frames;
+  cairn_tensor *tensors;
+  bool *on_gpu;
+} call_room;
+
 static bool try_inherit(const pjrt_execute_args *call, size_t device, size_t position, pjrt_buffer *result) {
   int64_t donor = cairn_entry_donor(call->executable->entry, position);
   if (donor < 0) return false;
@@ -16,23 +23,26 @@ static bool try_inherit(const pjrt_execute_args *call, size_t device, size_t pos
          cn_buffer_try_donate(argument, result);
 }
 
-static cairn_status *make_results(const pjrt_execute_args *call, size_t device, cairn_tensor *tensors) {
+static cairn_status *make_results(const pjrt_execute_args *call, size_t device, cairn_tensor *tensors,
+                                  bool *on_gpu) {
   cairn_signature signature = call->executable->signature;
   pjrt_buffer **results = call->out_results[device];
   const pjrt_device *place = call->device ? call->device : call->executable->assignment.local[device];
   for (size_t i = 0; i < signature.result_count; i++) {
-    results[i] = cn_buffer_create(signature.results[i], place);
+    results[i] = cn_buffer_create(signature.results[i], place,
+                                  cairn_entry_result_is_on_gpu(call->executable->entry, i));
     if (!results[i]) return cn_out_of_memory();
     if (!try_inherit(call, device, i, results[i])) CN_TRY(cn_buffer_allocate(results[i]));
     tensors[i] = results[i]->tensor;
+    on_gpu[i] = results[i]->gpu;
   }
   return NULL;
 }
 
 static cairn_status *call_devices(const pjrt_executable *executable, cairn_call_frame *frames, size_t count) {
   const cn_assignment *devices = &executable->assignment;
-  cairn_session *session;
-  CN_TRY(cn_process_session(&session));
+  cairn_session *session = cn_process_jax_device().session;
+  if (!session) CN_TRY(cairn_process_session(NULL, &session));
   const cairn_cancellation *cancellation = cn_begin_interruptible();
   for (size_t i = 0; i < count; i++) frames[i].cancellation = cancellation;
   cairn_status *status;
@@ -46,26 +56,29 @@ static cairn_status *call_devices(const pjrt_executable *executable, cairn_call_
   return status;
 }
 
-// `tensors` holds the arguments of all devices, and has room for their results.
-static cairn_status *prepare_and_call(const pjrt_execute_args *call, cairn_call_frame *frames,
-                                      cairn_tensor *tensors) {
+// The room has the arguments already.
+static cairn_status *prepare_and_call(const pjrt_execute_args *call, call_room room) {
   size_t result_count = call->executable->signature.result_count;
   for (size_t i = 0; i < call->device_count; i++) {
-    cairn_tensor *results = tensors + call->device_count * call->argument_count + i * result_count;
-    CN_TRY(make_results(call, i, results));
-    frames[i] =
-        (cairn_call_frame){tensors + i * call->argument_count, call->argument_count, results, result_count};
+    size_t arguments = i * call->argument_count,
+           results = call->device_count * call->argument_count + i * result_count;
+    CN_TRY(make_results(call, i, room.tensors + results, room.on_gpu + results));
+    room.frames[i] = (cairn_call_frame){room.tensors + arguments, call->argument_count,
+                                        room.tensors + results, result_count};
+    if (!cn_process_jax_device().gpu) continue;
+    room.frames[i].arguments_on_gpu = room.on_gpu + arguments;
+    room.frames[i].results_on_gpu = room.on_gpu + results;
   }
-  return call_devices(call->executable, frames, call->device_count);
+  return call_devices(call->executable, room.frames, call->device_count);
 }
 
 // An interrupted call seems to succeed, and its results carry the error. Python then raises KeyboardInterrupt
 // where the call was made, with no other exception in its way.
-static cairn_status *run(pjrt_execute_args *call, cairn_call_frame *frames, cairn_tensor *tensors) {
+static cairn_status *run(pjrt_execute_args *call, call_room room) {
   size_t result_count = call->executable->signature.result_count;
   for (size_t device = 0; device < call->device_count; device++)
     for (size_t i = 0; i < result_count; i++) call->out_results[device][i] = NULL;
-  cairn_status *status = prepare_and_call(call, frames, tensors);
+  cairn_status *status = prepare_and_call(call, room);
   bool was_interrupted = cairn_status_code(status) == CAIRN_CANCELLED,
        has_failed = status && !was_interrupted;
   for (size_t device = 0; device < call->device_count; device++) {
@@ -82,16 +95,18 @@ static cairn_status *run(pjrt_execute_args *call, cairn_call_frame *frames, cair
   return NULL;
 }
 
-static pjrt_error *hold_and_run(pjrt_execute_args *call, cairn_call_frame *frames, cairn_tensor *tensors) {
+static pjrt_error *hold_and_run(pjrt_execute_args *call, call_room room) {
   pjrt_error *error = NULL;
   size_t held = 0;
   for (size_t device = 0; device < call->device_count && !error; device++) {
-    for (size_t i = 0; i < call->argument_count && !error; i++) {
+    for (size_t i = 0; i < call->argument_count; i++) {
       error = cn_buffer_hold(call->arguments[device][i]);
-      if (!error) tensors[held++] = call->arguments[device][i]->tensor;
+      if (error) break;
+      room.tensors[held] = call->arguments[device][i]->tensor;
+      room.on_gpu[held++] = call->arguments[device][i]->gpu;
     }
   }
-  if (!error) error = cn_pjrt_error(run(call, frames, tensors));
+  if (!error) error = cn_pjrt_error(run(call, room));
   for (size_t device = 0; held; device++)
     for (size_t i = 0; i < call->argument_count && held; i++, held--)
       cn_buffer_let_go(call->arguments[device][i]);
@@ -109,11 +124,14 @@ pjrt_error *cn_pjrt_execute(pjrt_execute_args *call) {
   size_t count = call->device_count * (call->argument_count + executable->signature.result_count);
   cairn_call_frame few_frames[FEW_DEVICES];
   cairn_tensor few_tensors[FEW_TENSORS];
+  bool few_sides[FEW_TENSORS];
   if (call->device_count <= FEW_DEVICES && count <= FEW_TENSORS)
-    return hold_and_run(call, few_frames, few_tensors);
-  cairn_call_frame *frames = malloc(call->device_count * sizeof *frames + count * sizeof(cairn_tensor));
+    return hold_and_run(call, (call_room){few_frames, few_tensors, few_sides});
+  cairn_call_frame *frames =
+      malloc(call->device_count * sizeof *frames + count * (sizeof(cairn_tensor) + sizeof(bool)));
   if (!frames) return cn_pjrt_error(cn_out_of_memory());
-  pjrt_error *error = hold_and_run(call, frames, (cairn_tensor *)(frames + call->device_count));
+  cairn_tensor *tensors = (cairn_tensor *)(frames + call->device_count);
+  pjrt_error *error = hold_and_run(call, (call_room){frames, tensors, (bool *)(tensors + count)});
   free(frames);
   return error;
 }

@@ -1,10 +1,11 @@
-// What JAX and `import cairn` share in a Python process: one compiler, one pool of threads, recycled memory,
+// What JAX and `import cairn` share in a Python process: one session for each device, recycled memory,
 // and Ctrl-C. JAX's interface and signal handlers leave no choice but to keep these in globals. All of it may
 // be used from any thread, and in the child of a fork.
 #ifndef CN_PJRT_PROCESS_H
 #define CN_PJRT_PROCESS_H
 #include "cairn/compiler.h"
 #include "cairn/devices.h"
+#include "cairn/gpu.h"
 #include <pthread.h>
 
 CAIRN_BEGIN_API
@@ -15,14 +16,21 @@ void *cairn_process_allocate(size_t size);
 // Null is allowed.
 void cairn_process_release(void *memory, size_t size);
 
+// The process's own session for "cpu" (or null), "cuda" or "vulkan", which is made when it is first needed.
+// It has all libraries for that device that load.
+cairn_status *cairn_process_session(const char *device, cairn_session **out_session);
+
+// The program may count on the features of `session`, which may be null.
 cairn_status *cairn_process_compile(cairn_text source, const char *file_name, const char *entry,
-                                    bool optimize, bool checks_nans, const cairn_linker *linker,
+                                    bool optimize, bool checks_nans, const char *device,
+                                    const cairn_session *session, const cairn_linker *linker,
                                     cairn_program **out_program);
-// A null `session` is the process's own.
-// A result with a dynamic size gets its sizes written into its shape, and memory from cairn_process_allocate.
+// A null `session` is the process's own for the CPU. `on_gpu` is null, or covers the arguments and the
+// results. A result with a dynamic size gets its sizes written into its shape, and memory from
+// cairn_process_allocate.
 cairn_status *cairn_process_call(cairn_session *session, const cairn_entry *entry,
                                  const cairn_tensor *arguments, size_t argument_count, cairn_tensor *results,
-                                 size_t result_count);
+                                 size_t result_count, const bool *on_gpu);
 
 // Lets SIGINT cancel the calls that `thread` makes. `is_wanted` is asked, on that thread, whenever the host
 // has set a handler for the signal. Call this before any program.
@@ -37,10 +45,21 @@ void cairn_process_resign(void);
 
 CAIRN_END_API
 
-// Makes it when it is first needed.
-cairn_status *cn_process_session(cairn_session **out_session);
+// Where JAX's arrays lie and its programs run.
+typedef struct cn_jax_device {
+  const char *name;
+  // These two are null for the CPU, whose session starts with the first call.
+  cairn_session *session;
+  cairn_gpu *gpu;
+} cn_jax_device;
+
+// Opens the device that CAIRN_DEVICE names. The first choice lasts.
+cairn_status *cn_choose_jax_device(void);
+cn_jax_device cn_process_jax_device(void);
+
 cairn_status *cn_process_join_world(cairn_world **out_world);
 cairn_linker cn_process_jax_linker(void);
+// For JAX's device.
 cairn_status *cn_process_compile(cairn_text source, const cairn_compile_options *options,
                                  cairn_program **out_program);
 // For a program from cn_process_compile. The bytes are from cairn_process_allocate.

@@ -38,7 +38,7 @@ const cn_xla_element cn_xla_elements[CAIRN_ELEMENT_COUNT] = {
 };
 
 static cairn_status *create_buffer(int pjrt_element, const int64_t *shape, size_t rank,
-                                   const pjrt_device *device, pjrt_buffer **out_buffer) {
+                                   const pjrt_device *device, bool is_on_gpu, pjrt_buffer **out_buffer) {
   static const int64_t no_elements = 0;
   cairn_type type = {0, rank, shape};
   while (type.element < CAIRN_ELEMENT_COUNT && cn_xla_elements[type.element].pjrt != pjrt_element)
@@ -48,7 +48,7 @@ static cairn_status *create_buffer(int pjrt_element, const int64_t *shape, size_
     return cn_error(CAIRN_UNSUPPORTED, "Cairn has no element type for PJRT's number %d", pjrt_element);
   if (rank > CN_MAX_RANK)
     return cn_error(CAIRN_UNSUPPORTED, "an array has at most %d dimensions", CN_MAX_RANK);
-  *out_buffer = cn_buffer_create(type, device);
+  *out_buffer = cn_buffer_create(type, device, is_on_gpu);
   return *out_buffer ? NULL : cn_out_of_memory();
 }
 
@@ -57,26 +57,47 @@ static cn_strided layout_of(const pjrt_buffer *buffer, const int64_t *byte_strid
   return cn_strided_make((cn_i64s){type.shape, type.rank}, byte_strides, cairn_element_bytes(type.element));
 }
 
-static pjrt_error *fill_with_copy(pjrt_buffer *buffer, const void *data, cn_strided layout) {
-  cairn_status *status = cn_buffer_allocate(buffer);
-  if (status)
-    cn_buffer_destroy(buffer);
-  else
-    cn_strided_gather(buffer->tensor.data, data, &layout);
+static cairn_status *upload(const pjrt_buffer *buffer, const void *data, cn_strided layout) {
+  if (!layout.shape.count) return cairn_gpu_upload(buffer->gpu, buffer->tensor.data, data, buffer->bytes);
+  void *row_major = cairn_process_allocate(buffer->bytes);
+  if (!row_major) return cn_out_of_memory();
+  cn_strided_gather(row_major, data, &layout);
+  cairn_status *status = cairn_gpu_upload(buffer->gpu, buffer->tensor.data, row_major, buffer->bytes);
+  cairn_process_release(row_major, buffer->bytes);
+  return status;
+}
+
+static cairn_status *fill_from_host(pjrt_buffer *buffer, const void *data, cn_strided layout) {
+  CN_TRY(cn_buffer_allocate(buffer));
+  if (buffer->gpu) return upload(buffer, data, layout);
+  cn_strided_gather(buffer->tensor.data, data, &layout);
+  return NULL;
+}
+
+static cairn_status *fill_from_buffer(pjrt_buffer *copy, const pjrt_buffer *original) {
+  if (!original->gpu) return fill_from_host(copy, original->tensor.data, layout_of(original, NULL));
+  CN_TRY(cn_buffer_allocate(copy));
+  return cairn_gpu_copy(copy->gpu, copy->tensor.data, original->tensor.data, copy->bytes);
+}
+
+static pjrt_error *keep_unless(cairn_status *status, pjrt_buffer *buffer) {
+  if (status) cn_buffer_destroy(buffer);
   return cn_pjrt_error(status);
 }
 
-// An array that is not aligned is copied, since each vector of it would straddle two cache lines.
+// An array that is not aligned is copied, since each vector of it would straddle two cache lines. A scalar
+// stays off the GPU: a call sends it along with its work, or needs it for a loop or a branch.
 pjrt_error *cn_pjrt_from_host(pjrt_from_host_args *call) {
-  cairn_status *status = create_buffer(call->element, call->shape, call->rank,
-                                       call->memory ? call->memory : call->device, &call->out_buffer);
+  cairn_status *status =
+      create_buffer(call->element, call->shape, call->rank, call->memory ? call->memory : call->device,
+                    call->rank > 0, &call->out_buffer);
   if (status) return cn_pjrt_error(status);
   pjrt_buffer *buffer = call->out_buffer;
   cn_strided layout = layout_of(buffer, call->stride_count ? call->byte_strides : NULL);
-  if (call->promise < PJRT_ZERO_COPY || layout.shape.count || !buffer->bytes ||
+  if (call->promise < PJRT_ZERO_COPY || buffer->gpu || layout.shape.count || !buffer->bytes ||
       (uintptr_t)call->data % CACHE_LINE) {
     call->out_done_with_data = cn_pjrt_finished(false);
-    return fill_with_copy(buffer, call->data, layout);
+    return keep_unless(fill_from_host(buffer, call->data, layout), buffer);
   }
   buffer->tensor.data = (void *)call->data;
   buffer->released.borrower = buffer;
@@ -99,7 +120,7 @@ static bool is_row_major(const pjrt_layout *layout, cairn_type type) {
 
 pjrt_error *cn_pjrt_view(pjrt_view_args *call) {
   cairn_status *status = create_buffer(call->element, call->shape, call->rank,
-                                       call->memory ? call->memory : call->device, &call->out_buffer);
+                                       call->memory ? call->memory : call->device, false, &call->out_buffer);
   if (status) return cn_pjrt_error(status);
   pjrt_buffer *buffer = call->out_buffer;
   if (!is_row_major(call->layout, buffer->tensor.type)) {
@@ -123,19 +144,22 @@ pjrt_error *cn_pjrt_to_host(pjrt_to_host_args *call) {
     return cn_pjrt_refuse(CAIRN_INVALID_ARGUMENT, "the host's array must be row-major and large enough");
   pjrt_error *error = cn_buffer_hold(buffer);
   if (error) return error;
-  memcpy(call->destination, buffer->tensor.data, buffer->bytes);
+  if (buffer->gpu)
+    error =
+        cn_pjrt_error(cairn_gpu_download(buffer->gpu, call->destination, buffer->tensor.data, buffer->bytes));
+  else
+    memcpy(call->destination, buffer->tensor.data, buffer->bytes);
   cn_buffer_let_go(buffer);
   call->out_done = cn_pjrt_finished(false);
-  return NULL;
+  return error;
 }
 
 pjrt_error *cn_pjrt_copy_buffer(pjrt_copy_args *call) {
   pjrt_error *error = cn_buffer_hold(call->buffer);
   if (error) return error;
-  call->out_copy = cn_buffer_create(call->buffer->tensor.type, call->place);
-  error = call->out_copy
-              ? fill_with_copy(call->out_copy, call->buffer->tensor.data, layout_of(call->buffer, NULL))
-              : cn_pjrt_error(cn_out_of_memory());
+  call->out_copy = cn_buffer_create(call->buffer->tensor.type, call->place, call->buffer->gpu);
+  error = keep_unless(call->out_copy ? fill_from_buffer(call->out_copy, call->buffer) : cn_out_of_memory(),
+                      call->out_copy);
   cn_buffer_let_go(call->buffer);
   return error;
 }

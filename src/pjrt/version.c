@@ -26,9 +26,13 @@ static uint64_t hash_notes(void) {
 static void write_version(void) {
   cn_instruction_set best;
   cairn_status_free(cn_instruction_set_find(NULL, &best));
+  cn_jax_device device = cn_process_jax_device();
+  bool has_cublas = device.gpu && cairn_session_features(device.session) & CAIRN_FEATURE_CUBLAS;
   const char *profile = getenv("CAIRN_PROFILE");
-  snprintf(version, sizeof version, "cairn " CAIRN_VERSION " (build %08x) for %s%s%s", (unsigned)hash_notes(),
-           cn_instruction_set_name(best), profile && *profile ? ", profiling" : "",
+  snprintf(version, sizeof version, "cairn " CAIRN_VERSION " (build %08x) for %s%s%s%s%s%s",
+           (unsigned)hash_notes(), cn_instruction_set_name(best), device.gpu ? " and " : "",
+           device.gpu ? device.name : "", has_cublas ? " with cuBLAS" : "",
+           profile && *profile ? ", profiling" : "",
            cn_asks_to_check_nans((cairn_text){0}) ? ", checking NaNs" : "");
 }
 

@@ -97,6 +97,8 @@ void cairn_session_free(cairn_session *session) {
 
 int cairn_session_threads(const cairn_session *session) { return session->options.threads; }
 
+cairn_features cairn_session_features(const cairn_session *session) { return session->options.features; }
+
 static cn_workspace *borrow(cairn_session *session, cn_workspace **idle, size_t size) {
   if (size > SIZE_MAX - sizeof(cn_workspace)) return NULL;
   cairn_allocator allocator = session->options.allocator;

@@ -63,6 +63,12 @@ static const struct {
 
 const char *cn_device_name(cn_device_kind device) { return devices[device].name; }
 
+cairn_features cn_device_feature(cn_device_kind device) {
+  return device == CN_DEVICE_CUDA     ? CAIRN_FEATURE_CUDA
+         : device == CN_DEVICE_VULKAN ? CAIRN_FEATURE_VULKAN
+                                      : 0;
+}
+
 static bool choose_device(const char *name, cn_target *target) {
   for (size_t i = 0; i < CN_COUNT(devices); i++) {
     if (strcmp(name, devices[i].name) != 0) continue;

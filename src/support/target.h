@@ -1,6 +1,7 @@
 // What schedules and back ends know about the machine that they compile for.
 #ifndef CN_TARGET_H
 #define CN_TARGET_H
+#include "cairn/runtime.h"
 #include "support/instruction_set.h"
 
 enum { CN_CACHE_LINE = 64 };
@@ -37,4 +38,6 @@ cairn_status *cn_target_find(const char *name, cn_target *out_target);
 // The same for a user who also names the device: "cpu", "cuda", "vulkan", or null to leave it to `name`.
 cairn_status *cn_target_find_for_device(const char *device, const char *name, cn_target *out_target);
 const char *cn_device_name(cn_device_kind device);
+// The feature of the runtime that drives it. Nothing for the CPU.
+cairn_features cn_device_feature(cn_device_kind device);
 #endif

@@ -1,4 +1,5 @@
 // cairn bench: the time to compile, the median time of a call, and the process's peak memory.
+#include "cairn/gpu.h"
 #include "job.h"
 #include "support/clock.h"
 #include "support/file.h"
@@ -25,6 +26,36 @@ static void fill_randomly(cairn_tensor tensor, unsigned short state[3]) {
   int64_t size = (int64_t)cairn_type_bytes(tensor.type), period = size / (int64_t)count * PERIOD;
   for (int64_t filled = period; filled < size; filled += period)
     memcpy((char *)tensor.data + filled, tensor.data, cn_min(period, size - filled));
+}
+
+// The session frees their memory. A result has nothing worth uploading.
+static cairn_status *move_to_gpu(const cli_job *job, cairn_gpu *gpu, bool are_results,
+                                 const bool **out_on_gpu) {
+  const cairn_call_frame *frame = &job->frame;
+  cairn_tensor *tensors = are_results ? job->results : (cairn_tensor *)frame->arguments;
+  size_t count = are_results ? frame->result_count : frame->argument_count;
+  bool *on_gpu = CN_NEW(job->arena, bool, count);
+  for (size_t i = 0; i < count; i++) {
+    on_gpu[i] = (are_results ? cairn_entry_result_is_on_gpu : cairn_entry_argument_is_on_gpu)(job->entry, i);
+    if (!on_gpu[i]) continue;
+    cairn_tensor original = tensors[i];
+    CN_TRY(cairn_gpu_allocate(gpu, cairn_type_bytes(original.type), &tensors[i].data));
+    if (!are_results)
+      CN_TRY(cairn_gpu_upload(gpu, tensors[i].data, original.data, cairn_type_bytes(original.type)));
+  }
+  *out_on_gpu = on_gpu;
+  return NULL;
+}
+
+// A program for a GPU is timed as it is used, on tensors that are there already.
+static cairn_status *settle_tensors(cli_job *job, const char **out_gpu_name) {
+  cairn_features kind = cairn_program_features(job->program) & CAIRN_GPU_FEATURES;
+  if (!kind) return NULL;
+  cairn_gpu *gpu;
+  CN_TRY(cairn_session_gpu(job->session, kind, &gpu));
+  *out_gpu_name = cairn_gpu_name(gpu);
+  CN_TRY(move_to_gpu(job, gpu, false, &job->frame.arguments_on_gpu));
+  return move_to_gpu(job, gpu, true, &job->frame.results_on_gpu);
 }
 
 static cairn_status *time_call(const cli_job *job, double *out_seconds) {
@@ -67,6 +98,7 @@ static double peak_megabytes(cn_arena *arena) {
 
 typedef struct figures {
   double compile_ms, first_run_ms, run_ms, peak_mb;
+  const char *gpu; // Null on the CPU.
 } figures;
 
 static void print_json(const cli_job *job, figures measured) {
@@ -89,6 +121,7 @@ static void print_table(const cli_job *job, figures measured) {
   if (job->stage_count)
     printf("  %9.3f  (first call's excess)\n", measured.compile_ms - 1e3 * job->compile_seconds);
   printf("run_ms %.4f\npeak_mb %.1f\n", measured.run_ms, measured.peak_mb);
+  if (measured.gpu) printf("gpu %s\n", measured.gpu);
 }
 
 cairn_status *bench_model(cli_job *job) {
@@ -98,12 +131,15 @@ cairn_status *bench_model(cli_job *job) {
   for (size_t i = job->inputs.count; i < job->frame.argument_count; i++)
     fill_randomly(job->frame.arguments[i], state);
 
+  const char *gpu = NULL;
+  CN_TRY(settle_tensors(job, &gpu));
   double first, median;
   CN_TRY(time_call(job, &first));
   CN_TRY(median_call(job, &median));
   hide_progress(&job->progress);
   // Work that is put off to the first call counts as compiling.
-  figures measured = {1e3 * (job->compile_seconds + fmax(0, first - median)), 1e3 * first, 1e3 * median};
+  figures measured = {1e3 * (job->compile_seconds + fmax(0, first - median)), 1e3 * first, 1e3 * median,
+                      .gpu = gpu};
   measured.peak_mb = peak_megabytes(job->arena);
   if (job->options.json)
     print_json(job, measured);

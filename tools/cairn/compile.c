@@ -23,11 +23,7 @@ static cairn_status *choose_targets(const cli_job *job, string_list *out_targets
 static cairn_status *create_compilers(cli_job *job) {
   string_list targets = {0};
   CN_TRY(choose_targets(job, &targets));
-  for (size_t i = 0; i < targets.count; i++) {
-    CN_PUSH(job->arena, &job->compilers, NULL);
-    CN_TRY(cairn_compiler_create(&(cairn_compiler_options){.target = targets.items[i]},
-                                 &job->compilers.items[i]));
-  }
+  for (size_t i = 0; i < targets.count; i++) CN_TRY(add_compiler(job, targets.items[i]));
   return NULL;
 }
 

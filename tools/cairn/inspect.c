@@ -30,6 +30,7 @@ static void print_image(cn_arena *arena, cairn_text target, const cn_image *imag
   for (size_t i = 0; i < image->constant_count; i++) weight_bytes += image->constants[i].size;
   printf("target %.*s\n  code: %zu bytes\n  weights: %zu bytes\n  memory for each thread: %zu bytes\n",
          CN_SHOW(target), image->code.size, weight_bytes, image->scratch_bytes);
+  if (image->gpu) printf("  device: %s\n", cairn_feature_name(image->gpu));
   print_custom_calls(arena, image);
   for (size_t i = 0; i < image->entry_count; i++) {
     const cn_image_entry *entry = &image->entries[i];
@@ -37,6 +38,7 @@ static void print_image(cn_arena *arena, cairn_text target, const cn_image *imag
     print_types("argument", entry->signature.types.arguments, entry->signature.types.argument_count);
     print_types("result", entry->signature.types.results, entry->signature.types.result_count);
     printf("    working memory: %zu bytes\n", entry->arena_bytes);
+    if (image->gpu) printf("    working memory on the GPU: %zu bytes\n", entry->gpu_arena_bytes);
   }
 }
 
@@ -92,7 +94,7 @@ static void note_placement(void *observer, cairn_text report) {
 
 static cairn_status *inspect_source(cli_job *job, const char *path, cairn_text source) {
   cairn_compiler compiler = {job->arena->allocator, .on_kernels = note_kernels};
-  CN_TRY(cn_target_find(job->options.target, &compiler.target));
+  CN_TRY(cn_target_find_for_device(job->options.device, job->options.target, &compiler.target));
   inspection self = {job};
   cairn_compile_options options;
   CN_TRY(make_compile_options(job, path, source, &options));

@@ -15,20 +15,43 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-cairn_status *start_job(cli_job *job) {
+static cairn_status *asked_features(const cli_job *job, cairn_features *out_features) {
+  return cairn_features_parse(job->options.features ? job->options.features : "", out_features);
+}
+
+cairn_status *add_compiler(cli_job *job, const char *target) {
+  cairn_compiler_options options = {.target = target, .device = job->options.device};
+  CN_TRY(asked_features(job, &options.features));
   CN_PUSH(job->arena, &job->compilers, NULL);
-  CN_TRY(
-      cairn_compiler_create(&(cairn_compiler_options){.target = job->options.target}, job->compilers.items));
-  cairn_session_options session = {
+  return cairn_compiler_create(&options, &job->compilers.items[job->compilers.count - 1]);
+}
+
+// Replaces the job's session, if it has one.
+static cairn_status *start_session(cli_job *job, cairn_features needed) {
+  cairn_session_options options = {
       .threads = job->options.threads,
       .poison_memory = job->options.expect || job->options.command == COMMAND_CHECK,
   };
+  if (job->guards_pages) options.allocator = guarded_allocator();
+  CN_TRY(asked_features(job, &options.features));
+  options.features |= needed;
+  cairn_session *session;
+  CN_TRY(cairn_session_create(&options, &session));
+  cairn_session_free(job->session);
+  job->session = session;
+  return NULL;
+}
+
+static cairn_features chosen_gpu(const cli_job *job) {
+  return cn_device_feature(job->compilers.items[0]->target.device);
+}
+
+cairn_status *start_job(cli_job *job) {
+  CN_TRY(add_compiler(job, job->options.target));
   job->guards_pages = getenv("CAIRN_GUARD_PAGES") && job->options.command != COMMAND_BENCH;
-  if (job->guards_pages) session.allocator = guarded_allocator();
-  if (job->options.features) CN_TRY(cairn_features_parse(job->options.features, &session.features));
   job->libraries.arena = job->arena;
   CN_TRY(open_libraries(&job->libraries, job->options.libraries));
-  return cairn_session_create(&session, &job->session);
+  return start_session(job, chosen_gpu(job));
 }
 
 void finish_job(cli_job *job) {
@@ -127,6 +150,16 @@ static bool is_executable_file(const char *path) {
   return is_executable;
 }
 
+// An executable runs where it was compiled for, and loads what it needs unless --features limits that.
+static cairn_status *suit_executable(cli_job *job, const char *path) {
+  cairn_features needed = cairn_program_features(job->program), gpu = needed & CAIRN_GPU_FEATURES;
+  if (job->options.device && gpu != chosen_gpu(job))
+    return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled for the device %s, not %s", path,
+                    gpu ? cairn_feature_name(gpu) : "cpu", job->options.device);
+  if (job->options.features || !(needed & ~cairn_session_features(job->session))) return NULL;
+  return start_session(job, needed);
+}
+
 cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_text *out_source) {
   *out_source = (cairn_text){0};
   bool is_mapped = is_executable_file(path);
@@ -147,7 +180,8 @@ cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_
   double start = cn_clock_seconds();
   CN_TRY(is_mapped ? cairn_program_load(path, &options, &job->program)
                    : cairn_program_load_bytes(*out_source, &options, &job->program));
-  return note_program(job, start);
+  CN_TRY(note_program(job, start));
+  return suit_executable(job, path);
 }
 
 static cairn_status *make_program(cn_arena *model_arena, void *data) {

@@ -34,6 +34,8 @@ typedef struct cli_job {
   bool has_failed; // An error has been printed already.
 } cli_job;
 
+// For the device and the features of the options. `target` may be null.
+cairn_status *add_compiler(cli_job *job, const char *target);
 cairn_status *start_job(cli_job *job);
 void finish_job(cli_job *job);
 // Prints and frees `status`, if it is an error.

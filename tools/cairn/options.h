@@ -19,7 +19,7 @@ typedef CN_LIST(const char *) string_list;
 typedef struct cli_options {
   command command;
   string_list files, inputs, libraries;
-  const char *entry, *output, *expect, *target, *features, *schedule;
+  const char *entry, *output, *expect, *device, *target, *features, *schedule;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
   bool shows_help, shows_version, unoptimized, checks_nans, json, dot, timing, perf_map, profile;

@@ -16,6 +16,7 @@ cairn_status *cn_gpu_open(cairn_allocator allocator, cairn_features kind, cairn_
                      .allocator = allocator,
                      .kind = kind,
                      .index = index,
+                     .process = getpid(),
                      .lock = PTHREAD_MUTEX_INITIALIZER};
   cairn_status *status = open_device(gpu, features);
   if (status)
@@ -33,6 +34,11 @@ void cn_gpu_close(cairn_gpu *gpu) {
   if (gpu->device) gpu->driver->close(gpu->device);
   pthread_mutex_destroy(&gpu->lock);
   gpu->allocator.release(gpu->allocator.self, gpu, sizeof *gpu);
+}
+
+cairn_status *cn_gpu_check_process(const cairn_gpu *gpu) {
+  if (gpu->process == getpid()) return NULL;
+  return cn_error(CAIRN_UNSUPPORTED, "a forked process cannot use the GPU that its parent has opened");
 }
 
 const char *cairn_gpu_name(const cairn_gpu *gpu) { return gpu->driver->name(gpu->device); }

@@ -5,6 +5,7 @@
 #include "runtime/gpu/driver.h"
 #include "runtime/heap.h"
 #include <stdatomic.h>
+#include <unistd.h>
 
 struct cairn_gpu {
   const cn_gpu_driver *driver;
@@ -12,6 +13,7 @@ struct cairn_gpu {
   cairn_allocator allocator;
   cairn_features kind;
   int index;
+  pid_t process;          // That opened it.
   struct cairn_gpu *next; // Of its session.
   // Grows before the driver gets back any memory or kernel, whose address may then come to mean another.
   _Atomic uint64_t epoch;
@@ -28,6 +30,8 @@ cairn_status *cn_gpu_open(cairn_allocator allocator, cairn_features kind, cairn_
                           cairn_gpu **out_gpu);
 // Null is allowed.
 void cn_gpu_close(cairn_gpu *gpu);
+// A driver's threads and connections do not survive a fork.
+cairn_status *cn_gpu_check_process(const cairn_gpu *gpu);
 // Returns all memory to the driver.
 void cn_gpu_free_slabs(cairn_gpu *gpu);
 

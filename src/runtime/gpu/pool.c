@@ -68,6 +68,7 @@ static slab **find_room(cairn_gpu *gpu, size_t block_bytes) {
 }
 
 static cairn_status *add_slab(cairn_gpu *gpu, size_t block_bytes) {
+  CN_TRY(cn_gpu_check_process(gpu));
   slab *made = gpu->allocator.allocate(gpu->allocator.self, sizeof *made);
   if (!made) return cn_out_of_memory();
   int64_t count = cn_min(cn_max(SHARED_SLAB_BYTES / (int64_t)block_bytes, 1), MOST_BLOCKS);

@@ -194,6 +194,7 @@ static cn_stream *take_idle(cairn_gpu *gpu) {
 }
 
 cairn_status *cn_stream_borrow(cairn_gpu *gpu, cn_stream **out_stream) {
+  CN_TRY(cn_gpu_check_process(gpu));
   *out_stream = take_idle(gpu);
   if (*out_stream) return NULL;
   cn_stream *stream = gpu->allocator.allocate(gpu->allocator.self, sizeof *stream);
