@@ -7,14 +7,18 @@
 #include "dialect/memref/ops.h"
 #include "dialect/plan/ops.h"
 
+double cn_scalar_flops(const cn_op *op) {
+  bool is_float = op->results.count == 1 && cn_result(op, 0)->type->kind == CN_TYPE_FLOAT;
+  if (!is_float || !cn_op_has_trait(op, CN_ELEMENTWISE) || !cn_kind_cost(op->def)) return 0;
+  return op->id == CN_MATH_FMA ? 2 : 1;
+}
+
 static double count_flops(const cn_block *body) {
   double flops = 0;
   CN_EACH_OP(op, body) {
     for (size_t i = 0; i < op->region_count; i++)
       CN_EACH_BLOCK(inner, &op->regions[i]) flops += count_flops(inner);
-    bool is_float = op->results.count == 1 && cn_result(op, 0)->type->kind == CN_TYPE_FLOAT;
-    if (is_float && cn_op_has_trait(op, CN_ELEMENTWISE) && cn_kind_cost(op->def))
-      flops += (double)cn_op_repeats(op) * (op->id == CN_MATH_FMA ? 2 : 1);
+    if (cn_scalar_flops(op) > 0) flops += (double)cn_op_repeats(op) * cn_scalar_flops(op);
   }
   return flops;
 }

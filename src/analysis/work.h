@@ -12,4 +12,6 @@ typedef struct cn_work {
 
 // On tensors or memrefs. It allocates from the table's arena.
 cn_work cn_work_of(const cn_symbol_table *symbols, const cn_op *op);
+// Zero for any op but arithmetic on one float.
+double cn_scalar_flops(const cn_op *op);
 #endif

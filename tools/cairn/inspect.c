@@ -10,6 +10,31 @@ static void print_types(const char *role, const cairn_type *types, size_t count)
   for (size_t i = 0; i < count; i++) printf("    %s %zu: %s\n", role, i, cn_type_label(types[i]).text);
 }
 
+static void print_bytes(const char *what, size_t bytes) {
+  printf("%s: %zu bytes%s\n", what, bytes, in_brief((double)bytes, "B").text);
+}
+
+static size_t total_bytes(const cairn_type *types, size_t count) {
+  size_t total = 0;
+  for (size_t i = 0; i < count; i++) total += cairn_type_bytes(types[i]);
+  return total;
+}
+
+static void print_entry(const cn_image *image, const cn_image_entry *entry) {
+  cairn_signature types = entry->signature.types;
+  printf("  entry %.*s\n", CN_SHOW(entry->name));
+  print_types("argument", types.arguments, types.argument_count);
+  print_types("result", types.results, types.result_count);
+  print_bytes("    working memory", entry->arena_bytes);
+  if (image->gpu) print_bytes("    working memory on the GPU", entry->gpu_arena_bytes);
+  for (size_t i = 0; i < types.argument_count + types.result_count; i++)
+    if (cn_type_is_open(i < types.argument_count ? types.arguments[i]
+                                                 : types.results[i - types.argument_count]))
+      return;
+  print_bytes("    all arguments", total_bytes(types.arguments, types.argument_count));
+  print_bytes("    all results", total_bytes(types.results, types.result_count));
+}
+
 static bool is_same_text(const void *item, const void *probe) {
   return cn_text_equal(*(const cairn_text *)item, *(const cairn_text *)probe);
 }
@@ -28,18 +53,13 @@ static void print_custom_calls(cn_arena *arena, const cn_image *image) {
 static void print_image(cn_arena *arena, cairn_text target, const cn_image *image) {
   size_t weight_bytes = 0;
   for (size_t i = 0; i < image->constant_count; i++) weight_bytes += image->constants[i].size;
-  printf("target %.*s\n  code: %zu bytes\n  weights: %zu bytes\n  memory for each thread: %zu bytes\n",
-         CN_SHOW(target), image->code.size, weight_bytes, image->scratch_bytes);
+  printf("target %.*s\n", CN_SHOW(target));
+  print_bytes("  code", image->code.size);
+  print_bytes("  weights", weight_bytes);
+  print_bytes("  memory for each thread", image->scratch_bytes);
   if (image->gpu) printf("  device: %s\n", cairn_feature_name(image->gpu));
   print_custom_calls(arena, image);
-  for (size_t i = 0; i < image->entry_count; i++) {
-    const cn_image_entry *entry = &image->entries[i];
-    printf("  entry %.*s\n", CN_SHOW(entry->name));
-    print_types("argument", entry->signature.types.arguments, entry->signature.types.argument_count);
-    print_types("result", entry->signature.types.results, entry->signature.types.result_count);
-    printf("    working memory: %zu bytes\n", entry->arena_bytes);
-    if (image->gpu) printf("    working memory on the GPU: %zu bytes\n", entry->gpu_arena_bytes);
-  }
+  for (size_t i = 0; i < image->entry_count; i++) print_entry(image, &image->entries[i]);
 }
 
 static cairn_status *inspect_executable(const cli_job *job, const char *path, cairn_text bytes) {
@@ -54,6 +74,8 @@ static cairn_status *inspect_executable(const cli_job *job, const char *path, ca
     cn_image image;
     CN_TRY(cn_read_image(job->arena, &executable, &executable.directory.variants[i], &image));
     print_image(job->arena, executable.directory.variants[i].target, &image);
+    for (size_t j = image.entry_count; j < image.function_count; j++)
+      printf("  code of %.*s: %zu bytes\n", CN_SHOW(image.functions[j].name), image.functions[j].size);
   }
   return NULL;
 }
@@ -93,8 +115,9 @@ static void note_placement(void *observer, cairn_text report) {
 }
 
 static cairn_status *inspect_source(cli_job *job, const char *path, cairn_text source) {
-  cairn_compiler compiler = {job->arena->allocator, .on_kernels = note_kernels};
-  CN_TRY(cn_target_find_for_device(job->options.device, job->options.target, &compiler.target));
+  CN_TRY(add_compiler(job, job->options.target));
+  cairn_compiler compiler = *job->compilers.items[0];
+  compiler.on_kernels = note_kernels;
   inspection self = {job};
   cairn_compile_options options;
   CN_TRY(make_compile_options(job, path, source, &options));

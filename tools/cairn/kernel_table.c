@@ -5,6 +5,7 @@
 #include "ir/location.h"
 #include "ir/text/printer.h"
 #include "kernels.h"
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct run_count {
@@ -24,6 +25,7 @@ typedef struct tally {
   cn_symbol_table symbols;
   cn_set known;
   CN_LIST(row *) rows;
+  run_count scalar_flops;
 } tally;
 
 cairn_text describe_types(cn_arena *arena, cn_values values) {
@@ -37,6 +39,15 @@ cairn_text describe_types(cn_arena *arena, cn_values values) {
     cn_write_type(&text, cn_element_type(type));
   }
   return cn_buffer_text(&text);
+}
+
+brief_figure in_brief(double figure, const char *unit) {
+  brief_figure brief = {""};
+  if (figure < 1e5) return brief;
+  const char *prefix = "kMGTPE";
+  for (figure /= 1000; figure >= 999.5 && prefix[1]; figure /= 1000) prefix++;
+  snprintf(brief.text, sizeof brief.text, " (%.3g %c%s)", figure, *prefix, unit);
+  return brief;
 }
 
 static bool has_work(const void *item, const void *probe) {
@@ -64,6 +75,8 @@ static void count_inside(tally *self, const cn_op *parent, run_count count) {
       CN_EACH_OP(op, block) {
         cn_work work = cn_work_of(&self->symbols, op);
         int64_t turns = cn_constant_trip_count(op);
+        self->scalar_flops.runs += count.runs * cn_scalar_flops(op);
+        self->scalar_flops.is_estimate |= count.is_estimate && cn_scalar_flops(op) > 0;
         if (work.name.size)
           add_runs(self, op, work, count);
         else
@@ -86,14 +99,17 @@ static int compare_rows(const void *left, const void *right) {
 static void write_table(cn_buffer *out, const cn_op *function, tally *self) {
   count_inside(self, function, (run_count){1});
   if (self->rows.count) qsort(self->rows.items, self->rows.count, sizeof(row *), compare_rows);
-  double flops = 0;
-  bool is_estimate = false;
+  double flops = self->scalar_flops.runs;
+  bool is_estimate = self->scalar_flops.is_estimate;
   for (size_t i = 0; i < self->rows.count; i++) {
     flops += total_flops(self->rows.items[i]);
     is_estimate |= self->rows.items[i]->count.is_estimate;
   }
-  cn_buffer_format(out, "\nkernels of %.*s: %zu, with %s%.0f FLOPs in a call\n",
-                   CN_SHOW(cn_symbol_name(function)->data), self->rows.count, is_estimate ? "~" : "", flops);
+  cn_buffer_format(out, "\nkernels of %.*s: %zu, with %s%.0f FLOPs in a call%s\n",
+                   CN_SHOW(cn_symbol_name(function)->data), self->rows.count, is_estimate ? "~" : "", flops,
+                   in_brief(flops, "FLOP").text);
+  if (self->scalar_flops.runs > 0)
+    cn_buffer_format(out, "  scalar code between the kernels does %.0f of them\n", self->scalar_flops.runs);
   if (self->rows.count)
     cn_buffer_format(out, "%8s %14s %12s  %-14s %-24s %s\n", "runs", "FLOPs a run", "bytes a run", "kernel",
                      "results", "source");

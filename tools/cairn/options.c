@@ -11,7 +11,7 @@ static const struct {
 } commands[] = {
     [COMMAND_RUN] = {"run", "MODEL",
                      "Compiles MODEL, calls it once, and prints, saves or compares its results.",
-                     "  cairn run model.mlir --input 3xf32=1,2,3\n"
+                     "  cairn run model.mlir --input 8x64xf32=1 --input 64x10xf32=0.5\n"
                      "  cairn run model.mlir --input inputs.npz --output results.npz\n"
                      "  cairn run model.mlir --input inputs.npz --expect results.npz --check-nans\n"},
     [COMMAND_BENCH] = {"bench", "MODEL",

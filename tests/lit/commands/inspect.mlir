@@ -3,6 +3,9 @@
 // RUN: cairn inspect %t.cairn | FileCheck %s
 // RUN: cairn inspect %s --dot | FileCheck %s --check-prefix=DOT
 // RUN: not cairn inspect %t.cairn --dot 2>&1 | FileCheck %s --check-prefix=COMPILED
+// RUN: cairn inspect %S/../../../examples/matmul/matmul.mlir --schedule %S/../../../examples/matmul/2-registers.mlir \
+// RUN:   | FileCheck %s --check-prefix=SCHEDULED
+// SCHEDULED: all results: 2359296 bytes (2.36 MB)
 // COMPILED: only a model's source has its graph
 
 // CHECK: target
