@@ -238,6 +238,14 @@ static void convert_op(cn_arena *arena, loop_style style, cn_op *op) {
 
 void cn_convert_op_to_loops(cn_arena *arena, cn_op *op) { convert_op(arena, PLAIN, op); }
 
+void cn_convert_inner_ops_to_loops(cn_arena *arena, const cn_op *root) {
+  cn_op_list ops = {0};
+  cn_collect_ops(arena, root, &ops);
+  for (size_t i = 0; i < ops.count; i++)
+    if (ops.items[i]->id == CN_MEMREF_COPY || is_converted(FOR_BACK_END, ops.items[i]))
+      convert_op(arena, FOR_BACK_END, ops.items[i]);
+}
+
 static cairn_status *convert(const cn_pass_run *run, loop_style style, cn_op *root) {
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);

@@ -116,6 +116,8 @@ static const struct {
     {ALWAYS, {&cn_legalize_types_pass}},
 
     // Device kernels.
+    {ON_GPU, {&cn_gpu_schedule_pass}},
+    {ON_GPU, {&cn_gpu_kernel_outlining_pass, "for-compiler"}},
     {ON_GPU, {&cn_gpu_module_to_binary_pass}},
     {ON_GPU, {&cn_rt_lower_launches_pass}},
 

@@ -45,6 +45,8 @@ typedef struct cn_tile_kernel {
 
 // False, with the function untouched, if some op in it is no nest or has no axes attribute.
 bool cn_tile_kernel_read(cn_tile_kernel *kernel);
+// Makes inputs of the loads in the body whose addresses are linear in the loops.
+void cn_lift_plain_loads(cn_arena *arena, cn_nest *nest);
 // Sets is_prepackable.
 void cn_find_constants(const cn_tile_kernel *kernel);
 void cn_schedule_kernel(cn_tile_kernel *kernel);

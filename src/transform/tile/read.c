@@ -60,7 +60,7 @@ static cn_nest_operand lift_load(const cn_nest *nest, const cn_body_access *acce
 }
 
 // A dynamic slice or a reversal is a strided view, and can then be merged, packed and transposed like any.
-static void lift_plain_loads(cn_arena *arena, cn_nest *nest) {
+void cn_lift_plain_loads(cn_arena *arena, cn_nest *nest) {
   bool has_load = false;
   CN_EACH_OP(op, nest->body) has_load |= op->id == CN_MEMREF_LOAD;
   cn_variance variance;
@@ -138,7 +138,7 @@ bool cn_tile_kernel_read(cn_tile_kernel *kernel) {
   }
   if (loose_fills || !kernel->members.count) return false;
   for (size_t i = 0; i < kernel->members.count; i++)
-    lift_plain_loads(kernel->arena, &kernel->members.items[i].nest);
+    cn_lift_plain_loads(kernel->arena, &kernel->members.items[i].nest);
   while (merge_some_axes(kernel)) continue;
   const cn_tile_member *first = &kernel->members.items[0];
   for (size_t axis = 0; axis < kernel->axes.count; axis++)
