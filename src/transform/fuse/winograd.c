@@ -8,7 +8,7 @@
 #include "dialect/arith/ops.h"
 #include "dialect/linalg/build.h"
 #include "dialect/linalg/ops.h"
-#include "dialect/math/ops.h"
+#include "dialect/math/build.h"
 #include "dialect/tensor/build.h"
 #include "dialect/tensor/ops.h"
 #include "ir/pass.h"
@@ -136,7 +136,7 @@ static void add_term(mixer *mix, cn_value *weight_row, int64_t term, cn_value *s
       cn_tensor_extract_build(builder, mix->weights, CN_VALUES(weight_row, cn_build_index(builder, term)));
   cn_value *element =
       cn_tensor_extract_build(builder, source, (cn_values){indices, source->type->shape.count});
-  mix->sum = mix->sum ? cn_math_fma_build(builder, weight, element, mix->sum)
+  mix->sum = mix->sum ? cn_build_optional_fma(builder, weight, element, mix->sum)
                       : cn_arith_mulf_build(builder, weight, element);
 }
 
@@ -235,7 +235,7 @@ static cn_value *multiply_mixtures(convolution *self) {
   product.maps = (cn_attr[]){mixed_map(self, IMAGE), mixed_map(self, FILTER), mixed_map(self, RESULT)};
   cn_structured_body body = cn_structured_build(&self->builder, &product);
   cn_value *sum =
-      cn_math_fma_build(&body.builder, body.inputs.items[0], body.inputs.items[1], body.outputs.items[0]);
+      cn_build_optional_fma(&body.builder, body.inputs.items[0], body.inputs.items[1], body.outputs.items[0]);
   cn_linalg_yield_build(&body.builder, CN_VALUES(sum));
   return cn_result(body.op, 0);
 }
