@@ -19,8 +19,10 @@ enum {
   OP_CONSTANT = 43,
   OP_FUNCTION = 54,
   OP_VARIABLE = 59,
+  OP_DECORATE = 71,
 };
-enum { MODE_LOCAL_SIZE = 17, STORAGE_WORKGROUP = 4 };
+enum { MODE_LOCAL_SIZE = 17, MODE_KEEP_SUBNORMALS = 4459, MODE_KEEP_SPECIAL_VALUES = 4461, MODE_ROUND_TO_EVEN = 4462 };
+enum { DECORATION_SPEC_ID = 1, STORAGE_WORKGROUP = 4, ALL_WIDTHS = 16 | 32 | 64 };
 enum {
   CAPABILITY_SHADER = 1,
   CAPABILITY_INT64 = 11,
@@ -66,6 +68,7 @@ struct cn_gpu_module {
   // For each id: a type's bytes, a constant's value, or the shared memory that a variable takes.
   uint64_t *measures;
   uint32_t bound;
+  VkBool32 fuses[2]; // The specialization constants: see docs/spirv.md.
   size_t word_count;
   _Alignas(8) uint32_t words[];
 };
@@ -135,9 +138,46 @@ static void measure(const cn_gpu_module *module, instruction op) {
   }
 }
 
+// A bit for each of the widths 16, 32 and 64 at which the device can keep to this execution mode.
+static uint32_t widths_with_mode(const cn_gpu *gpu, uint32_t mode) {
+  const VkPhysicalDeviceVulkan12Properties *has = &gpu->properties_1_2;
+#define WIDTHS(name) (has->name##Float16 * 16 | has->name##Float32 * 32 | has->name##Float64 * 64)
+  if (mode == MODE_KEEP_SPECIAL_VALUES) return WIDTHS(shaderSignedZeroInfNanPreserve);
+  bool is_rounding = mode == MODE_ROUND_TO_EVEN;
+  uint32_t widths = is_rounding ? WIDTHS(shaderRoundingModeRTE) : WIDTHS(shaderDenormPreserve);
+#undef WIDTHS
+  switch (is_rounding ? has->roundingModeIndependence : has->denormBehaviorIndependence) {
+  case VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL: return widths;
+  case VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY: return (widths | 32) == ALL_WIDTHS ? widths : widths & 32;
+  default: return widths == ALL_WIDTHS ? widths : 0;
+  }
+}
+
+static bool is_absent_float_control(const cn_gpu *gpu, instruction op) {
+  if (op.opcode != OP_CAPABILITY && op.opcode != OP_EXECUTION_MODE) return false;
+  bool is_mode = op.opcode == OP_EXECUTION_MODE;
+  uint32_t mode = is_mode ? operand(op, 1) : operand(op, 0) - FIRST_FLOAT_CONTROL + MODE_KEEP_SUBNORMALS;
+  if (mode != MODE_KEEP_SUBNORMALS && mode != MODE_KEEP_SPECIAL_VALUES && mode != MODE_ROUND_TO_EVEN) return false;
+  return !(widths_with_mode(gpu, mode) & (is_mode ? operand(op, 2) : ALL_WIDTHS));
+}
+
+// One binary serves all devices, so it asks for every float control, and gets those that there are.
+static void drop_absent_float_controls(const cn_gpu *gpu, cn_gpu_module *module) {
+  for (instruction op = {0}, kept = {0}; advance(module, &op); kept = op) {
+    if (!is_absent_float_control(gpu, op)) continue;
+    size_t start = (size_t)(op.operands - module->words) - 1, size = op.count + 1;
+    module->word_count -= size;
+    memmove(module->words + start, module->words + start + size, (module->word_count - start) * sizeof(uint32_t));
+    op = kept;
+  }
+}
+
 static cairn_status *create_shader(cn_gpu *gpu, cn_gpu_module *module) {
+  drop_absent_float_controls(gpu, module);
   for (instruction op = {0}; advance(module, &op);) {
     if (op.opcode == OP_CAPABILITY) CN_TRY(check_capability(gpu, operand(op, 0)));
+    if (op.opcode == OP_DECORATE && operand(op, 1) == DECORATION_SPEC_ID && operand(op, 2) < CN_COUNT(module->fuses))
+      CN_TRY(cn_vulkan_fuses(gpu, operand(op, 2), &module->fuses[operand(op, 2)]));
     measure(module, op);
   }
   VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -227,9 +267,11 @@ cairn_status *cn_vulkan_find_kernel(cn_gpu *gpu, cn_gpu_module *module, const ch
   kernel->next = module->kernels;
   *out_kernel = module->kernels = kernel;
   pthread_mutex_unlock(&gpu->lock);
+  static const VkSpecializationMapEntry flags[] = {{0, 0, sizeof(VkBool32)}, {1, sizeof(VkBool32), sizeof(VkBool32)}};
+  VkSpecializationInfo specialization = {CN_COUNT(flags), flags, sizeof module->fuses, module->fuses};
   VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                            .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module->handle,
-                                           .pName = name};
+                                           .pName = name, .pSpecializationInfo = &specialization};
   VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stage,
                                       .layout = gpu->layout};
   return cn_vulkan_check(

@@ -46,6 +46,8 @@ struct cn_gpu {
   VkPipelineLayout layout;
   uint32_t queue_family;
 
+  _Atomic int fusing[2]; // For f32 and f64: see probe.c.
+
   pthread_mutex_t queue_lock;
   VkQueue queue; // All of the runtime's queues submit to it.
 
@@ -76,6 +78,9 @@ cairn_status *cn_vulkan_locate(cn_gpu *gpu, uint64_t address, size_t size, VkBuf
 // Switches on, in gpu->enabled, all that a module may ask for and `offered` has. Fails if no module could
 // run.
 cairn_status *cn_vulkan_choose_features(cn_gpu *gpu, const cn_vulkan_features *offered);
+
+// Whether the device's Fma instruction on f32, or on f64, rounds just once. The first call runs a kernel.
+cairn_status *cn_vulkan_fuses(cn_gpu *gpu, bool is_double, VkBool32 *out_fuses);
 
 // The driver's other functions.
 #define CN_VULKAN_HOOK(name) __typeof__(*((cn_gpu_driver *)0)->name) cn_vulkan_##name
