@@ -7,7 +7,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libcpuinfo-dev libzydis-dev libzip-dev libjansson-dev libxxhash-dev \
   libdlpack-dev libvulkan-dev
 TEST_PACKAGES := clang g++ libstb-dev pkgconf libcmocka-dev llvm-dev graphviz liblapack3 openmpi-bin qemu-user
-TEST_PACKAGES += mesa-vulkan-drivers vulkan-validationlayers
+TEST_PACKAGES += mesa-vulkan-drivers vulkan-validationlayers spirv-tools
 TEST_PACKAGES += $(if $(filter x86_64,$(shell uname -m)),gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 C_FILES = $(shell find include src tools tests bench examples -name '*.[ch]')
 export CAIRN_BUILD := $(abspath $(BUILD))

@@ -163,7 +163,8 @@ static bool computes_with_floats(cn_arena *arena, const cn_op *function) {
 
 // Some devices can only give all widths the same float controls.
 static void export_kernel(cn_spirv_converter *self, const cn_op *function, cn_i64s block_size) {
-  static const int64_t float_controls[] = {CN_SPIRV_EXECUTION_MODE_DENORM_PRESERVE, CN_SPIRV_EXECUTION_MODE_SIGNED_ZERO_INF_NAN_PRESERVE,
+  static const int64_t float_controls[] = {CN_SPIRV_EXECUTION_MODE_DENORM_PRESERVE,
+                                           CN_SPIRV_EXECUTION_MODE_SIGNED_ZERO_INF_NAN_PRESERVE,
                                            CN_SPIRV_EXECUTION_MODE_ROUNDING_MODE_RTE};
   cn_builder builder = cn_builder_at_end(&self->builder, function->block);
   cn_attr symbol = cn_symbol_attr(cn_symbol_name(function));

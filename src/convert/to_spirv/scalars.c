@@ -16,6 +16,7 @@ cn_value *cn_spirv_constant_like(cn_builder *builder, cn_attr value, cn_type typ
     return cn_spirv_bits(builder, type, (uint64_t)value->integer);
   if (value->kind != CN_ATTR_DENSE) return NULL;
   if (value->type == type) return cn_spirv_Constant_build(builder, type, value);
+  if (type->kind != CN_TYPE_VECTOR) return cn_spirv_constant_like(builder, cn_dense_element(value, 0), type);
   size_t count = (size_t)cn_element_count(type);
   int64_t *lanes = CN_NEW(builder->context->arena, int64_t, count);
   for (size_t i = 0; i < count; i++) lanes[i] = cn_dense_element(value, (int64_t)i)->integer;

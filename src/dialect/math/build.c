@@ -3,7 +3,8 @@
 
 cn_value *cn_build_optional_fma(cn_builder *builder, cn_value *x, cn_value *y, cn_value *z) {
   cn_value *sum = cn_math_fma_build(builder, x, y, z);
-  cn_math_fma_set_fastmath(sum->op, cn_enum_attr(builder->context, &cn_arith_fastmath_def, CN_ARITH_FASTMATH_CONTRACT));
+  cn_math_fma_set_fastmath(
+      sum->op, cn_enum_attr(builder->context, &cn_arith_fastmath_def, CN_ARITH_FASTMATH_CONTRACT));
   return sum;
 }
 

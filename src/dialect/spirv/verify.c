@@ -274,7 +274,10 @@ cairn_status *cn_spirv_verify_access(cn_arena *arena, const cn_op *op) {
   (void)arena;
   cn_type pointer = cn_operand(op, 0)->type;
   CN_TRY(check_pointer(op, pointer));
-  bool is_aligned = cn_spirv_Load_memory_access(op) & CN_SPIRV_MEMORY_ACCESS_ALIGNED;
+  cn_attr access = cn_spirv_Load_memory_access(op);
+  if (access && access->def != &cn_spirv_memory_access_def)
+    return cn_op_error(op, "'memory_access' must be a #spirv.memory_access");
+  bool is_aligned = access && access->integer & CN_SPIRV_MEMORY_ACCESS_ALIGNED;
   if (is_aligned != (cn_spirv_Load_alignment_attr(op) != NULL))
     return cn_op_error(op, "needs an alignment if, and only if, its access is Aligned");
   const cn_value *value = op->id == CN_SPIRV_LOAD ? cn_result(op, 0) : cn_operand(op, 1);

@@ -21,7 +21,12 @@ enum {
   OP_VARIABLE = 59,
   OP_DECORATE = 71,
 };
-enum { MODE_LOCAL_SIZE = 17, MODE_KEEP_SUBNORMALS = 4459, MODE_KEEP_SPECIAL_VALUES = 4461, MODE_ROUND_TO_EVEN = 4462 };
+enum {
+  MODE_LOCAL_SIZE = 17,
+  MODE_KEEP_SUBNORMALS = 4459,
+  MODE_KEEP_SPECIAL_VALUES = 4461,
+  MODE_ROUND_TO_EVEN = 4462
+};
 enum { DECORATION_SPEC_ID = 1, STORAGE_WORKGROUP = 4, ALL_WIDTHS = 16 | 32 | 64 };
 enum {
   CAPABILITY_SHADER = 1,
@@ -148,7 +153,8 @@ static uint32_t widths_with_mode(const cn_gpu *gpu, uint32_t mode) {
 #undef WIDTHS
   switch (is_rounding ? has->roundingModeIndependence : has->denormBehaviorIndependence) {
   case VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL: return widths;
-  case VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY: return (widths | 32) == ALL_WIDTHS ? widths : widths & 32;
+  case VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY:
+    return (widths | 32) == ALL_WIDTHS ? widths : widths & 32;
   default: return widths == ALL_WIDTHS ? widths : 0;
   }
 }
@@ -157,7 +163,8 @@ static bool is_absent_float_control(const cn_gpu *gpu, instruction op) {
   if (op.opcode != OP_CAPABILITY && op.opcode != OP_EXECUTION_MODE) return false;
   bool is_mode = op.opcode == OP_EXECUTION_MODE;
   uint32_t mode = is_mode ? operand(op, 1) : operand(op, 0) - FIRST_FLOAT_CONTROL + MODE_KEEP_SUBNORMALS;
-  if (mode != MODE_KEEP_SUBNORMALS && mode != MODE_KEEP_SPECIAL_VALUES && mode != MODE_ROUND_TO_EVEN) return false;
+  if (mode != MODE_KEEP_SUBNORMALS && mode != MODE_KEEP_SPECIAL_VALUES && mode != MODE_ROUND_TO_EVEN)
+    return false;
   return !(widths_with_mode(gpu, mode) & (is_mode ? operand(op, 2) : ALL_WIDTHS));
 }
 
@@ -167,7 +174,8 @@ static void drop_absent_float_controls(const cn_gpu *gpu, cn_gpu_module *module)
     if (!is_absent_float_control(gpu, op)) continue;
     size_t start = (size_t)(op.operands - module->words) - 1, size = op.count + 1;
     module->word_count -= size;
-    memmove(module->words + start, module->words + start + size, (module->word_count - start) * sizeof(uint32_t));
+    memmove(module->words + start, module->words + start + size,
+            (module->word_count - start) * sizeof(uint32_t));
     op = kept;
   }
 }
@@ -176,7 +184,8 @@ static cairn_status *create_shader(cn_gpu *gpu, cn_gpu_module *module) {
   drop_absent_float_controls(gpu, module);
   for (instruction op = {0}; advance(module, &op);) {
     if (op.opcode == OP_CAPABILITY) CN_TRY(check_capability(gpu, operand(op, 0)));
-    if (op.opcode == OP_DECORATE && operand(op, 1) == DECORATION_SPEC_ID && operand(op, 2) < CN_COUNT(module->fuses))
+    if (op.opcode == OP_DECORATE && operand(op, 1) == DECORATION_SPEC_ID &&
+        operand(op, 2) < CN_COUNT(module->fuses))
       CN_TRY(cn_vulkan_fuses(gpu, operand(op, 2), &module->fuses[operand(op, 2)]));
     measure(module, op);
   }
@@ -267,7 +276,8 @@ cairn_status *cn_vulkan_find_kernel(cn_gpu *gpu, cn_gpu_module *module, const ch
   kernel->next = module->kernels;
   *out_kernel = module->kernels = kernel;
   pthread_mutex_unlock(&gpu->lock);
-  static const VkSpecializationMapEntry flags[] = {{0, 0, sizeof(VkBool32)}, {1, sizeof(VkBool32), sizeof(VkBool32)}};
+  static const VkSpecializationMapEntry flags[] = {{0, 0, sizeof(VkBool32)},
+                                                   {1, sizeof(VkBool32), sizeof(VkBool32)}};
   VkSpecializationInfo specialization = {CN_COUNT(flags), flags, sizeof module->fuses, module->fuses};
   VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                            .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module->handle,

@@ -14,7 +14,24 @@ typedef struct probe {
 
 // The kernel `p` takes an address, x and z, and stores x * x + z there.
 static cairn_status *load_kernel(cn_gpu *gpu, uint32_t width, cn_gpu_module **out_module) {
-  enum { GLSL = 1, KERNEL, VOID, SIGNATURE, REAL, ADDRESS, SLOTS, PUSHED, VARIABLE, LABEL, ALL, TARGET, X, Z, SUM, BOUND };
+  enum {
+    GLSL = 1,
+    KERNEL,
+    VOID,
+    SIGNATURE,
+    REAL,
+    ADDRESS,
+    SLOTS,
+    PUSHED,
+    VARIABLE,
+    LABEL,
+    ALL,
+    TARGET,
+    X,
+    Z,
+    SUM,
+    BOUND
+  };
   // clang-format off
   const uint32_t words[] = {
       0x07230203, 0x10500, 0, BOUND, 0,
@@ -47,7 +64,8 @@ static cairn_status *run(cn_gpu *gpu, uint32_t width, probe *self, uint64_t *out
   CN_TRY(cn_vulkan_allocate(gpu, width / 8, &self->answer));
   CN_TRY(cn_vulkan_create_queue(gpu, &self->queue));
   const uint64_t slots[] = {self->answer, one + 1, sign | (one + 2)};
-  CN_TRY(cn_vulkan_launch(self->queue, &(cn_gpu_launch){kernel, {1, 1, 1}, {1, 1, 1}, slots, CN_COUNT(slots)}));
+  CN_TRY(
+      cn_vulkan_launch(self->queue, &(cn_gpu_launch){kernel, {1, 1, 1}, {1, 1, 1}, slots, CN_COUNT(slots)}));
   return cn_vulkan_download(self->queue, out_bits, self->answer, width / 8);
 }
 
