@@ -6,6 +6,7 @@
 #include "dialect/math/ops.h"
 #include "dialect/memref/ops.h"
 #include "dialect/plan/ops.h"
+#include "runtime/gpu/services.h"
 
 double cn_scalar_flops(const cn_op *op) {
   bool is_float = op->results.count == 1 && cn_result(op, 0)->type->kind == CN_TYPE_FLOAT;
@@ -34,10 +35,20 @@ static void add_structured(cn_arena *arena, const cn_op *op, cn_work *total) {
   total->only_copies &= yields_inputs(cn_op_body(op, 0));
 }
 
+// The services that queue work of their own on a GPU.
+static cn_work describe_service(cairn_text target) {
+  static const char *const copies[] = {CN_GPU_UPLOAD, CN_GPU_DOWNLOAD, CN_GPU_COPY};
+  for (size_t i = 0; i < CN_COUNT(copies); i++)
+    if (cn_text_is(target, copies[i])) return (cn_work){target, .only_copies = true};
+  return cn_text_is(target, CN_GPU_MULTIPLY) ? (cn_work){target} : (cn_work){0};
+}
+
 static cn_work describe_call(const cn_symbol_table *symbols, cn_attr name) {
   const cn_op *callee = cn_symbol_find(symbols, name);
   cn_attr target = cn_op_attr(callee, "rt.custom_call");
   if (target && target->kind == CN_ATTR_STRING) return (cn_work){target->data};
+  cn_attr service = cn_op_attr(callee, "rt.direct_custom_call");
+  if (service && service->kind == CN_ATTR_STRING) return describe_service(service->data);
   if (!cn_op_attr(callee, "plan.kernel")) return (cn_work){0};
   cn_op_list ops = {0};
   cn_collect_structured(symbols->arena, callee, &ops);

@@ -69,7 +69,7 @@ static const option_def option_defs[] = {
      "By default CAIRN_NUM_THREADS, or the CPUs that the process may use"},
     {"device", "D", TEXT, AT(device), ALL, "Where tensors are computed: cpu (the default), cuda or vulkan"},
     {"target", "T", TEXT, AT(target), ALL, "x86-64-v3 (AVX2), x86-64-v4 (AVX-512), aarch64, or scalar for C"},
-    {"features", "A,B", TEXT, AT(features), CALLING | COMPILE,
+    {"features", "A,B", TEXT, AT(features), ALL,
      "The runtime's modules to use; by default what the device needs"},
     {"shared-libs", "A,B", LIST, AT(libraries), CALLING,
      "Libraries that hold the C functions which the model declares"},

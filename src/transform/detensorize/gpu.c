@@ -39,7 +39,9 @@ static cn_values values_read_by(cn_arena *arena, const cn_op *op) {
 bool cn_belongs_on_host(cn_arena *arena, const cn_op *op, bool is_in_loop) {
   if (!has_one_point(arena, op)) return false;
   const cn_op *parent = cn_op_parent(op);
-  bool is_condition = parent->id == CN_SCF_WHILE && op->block == cn_op_body(parent, 0), reads_scalar = false;
+  bool is_condition = parent->id == CN_SCF_WHILE && op->block == cn_op_body(parent, 0) &&
+                      cn_result(op, 0)->type->element->width == 1;
+  bool reads_scalar = false;
   cn_values read = values_read_by(arena, op);
   for (size_t i = 0; i < read.count; i++) {
     if (!cn_is_tensor(read.items[i])) continue;
