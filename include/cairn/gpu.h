@@ -13,6 +13,8 @@ typedef struct cairn_gpu cairn_gpu;
 cairn_status *cairn_session_gpu(cairn_session *session, cairn_features kind, cairn_gpu **out_gpu);
 // As its driver has it.
 const char *cairn_gpu_name(const cairn_gpu *gpu);
+// The compiler's target that suits it best, such as "sm_90" or "vulkan".
+const char *cairn_gpu_target(const cairn_gpu *gpu);
 
 // Gives a device address, aligned to 256 bytes, which the host may add to but not read. Released memory is
 // kept for reuse, so a loop soon stops asking the driver.

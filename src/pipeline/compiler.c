@@ -155,8 +155,7 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   cn_buffer listing = {.arena = arena};
   CN_TRY(cn_generate_code(module, target, &job->image, job->options.on_listing ? &listing : NULL));
   if (job->options.on_listing) job->options.on_listing(job->options.observer, cn_buffer_text(&listing));
-  if (has_gpu(job))
-    job->image.gpu = target->device == CN_DEVICE_CUDA ? CAIRN_FEATURE_CUDA : CAIRN_FEATURE_VULKAN;
+  if (has_gpu(job)) job->image.gpu = cn_device_feature(target->device);
   job->image.code = cn_text_copy(&context->constants, job->image.code);
   return NULL;
 }

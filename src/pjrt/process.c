@@ -78,10 +78,22 @@ cairn_status *cn_choose_jax_device(void) {
 
 cn_jax_device cn_process_jax_device(void) { return jax_device; }
 
-static cairn_status *compile_for(const char *device, const cairn_session *session, cairn_text source,
+// A session that has the device tells which chip and which libraries the code may count on.
+static cairn_status *describe_device(cairn_session *session, cairn_compiler_options *options) {
+  cn_target asked;
+  CN_TRY(cn_target_find_for_device(options->device, NULL, &asked));
+  if (asked.device == CN_DEVICE_CPU) return NULL;
+  cairn_gpu *gpu;
+  CN_TRY(cairn_session_gpu(session, cn_device_feature(asked.device), &gpu));
+  options->target = cairn_gpu_target(gpu);
+  options->features = cairn_session_features(session);
+  return NULL;
+}
+
+static cairn_status *compile_for(const char *device, cairn_session *session, cairn_text source,
                                  const cairn_compile_options *options, cairn_program **out_program) {
-  cairn_compiler_options wishes = {
-      .allocator = recycler, .device = device, .features = session ? cairn_session_features(session) : 0};
+  cairn_compiler_options wishes = {.allocator = recycler, .device = device};
+  CN_TRY(describe_device(session, &wishes));
   cairn_compiler *compiler;
   CN_TRY(cairn_compiler_create(&wishes, &compiler));
   cairn_status *status = cairn_compile(compiler, source, options, out_program);
@@ -96,7 +108,7 @@ cairn_status *cn_process_compile(cairn_text source, const cairn_compile_options 
 
 cairn_status *cairn_process_compile(cairn_text source, const char *file_name, const char *entry,
                                     bool optimize, bool checks_nans, const char *device,
-                                    const cairn_session *session, const cairn_linker *linker,
+                                    cairn_session *session, const cairn_linker *linker,
                                     cairn_program **out_program) {
   cairn_compile_options options = {.file_name = file_name,
                                    .unoptimized = !optimize,

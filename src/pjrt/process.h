@@ -20,10 +20,10 @@ void cairn_process_release(void *memory, size_t size);
 // It has all libraries for that device that load.
 cairn_status *cairn_process_session(const char *device, cairn_session **out_session);
 
-// The program may count on the features of `session`, which may be null.
+// `session` has the device. It may be null for the CPU.
 cairn_status *cairn_process_compile(cairn_text source, const char *file_name, const char *entry,
                                     bool optimize, bool checks_nans, const char *device,
-                                    const cairn_session *session, const cairn_linker *linker,
+                                    cairn_session *session, const cairn_linker *linker,
                                     cairn_program **out_program);
 // A null `session` is the process's own for the CPU. `on_gpu` is null, or covers the arguments and the
 // results. A result with a dynamic size gets its sizes written into its shape, and memory from

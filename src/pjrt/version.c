@@ -31,7 +31,7 @@ static void write_version(void) {
   const char *profile = getenv("CAIRN_PROFILE");
   snprintf(version, sizeof version, "cairn " CAIRN_VERSION " (build %08x) for %s%s%s%s%s%s",
            (unsigned)hash_notes(), cn_instruction_set_name(best), device.gpu ? " and " : "",
-           device.gpu ? device.name : "", has_cublas ? " with cuBLAS" : "",
+           device.gpu ? cairn_gpu_target(device.gpu) : "", has_cublas ? " with cuBLAS" : "",
            profile && *profile ? ", profiling" : "",
            cn_asks_to_check_nans((cairn_text){0}) ? ", checking NaNs" : "");
 }

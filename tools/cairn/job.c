@@ -1,6 +1,7 @@
 // Compiling or loading a model, and setting up its call.
 #include "job.h"
 #include "cairn/executable.h"
+#include "cairn/gpu.h"
 #include "cairn/profile.h"
 #include "guard.h"
 #include "ir/bytecode/bytecode.h"
@@ -42,16 +43,18 @@ static cairn_status *start_session(cli_job *job, cairn_features needed) {
   return NULL;
 }
 
-static cairn_features chosen_gpu(const cli_job *job) {
-  return cn_device_feature(job->compilers.items[0]->target.device);
-}
-
 cairn_status *start_job(cli_job *job) {
-  CN_TRY(add_compiler(job, job->options.target));
+  cn_target asked;
+  CN_TRY(cn_target_find_for_device(job->options.device, job->options.target, &asked));
   job->guards_pages = getenv("CAIRN_GUARD_PAGES") && job->options.command != COMMAND_BENCH;
   job->libraries.arena = job->arena;
   CN_TRY(open_libraries(&job->libraries, job->options.libraries));
-  return start_session(job, chosen_gpu(job));
+  cairn_features kind = cn_device_feature(asked.device);
+  CN_TRY(start_session(job, kind));
+  if (!kind || job->options.target) return add_compiler(job, job->options.target);
+  cairn_gpu *gpu;
+  CN_TRY(cairn_session_gpu(job->session, kind, &gpu));
+  return add_compiler(job, cairn_gpu_target(gpu));
 }
 
 void finish_job(cli_job *job) {
@@ -153,7 +156,7 @@ static bool is_executable_file(const char *path) {
 // An executable runs where it was compiled for, and loads what it needs unless --features limits that.
 static cairn_status *suit_executable(cli_job *job, const char *path) {
   cairn_features needed = cairn_program_features(job->program), gpu = needed & CAIRN_GPU_FEATURES;
-  if (job->options.device && gpu != chosen_gpu(job))
+  if (job->options.device && gpu != cn_device_feature(job->compilers.items[0]->target.device))
     return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled for the device %s, not %s", path,
                     gpu ? cairn_feature_name(gpu) : "cpu", job->options.device);
   if (job->options.features || !(needed & ~cairn_session_features(job->session))) return NULL;

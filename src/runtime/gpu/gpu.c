@@ -1,9 +1,11 @@
 // Opening and closing a GPU, and the copies of the public API.
 #include "runtime/gpu/residence.h"
 #include "runtime/session.h"
+#include <stdio.h>
 
 static cairn_status *open_device(cairn_gpu *gpu, cairn_features features) {
   CN_TRY(cn_name_feature(gpu->kind, gpu->driver->open(gpu->allocator, gpu->index, &gpu->device)));
+  if (gpu->driver->chip) snprintf(gpu->target, sizeof gpu->target, "sm_%d", gpu->driver->chip(gpu->device));
   if (!(features & CAIRN_FEATURE_CUBLAS) || !gpu->driver->load_products) return NULL;
   return cn_name_feature(CAIRN_FEATURE_CUBLAS, gpu->driver->load_products(gpu->device));
 }
@@ -42,6 +44,10 @@ cairn_status *cn_gpu_check_process(const cairn_gpu *gpu) {
 }
 
 const char *cairn_gpu_name(const cairn_gpu *gpu) { return gpu->driver->name(gpu->device); }
+
+const char *cairn_gpu_target(const cairn_gpu *gpu) {
+  return *gpu->target ? gpu->target : cairn_feature_name(gpu->kind);
+}
 
 static cairn_status *transfer(cairn_gpu *gpu, void *destination, bool is_to_gpu, const void *source,
                               bool is_from_gpu, size_t size) {

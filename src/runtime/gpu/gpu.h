@@ -13,6 +13,7 @@ struct cairn_gpu {
   cairn_allocator allocator;
   cairn_features kind;
   int index;
+  char target[16];
   pid_t process;          // That opened it.
   struct cairn_gpu *next; // Of its session.
   // Grows before the driver gets back any memory or kernel, whose address may then come to mean another.
