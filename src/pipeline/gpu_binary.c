@@ -5,12 +5,14 @@
 #include "convert/arith_expand.h"
 #include "dialect/gpu/kernels.h"
 #include "dialect/nvvm/target.h"
+#include "dialect/rt/ops.h"
 #include "ir/symbol_table.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "pipeline/passes.h"
 #include "target/ptx/write.h"
 #include "target/spirv/serialize.h"
+#include "transform/math/functions.h"
 #include <stdlib.h>
 
 typedef struct serializer {
@@ -25,7 +27,8 @@ static void expand_for_gpus(cn_arena *arena, cn_op *module) {
   for (size_t i = 0; i < ops.count; i++) {
     cn_op *op = ops.items[i];
     cn_builder builder = cn_builder_before(op);
-    cn_value *result = cn_build_rounded_quotient(&builder, op);
+    cn_value *result = op->id == CN_RT_LIBRARY_CALL ? cn_expand_library_call(&builder, op)
+                                                    : cn_build_rounded_quotient(&builder, op);
     if (result) cn_op_replace(op, CN_VALUES(result));
   }
 }
@@ -134,17 +137,15 @@ static cairn_status *compile_module(const serializer *self, cn_op *module) {
   return NULL;
 }
 
-static cairn_status *compile_inside(const serializer *self, const cn_op *parent) {
-  if (!cn_op_has_trait(parent, CN_SYMBOL_TABLE) || !cn_op_body(parent, 0)) return NULL;
-  CN_EACH_OP(op, cn_op_body(parent, 0))
-    CN_TRY(op->id == CN_GPU_MODULE ? compile_module(self, op) : compile_inside(self, op));
-  return NULL;
-}
-
 static cairn_status *compile_modules(const cn_pass_run *run, cn_op *root) {
   int64_t choice = 0;
   CN_TRY(cn_pass_choice(run, "format", "isa assembly bin binary fatbin fatbinary", &choice));
-  return compile_inside(&(serializer){run, CN_GPU_FORMAT_ASSEMBLY + choice / 2}, root);
+  cn_op_list modules = cn_gpu_modules_in(run->scratch, root);
+  if (root->id == CN_GPU_MODULE)
+    return cn_op_error(root, "is replaced by this pass, which must run on the module around it");
+  for (size_t i = 0; i < modules.count; i++)
+    CN_TRY(compile_module(&(serializer){run, CN_GPU_FORMAT_ASSEMBLY + choice / 2}, modules.items[i]));
+  return NULL;
 }
 
 const cn_pass cn_gpu_module_to_binary_pass = {

@@ -38,6 +38,7 @@ static const struct {
     {SCHEDULED, {&cn_plan_schedule_pass}},
     {ALWAYS, {&cn_interpreter_expand_run_parallel_pass}},
     {GENERAL, {&cn_convert_executor_to_arith_pass}},
+    {GENERAL, {&cn_convert_gpu_launches_to_calls_pass}},
     {GENERAL, {&cn_convert_llvm_to_core_pass}},
     {ALWAYS, {&cn_sdy_drop_shardings_pass}},
     {ALWAYS, {&cn_stablehlo_legalize_composite_to_call_pass}},

@@ -1,6 +1,7 @@
 // The symbols and the control flow of the llvm dialect, and the order of the work.
 #include "ir/pass.h"
 #include "convert/from_llvm/raising.h"
+#include "convert/llvm/libdevice.h"
 #include "dialect/builtin/ops.h"
 #include "dialect/cf/branch.h"
 #include "dialect/func/build.h"
@@ -105,6 +106,10 @@ static cairn_status *raise_call(cn_raiser *self, cn_builder *builder, const cn_o
   cn_types results = cn_types_of(self->arena, op->results);
   cn_op *callee = cn_symbol_find(&self->services.symbols, name), *call = NULL;
   if (cn_map_get(&self->declared, callee)) {
+    *out_result = results.count ? cn_build_libdevice_function(builder, cn_symbol_leaf(name)->data,
+                                                              op->operands, results.items[0])
+                                : NULL;
+    if (*out_result) return NULL;
     cn_values values = cn_values_join(self->arena, op->operands, op->results);
     for (size_t i = 0; i < values.count; i++)
       if (values.items[i]->type->kind > CN_TYPE_FLOAT)

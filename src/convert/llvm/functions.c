@@ -5,8 +5,6 @@
 #include "dialect/memref/build.h"
 #include "ir/fields.h"
 
-#define WANTS_C_INTERFACE "llvm.emit_c_interface"
-
 typedef CN_LIST(cn_type) type_list;
 
 static bool has_descriptor(const cn_converter *converter, cn_type type) {
@@ -206,7 +204,7 @@ static bool lower_function(cn_converter *converter, cn_op *op, cn_values operand
   cn_llvm_func_set_arg_attrs(function, spread_attrs(converter, op, 0, true));
   cn_convert_move_blocks(converter, cn_func_func_body(op), cn_llvm_func_body(function), NULL);
   if (cn_op_body(function, 0)) convert_entry(converter, cn_op_body(function, 0), CN_SPAN(cn_types, inputs));
-  if (cn_op_attr(op, WANTS_C_INTERFACE) && !cn_llvm_state(converter)->passes_bare_pointers) {
+  if (cn_op_attr(op, CN_LLVM_WANTS_C_INTERFACE) && !cn_llvm_state(converter)->passes_bare_pointers) {
     if (cn_llvm_func_get_variadic(cn_llvm_func_function_type(function)->parameters)) return false;
     (cn_op_body(function, 0) ? let_c_call : call_into_c)(converter, cn_function_inputs(op), function,
                                                          declare_c_interface(converter, op, results));

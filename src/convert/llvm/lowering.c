@@ -1,4 +1,5 @@
 #include "convert/llvm/lowering.h"
+#include "dialect/gpu/kernels.h"
 #include "dialect/memref/build.h"
 
 // ---- Types
@@ -12,13 +13,21 @@ static cn_type convert_vector(void *state, cn_type vector) {
   return type;
 }
 
+int64_t cn_llvm_address_space(const cn_llvm_lowering *lowering, cn_type memref) {
+  static const int64_t of_nvvm[] = {-1, [CN_GPU_ADDRESS_SPACE_GLOBAL] = 1,
+                                    [CN_GPU_ADDRESS_SPACE_WORKGROUP] = 3, [CN_GPU_ADDRESS_SPACE_PRIVATE] = 0};
+  cn_attr space = memref->memory_space;
+  if (!space || space->kind == CN_ATTR_INTEGER) return space ? space->integer : 0;
+  return lowering->is_nvvm ? of_nvvm[cn_gpu_address_space_of(memref)] : -1;
+}
+
 static cn_type convert_memref(cn_llvm_lowering *lowering, cn_type memref) {
   cn_context *context = memref->context;
   if (!cn_llvm_convert_type(lowering, memref->element)) return NULL;
   if (memref->unranked) return cn_llvm_struct_type(context, CN_TYPES(lowering->index, lowering->pointer));
-  cn_attr space = memref->memory_space;
-  if (!cn_memref_is_strided(memref) || (space && space->kind != CN_ATTR_INTEGER)) return NULL;
-  cn_type pointer = cn_llvm_pointer_type(context, space ? space->integer : 0);
+  int64_t space = cn_llvm_address_space(lowering, memref);
+  if (!cn_memref_is_strided(memref) || space < 0) return NULL;
+  cn_type pointer = cn_llvm_pointer_type(context, space);
   cn_type extents = cn_llvm_array_type((int64_t)memref->shape.count, lowering->index);
   cn_type members[] = {pointer, pointer, lowering->index, extents, extents};
   return cn_llvm_struct_type(context,
@@ -42,6 +51,7 @@ cn_type cn_llvm_convert_type(void *state, cn_type type) {
   case CN_TYPE_VECTOR: return convert_vector(state, type);
   case CN_TYPE_MEMREF: return convert_memref(lowering, type);
   case CN_TYPE_FUNCTION: return lowering->pointer;
+  case CN_TYPE_DIALECT: return type->parameters->def == &cn_gpu_async_token_def ? lowering->pointer : NULL;
   default: return NULL;
   }
 }
@@ -177,6 +187,19 @@ cn_op *cn_llvm_find_symbol(cn_converter *converter, cn_attr name) {
   return cn_symbol_find(symbols_around(converter), name);
 }
 
+cn_value *cn_llvm_add_bytes(cn_converter *converter, cn_attr name, cairn_text bytes) {
+  cn_builder detached = {converter->builder.context, .location = converter->builder.location};
+  cn_context *context = detached.context;
+  cn_op *global = cn_llvm_global_build(&detached, cn_llvm_array_type((int64_t)bytes.size, context->i8),
+                                       CN_LLVM_LINKAGE_INTERNAL, name);
+  cn_llvm_global_set_constant(global, cn_unit_attr(context));
+  cn_llvm_global_set_addr_space(global, cn_integer_attr(context->i32, 0));
+  cn_llvm_global_set_value(global, cn_string_attr(context, bytes));
+  cn_llvm_add_symbol(converter, global);
+  return cn_llvm_addressof_build(&converter->builder, cn_llvm_state(converter)->pointer,
+                                 cn_symbol_attr(cn_symbol_name(global)));
+}
+
 cn_attr cn_llvm_declare(cn_converter *converter, const char *name, cn_types inputs, cn_types results) {
   cn_builder detached = {converter->builder.context, .location = converter->builder.location};
   cn_attr string = cn_string_attr(detached.context, cn_text(name));
@@ -192,4 +215,14 @@ cn_value *cn_llvm_call_c(cn_converter *converter, const char *name, cn_type resu
   cn_attr callee = cn_llvm_declare(converter, name, cn_types_of(converter->arena, arguments), results);
   const cn_op *call = cn_llvm_build_call(&converter->builder, callee, results, arguments);
   return result ? cn_result(call, 0) : NULL;
+}
+
+cn_value *cn_llvm_call_c_declared_before(cn_converter *converter, cn_op *next, const char *name,
+                                         cn_type result, cn_values arguments) {
+  cn_attr symbol = cn_string_attr(converter->builder.context, cn_text(name));
+  bool is_new = !cn_llvm_find_symbol(converter, symbol);
+  cn_value *value = cn_llvm_call_c(converter, name, result, arguments);
+  cn_op *declaration = cn_llvm_find_symbol(converter, symbol);
+  if (is_new) cn_op_insert(declaration, declaration->block, next);
+  return value;
 }

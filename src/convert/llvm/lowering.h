@@ -13,10 +13,14 @@ typedef struct cn_llvm_lowering {
   cn_type index, pointer;
   bool passes_bare_pointers; // A function takes and returns a memref of static shape as its address.
   bool is_host;              // Every memref is just its address, and bf16 is only stored.
-  cn_map symbol_tables;      // By module.
+  bool is_nvvm;              // The gpu dialect's address spaces have NVIDIA's numbers.
+  bool kernels_take_bare_pointers;
+  cn_map symbol_tables; // By module.
 } cn_llvm_lowering;
 
 static inline cn_llvm_lowering *cn_llvm_state(const cn_converter *converter) { return converter->state; }
+
+#define CN_LLVM_WANTS_C_INTERFACE "llvm.emit_c_interface"
 
 typedef struct cn_conversion_patterns {
   const cn_conversion_pattern *items;
@@ -34,6 +38,8 @@ cairn_status *cn_prepare_host_for_llvm(cn_arena *arena, cn_llvm_lowering *loweri
 // The hooks of cn_conversion.
 cn_type cn_llvm_convert_type(void *state, cn_type type);
 cn_value *cn_llvm_pack(void *state, cn_builder *builder, cn_type type, cn_values parts);
+// Negative if LLVM has no number for the memref's memory space.
+int64_t cn_llvm_address_space(const cn_llvm_lowering *lowering, cn_type memref);
 // The type of the op's first result, converted, or null.
 cn_type cn_llvm_result_type(cn_converter *converter, const cn_op *op);
 
@@ -51,6 +57,17 @@ static inline size_t cn_llvm_part_count(cn_type memref) {
 void cn_llvm_unpack(cn_converter *converter, cn_type memref, cn_value *descriptor, cn_value_list *parts);
 // Of a static memref at this address.
 cn_value *cn_llvm_describe(cn_converter *converter, cn_type memref, cn_value *allocated, cn_value *aligned);
+typedef struct cn_llvm_layout {
+  cn_value **extents; // The sizes, then the strides.
+  cn_value *element_count;
+} cn_llvm_layout;
+// These two are for a new, row-major buffer.
+cn_llvm_layout cn_llvm_lay_out(cn_converter *converter, cn_type memref, cn_values dynamic_sizes);
+cn_value *cn_llvm_describe_buffer(cn_converter *converter, cn_type memref, cn_value *allocated,
+                                  cn_value *aligned, cn_llvm_layout shape);
+// The size of `count` elements of the memref.
+cn_value *cn_llvm_bytes_of(cn_converter *converter, cn_type memref, cn_mixed_index count);
+cn_value *cn_llvm_in_space(cn_converter *converter, cn_value *address, cn_type pointer);
 // The address of one element. `memref` is the original value, and `descriptor` its conversion.
 cn_value *cn_llvm_element_address(cn_converter *converter, const cn_value *memref, cn_value *descriptor,
                                   cn_values indices, bool is_in_bounds);
@@ -68,8 +85,13 @@ cn_value *cn_llvm_spill(cn_converter *converter, cn_value *value);
 // Puts the detached `symbol` at the start of the module around the builder.
 void cn_llvm_add_symbol(cn_converter *converter, cn_op *symbol);
 cn_op *cn_llvm_find_symbol(cn_converter *converter, cn_attr name);
+// The address of a new constant global that holds these bytes. Its name gets a suffix if it is taken.
+cn_value *cn_llvm_add_bytes(cn_converter *converter, cn_attr name, cairn_text bytes);
 // Declares a C function if the module lacks it, and returns a reference.
 cn_attr cn_llvm_declare(cn_converter *converter, const char *name, cn_types inputs, cn_types results);
 // Calls such a function. `result` may be null, and so then is the return value.
 cn_value *cn_llvm_call_c(cn_converter *converter, const char *name, cn_type result, cn_values arguments);
+// The same, with a new declaration ahead of `next`, or if that is null at the module's end.
+cn_value *cn_llvm_call_c_declared_before(cn_converter *converter, cn_op *next, const char *name,
+                                         cn_type result, cn_values arguments);
 #endif

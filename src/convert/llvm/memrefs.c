@@ -19,7 +19,7 @@ static cn_type pointer_of(cn_converter *converter, cn_type memref) {
 }
 
 // The address of element number `count` of an array at zero, as a number.
-static cn_value *bytes_of(cn_converter *converter, cn_type memref, cn_mixed_index count) {
+cn_value *cn_llvm_bytes_of(cn_converter *converter, cn_type memref, cn_mixed_index count) {
   cn_builder *builder = &converter->builder;
   cn_value *null = cn_llvm_zero_build(builder, pointer_of(converter, memref));
   cn_value *end = cn_llvm_build_address(builder, null, cn_converted_type(converter, memref->element),
@@ -29,12 +29,7 @@ static cn_value *bytes_of(cn_converter *converter, cn_type memref, cn_mixed_inde
 
 // ---- New buffers
 
-typedef struct layout {
-  cn_value **extents; // The sizes, then the strides.
-  cn_value *element_count;
-} layout;
-
-static layout lay_out(cn_converter *converter, cn_type memref, cn_values dynamic_sizes) {
+cn_llvm_layout cn_llvm_lay_out(cn_converter *converter, cn_type memref, cn_values dynamic_sizes) {
   size_t rank = memref->shape.count;
   cn_value **extents = CN_NEW(converter->arena, cn_value *, 2 * rank);
   for (size_t i = 0, used = 0; i < rank; i++)
@@ -50,12 +45,11 @@ static layout lay_out(cn_converter *converter, cn_type memref, cn_values dynamic
               : known == CN_DYNAMIC ? cn_llvm_mul_build(&converter->builder, running, extents[i])
                                     : cn_llvm_index(converter, known);
   }
-  return (layout){extents, running};
+  return (cn_llvm_layout){extents, running};
 }
 
-static bool replace_by_buffer(cn_converter *converter, cn_op *op, cn_value *allocated, cn_value *aligned,
-                              layout shape) {
-  cn_type memref = cn_result(op, 0)->type;
+cn_value *cn_llvm_describe_buffer(cn_converter *converter, cn_type memref, cn_value *allocated,
+                                  cn_value *aligned, cn_llvm_layout shape) {
   cn_value *descriptor =
       cn_llvm_pack(converter->state, &converter->builder, memref, CN_VALUES(allocated, aligned));
   int64_t room[2];
@@ -63,14 +57,20 @@ static bool replace_by_buffer(cn_converter *converter, cn_op *op, cn_value *allo
     descriptor =
         put(converter, descriptor, i == CN_OFFSET ? cn_llvm_index(converter, 0) : shape.extents[i - CN_SIZES],
             cn_llvm_part_position(memref, i, room));
-  return cn_convert_to_value(converter, op, descriptor);
+  return descriptor;
+}
+
+static bool replace_by_buffer(cn_converter *converter, cn_op *op, cn_value *allocated, cn_value *aligned,
+                              cn_llvm_layout shape) {
+  return cn_convert_to_value(
+      converter, op, cn_llvm_describe_buffer(converter, cn_result(op, 0)->type, allocated, aligned, shape));
 }
 
 static bool is_plain(cn_converter *converter, const cn_op *op) {
   return cn_llvm_result_type(converter, op) && !cn_result(op, 0)->type->layout;
 }
 
-static cn_value *in_space(cn_converter *converter, cn_value *address, cn_type pointer) {
+cn_value *cn_llvm_in_space(cn_converter *converter, cn_value *address, cn_type pointer) {
   return address->type == pointer ? address
                                   : cn_llvm_addrspacecast_build(&converter->builder, pointer, address);
 }
@@ -88,14 +88,15 @@ static cn_value *align_up(cn_converter *converter, cn_value *address, cn_value *
 static bool lower_alloc(cn_converter *converter, cn_op *op, cn_values operands) {
   if (!is_plain(converter, op)) return false;
   cn_type memref = cn_result(op, 0)->type;
-  layout shape = lay_out(converter, memref, operands);
-  cn_value *size = bytes_of(converter, memref, (cn_mixed_index){shape.element_count}), *alignment = NULL;
+  cn_llvm_layout shape = cn_llvm_lay_out(converter, memref, operands);
+  cn_value *size = cn_llvm_bytes_of(converter, memref, (cn_mixed_index){shape.element_count}),
+           *alignment = NULL;
   if (cn_memref_alloc_alignment(op))
     alignment = cn_llvm_index(converter, cn_memref_alloc_alignment(op));
   else if (!memref->element->width) // malloc aligns enough for numbers only.
-    alignment = bytes_of(converter, memref, cn_mixed_constant(1));
+    alignment = cn_llvm_bytes_of(converter, memref, cn_mixed_constant(1));
   if (alignment) size = cn_llvm_add_build(&converter->builder, size, alignment);
-  cn_value *allocated = in_space(
+  cn_value *allocated = cn_llvm_in_space(
       converter, cn_llvm_call_c(converter, "malloc", cn_llvm_state(converter)->pointer, CN_VALUES(size)),
       pointer_of(converter, memref));
   return replace_by_buffer(converter, op, allocated,
@@ -105,7 +106,7 @@ static bool lower_alloc(cn_converter *converter, cn_op *op, cn_values operands) 
 static bool lower_alloca(cn_converter *converter, cn_op *op, cn_values operands) {
   if (!is_plain(converter, op)) return false;
   cn_type memref = cn_result(op, 0)->type;
-  layout shape = lay_out(converter, memref, operands);
+  cn_llvm_layout shape = cn_llvm_lay_out(converter, memref, operands);
   cn_value *address =
       cn_llvm_alloca_build(&converter->builder, pointer_of(converter, memref), shape.element_count,
                            cn_converted_type(converter, memref->element));
@@ -127,7 +128,7 @@ static cn_value *address_of(cn_converter *converter, cn_type memref, cn_value *d
 static bool lower_dealloc(cn_converter *converter, cn_op *op, cn_values operands) {
   cn_value *allocated = address_of(converter, cn_operand(op, 0)->type, operands.items[0], CN_ALLOCATED);
   cn_llvm_call_c(converter, "free", NULL,
-                 CN_VALUES(in_space(converter, allocated, cn_llvm_state(converter)->pointer)));
+                 CN_VALUES(cn_llvm_in_space(converter, allocated, cn_llvm_state(converter)->pointer)));
   return cn_convert_to(converter, op, CN_NO_VALUES);
 }
 
@@ -149,8 +150,7 @@ static bool lower_global(cn_converter *converter, cn_op *op, cn_values operands)
   cn_llvm_global_set_constant(global, cn_memref_global_constant_attr(op));
   cn_llvm_global_set_alignment(global, cn_memref_global_alignment_attr(op));
   cn_llvm_global_set_addr_space(
-      global,
-      cn_integer_attr(builder->context->i32, memref->memory_space ? memref->memory_space->integer : 0));
+      global, cn_integer_attr(builder->context->i32, cn_llvm_address_space(converter->state, memref)));
   if (value && value->kind == CN_ATTR_UNIT) {
     builder->block = cn_block_create(cn_llvm_global_initializer(global), CN_NO_TYPES);
     builder->before = NULL;
@@ -165,8 +165,9 @@ static bool lower_get_global(cn_converter *converter, cn_op *op, cn_values opera
   if (!is_plain(converter, op)) return false;
   cn_builder *builder = &converter->builder;
   cn_type memref = cn_result(op, 0)->type, pointer = pointer_of(converter, memref);
-  layout shape = lay_out(converter, memref, operands);
-  bytes_of(converter, memref, (cn_mixed_index){shape.element_count}); // Unused, but mlir-opt's output has it.
+  cn_llvm_layout shape = cn_llvm_lay_out(converter, memref, operands);
+  cn_llvm_bytes_of(converter, memref,
+                   (cn_mixed_index){shape.element_count}); // Unused, but mlir-opt's output has it.
   cn_value *first = cn_llvm_build_address(
       builder, cn_llvm_addressof_build(builder, pointer, cn_memref_get_global_name(op)),
       storage_type(converter, memref), cn_mixed_repeat(converter->arena, 0, memref->shape.count + 1));
@@ -206,7 +207,8 @@ static void copy_bytes(cn_converter *converter, cn_type memref, cn_values operan
   cn_value *size = cn_llvm_index(converter, 1), *starts[2];
   for (size_t i = 0; i < memref->shape.count; i++)
     size = cn_llvm_mul_build(&converter->builder, size, get(converter, operands.items[0], CN_SIZES, i));
-  size = cn_llvm_mul_build(&converter->builder, size, bytes_of(converter, memref, cn_mixed_constant(1)));
+  size =
+      cn_llvm_mul_build(&converter->builder, size, cn_llvm_bytes_of(converter, memref, cn_mixed_constant(1)));
   for (size_t i = 0; i < 2; i++) {
     cn_value *base = cn_llvm_member(converter, operands.items[i], CN_ALIGNED);
     starts[i] = cn_llvm_advance(converter, base, cn_converted_type(converter, memref->element),
@@ -238,8 +240,8 @@ static void call_copy(cn_converter *converter, const cn_op *op, cn_values operan
     places[i] = cn_llvm_alloca_build(builder, lowering->pointer, one, unranked[i]->type);
     cn_llvm_store_build(builder, unranked[i], places[i]);
   }
-  cn_value *size =
-      bytes_of(converter, cn_memref_type(CN_NO_I64S, cn_operand(op, 0)->type->element), cn_mixed_constant(1));
+  cn_value *size = cn_llvm_bytes_of(converter, cn_memref_type(CN_NO_I64S, cn_operand(op, 0)->type->element),
+                                    cn_mixed_constant(1));
   cn_llvm_call_c(converter, "memrefCopy", NULL, CN_VALUES(size, places[0], places[1]));
   cn_llvm_intr_stackrestore_build(builder, stack);
 }

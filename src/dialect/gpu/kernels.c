@@ -69,3 +69,15 @@ cn_attr cn_gpu_object_attr(cn_attr target, int64_t format, cairn_text code, cn_a
                          CN_ATTRS(target, cn_enum_attr(context, &cn_gpu_format_def, format),
                                   cn_string_attr(context, code), properties));
 }
+
+static void add_modules(cn_arena *arena, cn_op *root, cn_op_list *modules) {
+  if (root->id == CN_GPU_MODULE) CN_PUSH(arena, modules, root);
+  if (root->id == CN_GPU_MODULE || !cn_op_has_trait(root, CN_SYMBOL_TABLE) || !cn_op_body(root, 0)) return;
+  CN_EACH_OP(op, cn_op_body(root, 0)) add_modules(arena, op, modules);
+}
+
+cn_op_list cn_gpu_modules_in(cn_arena *arena, cn_op *root) {
+  cn_op_list modules = {0};
+  add_modules(arena, root, &modules);
+  return modules;
+}

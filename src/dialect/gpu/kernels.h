@@ -32,6 +32,9 @@ static inline bool cn_gpu_is_kernel(const cn_op *function) { return cn_op_attr(f
 // Along `axis` of a gpu.func, or zero if it does not say.
 int64_t cn_gpu_known_block_size(const cn_op *function, int axis);
 
+// `root` itself if it is a gpu.module; else those in it, and in the modules inside it.
+cn_op_list cn_gpu_modules_in(cn_arena *arena, cn_op *root);
+
 // Of a gpu.launch or a gpu.launch_func: three sizes of the grid, then three of a block.
 static inline cn_values cn_gpu_launch_sizes(const cn_op *launch) {
   return cn_values_slice(launch->operands, launch->group_sizes[0], 6);

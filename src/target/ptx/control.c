@@ -110,6 +110,7 @@ static bool write_control(cn_ptx_writer *writer, const cn_op *op) {
   case CN_CF_BR: write_jump(writer, *cn_branch_edges(writer->arena, op)); return true;
   case CN_CF_COND_BR: write_branch(writer, op); return true;
   case CN_CF_ASSERT: CN_PTX(writer, "@!# trap", cn_ptx_operand(writer, op, 0)); return true;
+  case CN_FUNC_CALL: cn_ptx_write_call(writer, op); return true;
   case CN_FUNC_RETURN:
   case CN_GPU_RETURN: CN_PTX(writer, "ret"); return true;
   default: return false;

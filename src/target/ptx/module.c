@@ -24,6 +24,12 @@ static void write_head(cn_buffer *text, int chip) {
                    targets[last].chip);
 }
 
+static void add_symbol(cn_arena *arena, cn_map *globals, const cn_op *op, const char *name,
+                       cn_ptx_space space) {
+  cn_ptx_value symbol = {cn_arena_copy(arena, &name, 1, sizeof name), space};
+  cn_map_put(arena, globals, cn_symbol_name(op), cn_arena_copy(arena, &symbol, 1, sizeof symbol));
+}
+
 // Shared memory without a size is what the launch asks for.
 static cairn_status *write_global(cn_buffer *text, cn_map *globals, const cn_op *op) {
   cn_attr value = cn_memref_global_initial_value_attr(op), space = cn_op_attr(op, CN_NVVM_ADDRESS_SPACE);
@@ -44,9 +50,7 @@ static cairn_status *write_global(cn_buffer *text, cn_map *globals, const cn_op 
     cn_buffer_format(text, "}");
   }
   cn_buffer_format(text, ";\n");
-  cn_ptx_value global = {cn_arena_copy(text->arena, &name, 1, sizeof name),
-                         is_shared ? CN_PTX_SHARED : CN_PTX_GLOBAL};
-  cn_map_put(text->arena, globals, cn_symbol_name(op), cn_arena_copy(text->arena, &global, 1, sizeof global));
+  add_symbol(text->arena, globals, op, name, is_shared ? CN_PTX_SHARED : CN_PTX_GLOBAL);
   return NULL;
 }
 
@@ -120,8 +124,11 @@ cairn_status *cn_write_ptx(cn_buffer *text, cn_op *module, int chip) {
   cn_arena *arena = text->arena;
   cn_map globals = {0};
   write_head(text, chip);
-  CN_EACH_OP(op, cn_op_body(module, 0))
+  CN_EACH_OP(op, cn_op_body(module, 0)) {
     if (op->id == CN_MEMREF_GLOBAL) CN_TRY(write_global(text, &globals, op));
+    const char *function = op->id == CN_FUNC_FUNC ? cn_ptx_declare_function(text, op) : NULL;
+    if (function) add_symbol(arena, &globals, op, function, CN_PTX_GENERIC);
+  }
   CN_EACH_OP(op, cn_op_body(module, 0)) {
     cn_ptx_writer writer = {arena, chip, &globals, {.arena = arena}, {.arena = arena}};
     if (is_kernel(op)) CN_TRY(write_kernel(&writer, text, op));

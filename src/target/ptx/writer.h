@@ -25,7 +25,7 @@ enum { CN_PTX_REGISTER_SIZES = 4 };
 typedef struct cn_ptx_writer {
   cn_arena *arena;
   int chip;
-  const cn_map *globals; // From the name of a memref.global to a cn_ptx_value that holds its name in PTX.
+  const cn_map *globals; // From the name of a global or a function to a cn_ptx_value with its name in PTX.
   cn_buffer variables, code;
   CN_LIST(cn_ptx_value *) values; // By number.
   int64_t register_counts[CN_PTX_REGISTER_SIZES], name_count, shared_bytes;
@@ -110,8 +110,11 @@ const char *cn_ptx_load_parameter(cn_ptx_writer *writer, cn_value *argument, con
 void cn_ptx_allocate(cn_ptx_writer *writer, cn_value *memref, int64_t bytes);
 bool cn_ptx_write_memory(cn_ptx_writer *writer, const cn_op *op);
 
-// ---- threads.c and control.c
+// ---- calls.c, threads.c and control.c
 
+// Returns the name of a func.func in PTX, or null if it is not one that the driver provides.
+const char *cn_ptx_declare_function(cn_buffer *text, const cn_op *function);
+void cn_ptx_write_call(cn_ptx_writer *writer, const cn_op *op);
 bool cn_ptx_write_cooperation(cn_ptx_writer *writer, const cn_op *op);
 // The arguments of its first block have been bound.
 void cn_ptx_write_body(cn_ptx_writer *writer, const cn_region *body);

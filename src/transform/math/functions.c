@@ -30,3 +30,12 @@ cn_quotient cn_nearest_quotient(const cn_formula *f, cn_value *x, double factor,
   cn_value *value = subtract(f, shifted, shifter);
   return (cn_quotient){value, bits_of(f, shifted)};
 }
+
+cn_unpacked cn_unpack(const cn_formula *f, cn_value *x) {
+  int digits = f->layout->mantissa_bits;
+  cn_value *bits = masked(f, bits_of(f, x), (int64_t)cn_low_bits(f->layout->width - 1));
+  cn_value *field = shift_right(f, bits, digits),
+           *exponent = cn_arith_maxui_build(f->builder, field, integer(f, 1));
+  return (cn_unpacked){cn_arith_subi_build(f->builder, bits, shift_left(f, offset(f, exponent, -1), digits)),
+                       exponent};
+}

@@ -17,7 +17,19 @@ cn_binary_formula cn_expand_pow, cn_expand_atan2;
 // exp(x.high + x.low). The low word is ignored, and may be NaN, where the result is zero or infinite.
 cn_value *cn_expand_wide_exp(const cn_formula *f, cn_double_word x);
 
+// What an rt.library_call of scalars gives, with no library. Null for a function that expand-math never
+// calls.
+cn_value *cn_expand_library_call(cn_builder *builder, const cn_op *op);
+// These are right only for the arguments that the usual formulas leave to the library.
+cn_unary_formula cn_expand_huge_sin, cn_expand_huge_cos, cn_expand_huge_tan;
+
 // What the functions share.
+
+// |x| = mantissa * 2^(exponent - bias - mantissa_bits), for subnormal numbers too.
+typedef struct cn_unpacked {
+  cn_value *mantissa, *exponent;
+} cn_unpacked;
+cn_unpacked cn_unpack(const cn_formula *f, cn_value *x);
 
 // The C library's function of this name, with the suffix that the type needs.
 cn_value *cn_call_library(const cn_formula *f, const char *name, cn_values arguments);

@@ -64,12 +64,112 @@ cn_value *cn_expand_cos(const cn_formula *f, cn_value *x) {
   return with_huge_arguments(f, "cos", x, sine_of(f, reduce(f, x, 1)));
 }
 
-cn_value *cn_expand_tan(const cn_formula *f, cn_value *x) {
-  angle parts = reduce(f, x, 0);
+static cn_value *tangent_of(const cn_formula *f, angle parts) {
   cn_value *tangent = odd_series(f, &cn_tan_polynomial, parts.remainder, parts.square);
   cn_value *turned = divide(f, number(f, -1), tangent);
-  return with_huge_arguments(f, "tan", x, keeping_zeros(f, x, choose(f, is_even(f, parts), tangent, turned)));
+  return choose(f, is_even(f, parts), tangent, turned);
 }
+
+cn_value *cn_expand_tan(const cn_formula *f, cn_value *x) {
+  return with_huge_arguments(f, "tan", x, keeping_zeros(f, x, tangent_of(f, reduce(f, x, 0))));
+}
+
+// ---- Huge arguments without the C library, after Payne and Hanek
+
+// A word of zeros, then the binary digits of 2 / pi.
+static const uint64_t two_over_pi[] = {0,
+                                       0xA2F9836E4E441529,
+                                       0xFC2757D1F534DDC0,
+                                       0xDB6295993C439041,
+                                       0xFE5163ABDEBBC561,
+                                       0xB7246E3A424DD2E0,
+                                       0x06492EEA09D1921C,
+                                       0xFE1DEB1CB129A73E,
+                                       0xE88235F52EBB4484,
+                                       0xE99C7026B45F7E41,
+                                       0x3991D639835339F4,
+                                       0x9C845F8BBDF9283B,
+                                       0x1FF897FFDE05980F,
+                                       0xEF2F118B5A0A6D1F,
+                                       0x6D367ECF27CB09B7,
+                                       0x4F463F669E5FEA2D,
+                                       0x7527BAC7EBE5F17B,
+                                       0x3D0739F78A5292EA,
+                                       0x6BFB5FB11F8D5D08,
+                                       0x56033046FC7B6BAB};
+
+// `count` words of the table from bit `position` on, which is at most `last`. A kernel has no tables, so the
+// words are picked by selects.
+static void read_digits(const cn_formula *words, cn_value *position, int last, int count,
+                        cn_value **out_words) {
+  cn_value *row = shift_right(words, position, 6), *shift = masked(words, position, 63), *found[4];
+  for (int k = 0; k <= count; k++) found[k] = integer(words, (int64_t)two_over_pi[k]);
+  for (int j = 1; j <= last / 64; j++) {
+    cn_value *is_row = bits_equal(words, row, j);
+    for (int k = 0; k <= count; k++)
+      found[k] = choose(words, is_row, integer(words, (int64_t)two_over_pi[j + k]), found[k]);
+  }
+  cn_value *rest = cn_arith_subi_build(words->builder, integer(words, 63), shift);
+  for (int k = 0; k < count; k++) {
+    cn_value *front = cn_arith_shli_build(words->builder, found[k], shift);
+    out_words[k] =
+        either(words, front, cn_arith_shrui_build(words->builder, shift_right(words, found[k + 1], 1), rest));
+  }
+}
+
+// |x| * 2 / pi modulo 4, as integers: the high word has 62 bits after the point. The digits of 2 / pi before
+// those that are read only add multiples of 4.
+static cn_double_word count_turns(const cn_formula *f, const cn_formula *words, cn_value *x) {
+  cn_builder *builder = f->builder;
+  cn_unpacked parts = cn_unpack(f, x);
+  if (is_single(f)) {
+    parts.mantissa = cn_arith_extui_build(builder, words->integer, parts.mantissa);
+    parts.exponent = cn_arith_extui_build(builder, words->integer, parts.exponent);
+  }
+  int first = 62 - f->layout->bias - f->layout->mantissa_bits;
+  cn_value *digits[3];
+  read_digits(words, offset(words, parts.exponent, first), first + 2 * f->layout->bias + 1,
+              is_single(f) ? 2 : 3, digits);
+  const cn_op *middle = cn_arith_mului_extended_build(builder, CN_TYPES(words->integer, words->integer),
+                                                      parts.mantissa, digits[1]);
+  cn_value *high = cn_arith_addi_build(builder, cn_arith_muli_build(builder, parts.mantissa, digits[0]),
+                                       cn_result(middle, 1));
+  if (is_single(f)) return (cn_double_word){high, cn_result(middle, 0)};
+  const cn_op *last = cn_arith_mului_extended_build(builder, CN_TYPES(words->integer, words->integer),
+                                                    parts.mantissa, digits[2]);
+  const cn_op *sum = cn_arith_addui_extended_build(builder, CN_TYPES(words->integer, builder->context->i1),
+                                                   cn_result(middle, 0), cn_result(last, 1));
+  return (cn_double_word){
+      cn_arith_addi_build(builder, high, cn_arith_extui_build(builder, words->integer, cn_result(sum, 1))),
+      cn_result(sum, 0)};
+}
+
+static angle reduce_huge(const cn_formula *f, cn_value *x, int extra_turns) {
+  cn_builder *builder = f->builder;
+  cn_formula words = {.builder = builder, .integer = builder->context->i64};
+  cn_double_word count = count_turns(f, &words, x);
+  cn_value *turns = shift_right(&words, offset(&words, count.high, 1LL << 61), 62);
+  cn_value *whole = cn_arith_subi_build(builder, count.high, shift_left(&words, turns, 62));
+  cn_value *high = cn_arith_sitofp_build(builder, f->real, whole);
+  cn_value *lost = cn_arith_subi_build(builder, whole, cn_arith_fptosi_build(builder, words.integer, high));
+  cn_value *low = times(f, cn_arith_uitofp_build(builder, f->real, count.low), 0x1p-64);
+  low = times(f, add(f, low, cn_arith_sitofp_build(builder, f->real, lost)), M_PI_2);
+  low = fused(f, high, number(f, cn_low_word(f, CN_HALF_PI)), low);
+  cn_value *remainder = fused(f, high, number(f, M_PI_2), low);
+  // The sign comes back with the scale, and an infinity makes it NaN.
+  cn_value *nothing = subtract(f, x, x);
+  remainder = fused(f, remainder, with_sign_of(f, number(f, 0x1p-62), x), nothing);
+  if (is_single(f)) turns = cn_arith_trunci_build(builder, f->integer, turns);
+  cn_value *backward = cn_arith_subi_build(builder, integer(f, 0), turns);
+  turns = offset(f, choose(f, has_sign(f, x), backward, turns), extra_turns);
+  return (angle){remainder, multiply(f, remainder, remainder), turns};
+}
+
+cn_value *cn_expand_huge_sin(const cn_formula *f, cn_value *x) { return sine_of(f, reduce_huge(f, x, 0)); }
+cn_value *cn_expand_huge_cos(const cn_formula *f, cn_value *x) { return sine_of(f, reduce_huge(f, x, 1)); }
+cn_value *cn_expand_huge_tan(const cn_formula *f, cn_value *x) { return tangent_of(f, reduce_huge(f, x, 0)); }
+
+// ---- Arctangents
 
 // Where `condition` holds, quarters * pi / 2 - radians.
 static cn_value *reflect_if(const cn_formula *f, cn_value *condition, int quarters, cn_value *radians) {
