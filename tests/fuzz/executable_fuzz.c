@@ -1,6 +1,8 @@
-// Saved executables. The checksums are made right, so that the input reaches the decoder and the binders.
+// Both readers of Protocol Buffers: that of saved executables, and that of XLA's compile options. An
+// executable's checksums are made right, so that the input reaches the decoder and the binders.
 #include "cairn/executable.h"
 #include "fuzz.h"
+#include "pjrt/devices.h"
 #include "runtime/file/checksum.h"
 #include "runtime/file/format.h"
 
@@ -35,4 +37,16 @@ static cairn_status *run(cn_arena *arena, void *data) {
   return status;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) { return fuzz_in_arena(run, data, size); }
+static void read_compile_options(cairn_text options) {
+  const pjrt_device here = {.is_local = true}, elsewhere = {0};
+  const pjrt_device *devices[] = {&here, &here, &elsewhere, &elsewhere};
+  pjrt_client client = {.count = CN_COUNT(devices), .devices = devices};
+  cn_assignment assignment = {0};
+  cairn_status_free(cn_assignment_read(&client, cn_assignment_in(options), &assignment));
+  cn_assignment_free(&assignment);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  read_compile_options((cairn_text){(const char *)data, size});
+  return fuzz_in_arena(run, data, size);
+}

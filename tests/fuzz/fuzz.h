@@ -1,4 +1,4 @@
-// What the libFuzzer targets share. docs/development.md tells how to run them.
+// What the libFuzzer targets share. docs/testing.md tells how to run them.
 #ifndef CN_FUZZ_H
 #define CN_FUZZ_H
 #include "support/arena.h"

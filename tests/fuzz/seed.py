@@ -1,5 +1,6 @@
 """seed.py FOLDER: fills FOLDER/TARGET with first inputs for each fuzz target."""
 
+import contextlib
 import os
 import pathlib
 import re
@@ -7,16 +8,41 @@ import shutil
 import subprocess
 import sys
 
+import jax
 import numpy as np
+from jaxlib import xla_client
+from jaxlib.mlir.dialects import stablehlo
 from safetensors.numpy import save_file
 
 TESTS = pathlib.Path(__file__).resolve().parents[1]
 TOOLS = pathlib.Path(os.environ["CAIRN_BUILD"]) / "bin"
 LITERALS = ["2x2xf32=1,2.5,-inf,nan", "i4=-8", "2xi1=true,false", "2xcomplex<f64>=(1,0),(0,1e-3)", "3xbf16=[1]"]
+VHLO_VERSIONS = ["0.9.0", "0.15.0", "1.6.0", "1.17.0"]
+
+
+def seed_portable_artifact(text, path, version):
+    """Only StableHLO's own library writes VHLO. It refuses other dialects, and ops that the version lacks."""
+    with contextlib.suppress(ValueError):
+        path.write_bytes(stablehlo.serialize_portable_artifact_str(text, version))
+
+
+def seed_shardings(folder):
+    mesh = jax.sharding.AbstractMesh((2, 2), ("x", "y"))
+    sharding = jax.NamedSharding(mesh, jax.P("x", "y"))
+    summed = jax.shard_map(lambda x: jax.lax.psum(x, "y"), mesh=mesh, in_specs=sharding.spec, out_specs=jax.P("x"))
+    function = jax.jit(lambda x: summed(jax.lax.with_sharding_constraint(x @ x, sharding)))
+    exported = jax.export.export(function, platforms=["cpu"])(jax.ShapeDtypeStruct((4, 4), "f4", sharding=sharding))
+    (folder / "sharded.mlirbc").write_bytes(exported.mlir_module_serialized)
+
+
+def seed_compile_options(folder):
+    options = xla_client.CompileOptions()
+    options.device_assignment = xla_client.DeviceAssignment.create(np.arange(4).reshape(2, 2))
+    (folder / "options").write_bytes(options.SerializeAsString())
 
 
 def seed_programs(module, compile_, executable):
-    sources = (path.read_text(errors="replace") for path in sorted((TESTS / "lit").rglob("*.mlir")))
+    sources = (path.read_text(errors="replace") for path in sorted(TESTS.rglob("*.mlir")))
     parts = [re.sub(r"(?m)^\s*//.*\n", "", part) for source in sources for part in source.split("// -----")]
     for i, part in enumerate(part for part in parts if len(part) < 8192):
         text = module / f"{i}.mlir"
@@ -24,6 +50,8 @@ def seed_programs(module, compile_, executable):
         subprocess.run(
             [TOOLS / "cairn-opt", text, "--emit-bytecode", "-o", module / f"{i}.mlirbc"], capture_output=True
         )
+        if "stablehlo." in part:
+            seed_portable_artifact(part, module / f"{i}.vhlo", VHLO_VERSIONS[i % len(VHLO_VERSIONS)])
         if not subprocess.run(
             [TOOLS / "cairn", "compile", text, "-o", executable / str(i)], capture_output=True
         ).returncode:
@@ -49,4 +77,7 @@ if __name__ == "__main__":
     for each in folders:
         each.mkdir(parents=True, exist_ok=True)
     seed_programs(*folders[:3])
+    seed_shardings(folders[0])
+    seed_shardings(folders[1])
+    seed_compile_options(folders[2])
     seed_arrays(folders[3])

@@ -128,8 +128,8 @@ static void open_loop(loop_sweep *sweep, cn_label *loop) {
 
 // Merges the loop's uses of each outer value, and takes them off the list.
 static void collect_invariants(loop_sweep *sweep, cn_label *loop) {
-  cn_invariant *uses = sweep->uses.items + loop->invariant_count;
   size_t use_count = sweep->uses.count - loop->invariant_count;
+  cn_invariant *uses = use_count ? sweep->uses.items + loop->invariant_count : NULL;
   uint32_t count = 0;
   for (size_t i = 0; i < use_count; i++) {
     cn_virtual_info *info = cn_info(sweep->function, uses[i].value);
