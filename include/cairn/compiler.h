@@ -99,6 +99,13 @@ cairn_status *cairn_compile_to_c(const cairn_compiler *compiler, cairn_text sour
 cairn_status *cairn_compile_to_llvm(const cairn_compiler *compiler, cairn_text source,
                                     const cairn_compile_options *options, const char *path);
 
+// Writes the entry point as an ONNX model that TensorRT imports, or lists the ops that have no form there.
+// With `prefers_einsum`, plain products are Einsum too. Past 2 GB, the weights go to `path` with ".data"
+// added.
+cairn_status *cairn_compile_to_onnx(const cairn_compiler *compiler, cairn_text source,
+                                    const cairn_compile_options *options, bool prefers_einsum,
+                                    const char *path);
+
 // A module with dynamic shapes, and the programs that have been compiled from it so far. Any number of
 // threads may use one.
 typedef struct cairn_specializer cairn_specializer;

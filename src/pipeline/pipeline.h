@@ -15,4 +15,7 @@ typedef struct cn_pipeline_options {
 
 // Leaves out passes that `module` cannot need. It may be null.
 cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipeline_options options);
+// Hands what it can to TensorRT. `options` are those of convert-stablehlo-to-tensorrt. The steps up to
+// `front_count` leave the layers where they are, and the rest make engines of them.
+cn_pipeline cn_tensorrt_pipeline(cn_arena *arena, const char *options);
 #endif

@@ -53,9 +53,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (!compiler)
     cairn_status_free(
         cairn_compiler_create(&(cairn_compiler_options){.allocator = modest_allocator()}, &compiler));
+  // A module that holds a transform script is its own schedule.
+  cairn_text source = {(const char *)data, size};
+  cairn_schedule *schedule = NULL;
+  if (memmem(data, size, "__transform_main", strlen("__transform_main")))
+    cairn_status_free(cairn_schedule_create(compiler, source, NULL, &schedule));
   cairn_program *program;
-  cairn_compile_options options = {.unoptimized = size % 4 == 0};
-  cairn_status_free(cairn_compile(compiler, (cairn_text){(const char *)data, size}, &options, &program));
+  cairn_compile_options options = {.unoptimized = size % 4 == 0, .schedule = schedule};
+  cairn_status_free(cairn_compile(compiler, source, &options, &program));
   cairn_program_free(program);
+  cairn_schedule_free(schedule);
+  if (size % 4 == 1)
+    cairn_status_free(cairn_compile_to_onnx(compiler, source, NULL, size % 8 == 1, "/dev/null"));
   return 0;
 }

@@ -3,6 +3,7 @@
 #include "cairn/executable.h"
 #include "fuzz.h"
 #include "pjrt/devices.h"
+#include "pjrt/options.h"
 #include "runtime/file/checksum.h"
 #include "runtime/file/format.h"
 
@@ -44,6 +45,7 @@ static void read_compile_options(cairn_text options) {
   cn_assignment assignment = {0};
   cairn_status_free(cn_assignment_read(&client, cn_assignment_in(options), &assignment));
   cn_assignment_free(&assignment);
+  cn_asks_to_check_nans(options);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

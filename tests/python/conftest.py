@@ -23,13 +23,16 @@ def tools():
 
 @pytest.fixture(scope="session")
 def cairn(tools):
-    """cairn(*arguments, status=0) runs the command, checks its exit status, and returns the finished process."""
+    """cairn(*arguments, status=0) runs the command, checks its exit status, and returns the finished process.
+
+    A `status` of None accepts any refusal too.
+    """
 
     def command(*arguments, status=0, **options):
         process = subprocess.run(
             [tools / "cairn", *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
         )
-        assert process.returncode == status, process.stderr
+        assert process.returncode in ((0, 1) if status is None else (status,)), process.stderr
         return process
 
     return command
@@ -39,7 +42,7 @@ def cairn(tools):
 def cairn_opt(tools):
     """cairn_opt(source, *flags, status=0) does the same with `source` on standard input.
 
-    The process's output is text if `source` is, and otherwise bytes. A `status` of None accepts any refusal too.
+    The process's output is text if `source` is, and otherwise bytes.
     """
 
     def command(source, *flags, status=0):

@@ -28,6 +28,7 @@ UPSTREAM = [
 UPSTREAM += ["bufferization", "gpu"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
 DIALECTS = [*UPSTREAM, "transform", *STABLEHLO, "executor", "linalg_ext", "plan", "rt", "sdy", "interpreter"]
+DIALECTS += ["tensorrt"]
 MLIR_OPT = shutil.which("mlir-opt-22")
 CLEAR_FLAGS = b" <{fastmath = #arith.fastmath<none>}>"  # mlir-opt leaves these out of a few ops.
 SYMBOLS = """

@@ -105,6 +105,7 @@ static cairn_status *verify(job *self, cn_op *root) {
 static cairn_status *run_pass(void *data, cn_pass_step step, cn_op *root) {
   job *self = data;
   const options *given = &self->options;
+  if (given->disables_tensorrt && strstr(step.pass->name, "tensorrt")) return NULL;
   if (given->print_before_all || is_listed(self, given->print_before, step.pass))
     dump(self, "Before", step.pass, root, given->verify_each);
   show_progress(&self->progress, "running %s", step.pass->name);

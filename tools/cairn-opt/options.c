@@ -36,6 +36,7 @@ static const flag flags[] = {
     {"ignore-diagnostic-wording", NULL, SWITCH, AT(ignore_wording),
      "With --verify-diagnostics, asks only that the right chunks are refused."},
     {"verify-each", NULL, SWITCH, AT(verify_each), "Verifies after each pass. On unless set to false."},
+    {"disable-tensorrt-extension", NULL, SWITCH, AT(disables_tensorrt), "Leaves out every TensorRT pass."},
     {"mlir-print-op-generic", NULL, SWITCH, AT(print.generic), "Prints every op in the generic form."},
     {"mlir-print-debuginfo", NULL, SWITCH, AT(print.locations), "Prints locations."},
     {"mlir-print-local-scope", NULL, SWITCH, AT(print.local_scope),
@@ -148,7 +149,7 @@ void options_write_help(cn_buffer *text) {
                      option->value_name ? "=" : "", option->value_name ? option->value_name : "",
                      option->help);
   cn_buffer_format(text, "\nPasses:\n  --" DEFAULT_PIPELINE
-                         " (options: O0)\n      Runs every pass that `cairn run` does.\n");
+                         " (options: O0 gpu tensorrt)\n      Runs every pass that `cairn run` does.\n");
   for (const cn_pass *const *pass = cn_all_passes; *pass; pass++) {
     cn_buffer_format(text, "  --%s", (*pass)->name);
     if ((*pass)->options) cn_buffer_format(text, " (options: %s)", (*pass)->options);

@@ -11,7 +11,7 @@ typedef struct options {
   const char *print_before, *print_after; // Names of passes, separated by commas.
   bool print_before_all, print_after_all, timing;
   bool split_input, verify_diagnostics, ignore_wording;
-  bool allow_unregistered, verify_each, emit_bytecode;
+  bool allow_unregistered, verify_each, emit_bytecode, disables_tensorrt;
   bool show_help, show_version, show_dialects, show_ops;
 } options;
 

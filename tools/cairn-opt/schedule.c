@@ -7,9 +7,12 @@
 static cairn_status *add_default_pipeline(cn_arena *arena, schedule *steps, const char *options) {
   cn_pipeline_options chosen = {.optimize = strcmp(options, "O0") != 0,
                                 .has_gpu = strcmp(options, "gpu") == 0};
-  if (*options && chosen.optimize && !chosen.has_gpu)
-    return cn_error(CAIRN_INVALID_ARGUMENT, "cairn-pipeline has no option '%s'; it takes O0 or gpu", options);
-  cn_pipeline pipeline = cn_default_pipeline(arena, NULL, chosen);
+  bool hands_off = strcmp(options, "tensorrt") == 0;
+  if (*options && chosen.optimize && !chosen.has_gpu && !hands_off)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "cairn-pipeline has no option '%s'; it takes O0, gpu or tensorrt",
+                    options);
+  cn_pipeline pipeline =
+      hands_off ? cn_tensorrt_pipeline(arena, "prefer-einsum") : cn_default_pipeline(arena, NULL, chosen);
   for (size_t i = 0; i < pipeline.count; i++)
     CN_PUSH(arena, steps, (schedule_step){.pass = pipeline.steps[i]});
   return NULL;

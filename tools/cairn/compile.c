@@ -65,6 +65,9 @@ cairn_status *compile_model(cli_job *job) {
   if (job->options.emit == EMIT_ASSEMBLY) return list_code(job, source, options);
 
   options.entry = job->options.entry;
+  if (job->options.emit == EMIT_ONNX)
+    return cairn_compile_to_onnx(job->compilers.items[0], source, &options, !job->options.avoids_einsum,
+                                 job->options.output);
   if (job->options.emit == EMIT_LLVM)
     return cairn_compile_to_llvm(job->compilers.items[0], source, &options, job->options.output);
   if (job->options.emit == EMIT_C)

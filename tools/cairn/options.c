@@ -21,7 +21,7 @@ static const struct {
     [COMMAND_CHECK] = {"check", "FILE...", "Runs StableHLO files that check themselves, split at `// -----`.",
                        "  cairn check tests/*.mlir\n"},
     [COMMAND_COMPILE] = {"compile", "MODEL -o FILE",
-                         "Saves MODEL as an executable, C or LLVM IR, or lists its machine code.",
+                         "Saves MODEL as an executable, C, LLVM IR or ONNX, or lists its machine code.",
                          "  cairn compile model.mlir -o model.cairn --target x86-64-v3,aarch64\n"
                          "  cairn compile model.mlir --emit c -o model.c\n"
                          "  cairn compile model.mlir --emit asm\n"},
@@ -41,7 +41,7 @@ enum {
   ALL = CALLING | COMPILE | INSPECT,
 };
 
-typedef enum option_kind { SWITCH, TEXT, LIST, THREADS, EMIT, LEVEL } option_kind;
+typedef enum option_kind { SWITCH, TEXT, LIST, THREADS, EMIT, LEVEL, NEGATION } option_kind;
 
 typedef struct option_def {
   const char *name, *value_name; // One without a name is known by its letter alone.
@@ -62,7 +62,9 @@ static const option_def option_defs[] = {
     {"json", NULL, SWITCH, AT(json), BENCH, "Prints the figures as JSON"},
     {"timing", NULL, SWITCH, AT(timing), BENCH, "Also prints the time of each stage of the compiler"},
     {"emit", "FORM", EMIT, AT(emit), COMPILE,
-     "exe (the default), c for a source and its header, llvm, or asm"},
+     "exe (the default), c for a source and its header, llvm, onnx for TensorRT, or asm"},
+    {"tensorrt-prefer-einsum", "B", NEGATION, AT(avoids_einsum), COMPILE,
+     "If false, plain products become MatMul in ONNX, and not Einsum"},
     {"dot", NULL, SWITCH, AT(dot), INSPECT, "Prints the graph of kernels for Graphviz"},
     {"entry", "NAME", TEXT, AT(entry), ALL, "The function to call; by default main, or the only public one"},
     {"threads", "N", THREADS, AT(threads), ALL,
@@ -100,7 +102,7 @@ static void print_option(const option_def *option) {
   int width = option->letter ? printf("  -%c%s", option->letter, option->name ? ", " : option->value_name)
                              : printf("  ");
   if (option->name) width += printf("--%s %s", option->name, option->value_name ? option->value_name : "");
-  printf("%*s%s\n", 22 - width, "", option->help);
+  printf("%*s%s\n", width < 22 ? 22 - width : 2, "", option->help);
 }
 
 void print_help(command chosen) {
@@ -129,13 +131,16 @@ static cairn_status *parse_threads(const char *text, int *out_threads) {
 }
 
 static cairn_status *parse_emit(const char *text, emit_form *out_form) {
-  static const char *const names[] = {
-      [EMIT_EXECUTABLE] = "exe", [EMIT_ASSEMBLY] = "asm", [EMIT_C] = "c", [EMIT_LLVM] = "llvm"};
+  static const char *const names[] = {[EMIT_EXECUTABLE] = "exe",
+                                      [EMIT_ASSEMBLY] = "asm",
+                                      [EMIT_C] = "c",
+                                      [EMIT_LLVM] = "llvm",
+                                      [EMIT_ONNX] = "onnx"};
   for (size_t i = 0; i < CN_COUNT(names); i++) {
     *out_form = (emit_form)i;
     if (strcmp(text, names[i]) == 0) return NULL;
   }
-  return USAGE_ERROR("--emit takes exe, c, llvm or asm, not '%s'", text);
+  return USAGE_ERROR("--emit takes exe, c, llvm, onnx or asm, not '%s'", text);
 }
 
 static cairn_status *set_option(cn_arena *arena, const option_def *option, const char *value,
@@ -147,6 +152,10 @@ static cairn_status *set_option(cn_arena *arena, const option_def *option, const
   case LIST: CN_PUSH(arena, (string_list *)member, value); break;
   case THREADS: return parse_threads(value, member);
   case EMIT: return parse_emit(value, member);
+  case NEGATION:
+    *(bool *)member = strcmp(value, "false") == 0;
+    if (*(bool *)member || strcmp(value, "true") == 0) break;
+    return USAGE_ERROR("--%s takes true or false, not '%s'", option->name, value);
   case LEVEL:
     *(bool *)member = true;
     return strcmp(value, "0") ? USAGE_ERROR("the only -O option is -O0; optimization is the default") : NULL;

@@ -12,7 +12,7 @@ typedef enum command {
   COMMAND_NONE
 } command;
 
-typedef enum emit_form { EMIT_EXECUTABLE, EMIT_ASSEMBLY, EMIT_C, EMIT_LLVM } emit_form;
+typedef enum emit_form { EMIT_EXECUTABLE, EMIT_ASSEMBLY, EMIT_C, EMIT_LLVM, EMIT_ONNX } emit_form;
 
 typedef CN_LIST(const char *) string_list;
 
@@ -23,6 +23,7 @@ typedef struct cli_options {
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
   bool shows_help, shows_version, unoptimized, checks_nans, json, dot, timing, perf_map, profile;
+  bool avoids_einsum;
   const char *trace;
 } cli_options;
 

@@ -244,8 +244,6 @@ static uint64_t colliding_loops(const addressing *address) {
   return loops ? loops | shifted_windows : 0;
 }
 
-// Of a window that is partly outside, StableHLO updates the rest. XLA drops it all, which JAX's mode "drop"
-// and its gradients count on, so a module that was written for XLA gets that.
 static bool drops_whole_window(const cn_lowering *lowering, const addressing *address, int64_t dimension) {
   return lowering->is_for_xla && window_size(address, dimension) > 1;
 }

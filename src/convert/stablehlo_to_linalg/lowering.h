@@ -20,7 +20,7 @@ typedef struct cn_lowering {
   cn_symbol_table symbols;
   cn_map declarations; // Of custom calls, by target and signature.
   int64_t rng_count;   // Of the rng ops so far.
-  bool is_for_xla;     // The module has XLA's attribute mhlo.num_partitions, as all of JAX's do.
+  bool is_for_xla;     // See cn_is_for_xla.
   bool is_too_large;   // Set when an op needs a temporary past CN_MAX_TENSOR_BYTES.
 } cn_lowering;
 

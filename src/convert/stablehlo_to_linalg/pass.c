@@ -204,7 +204,7 @@ static cairn_status *lower_regions(cn_lowering *lowering, cn_op *parent) {
 static cairn_status *run(const cn_pass_run *run, cn_op *root) {
   cn_lowering lowering = {.context = run->context, .arena = run->scratch};
   lowering.symbols = cn_symbol_table_make(run->context->arena, cn_nearest_symbol_table(root));
-  lowering.is_for_xla = cn_op_attr(cn_nearest_symbol_table(root), "mhlo.num_partitions") != NULL;
+  lowering.is_for_xla = cn_is_for_xla(cn_nearest_symbol_table(root));
   retype_regions(&lowering, root);
   CN_TRY(lower_regions(&lowering, root));
   cn_erase_dead_ops_inside(root);

@@ -143,3 +143,5 @@ int64_t cn_sort_dimension(const cn_op *sort) {
   int64_t dimension = cn_stablehlo_sort_dimension_attr(sort) ? cn_stablehlo_sort_dimension(sort) : -1;
   return dimension < 0 ? dimension + (int64_t)cn_operand(sort, 0)->type->shape.count : dimension;
 }
+
+bool cn_is_for_xla(const cn_op *module) { return cn_op_attr(module, "mhlo.num_partitions"); }

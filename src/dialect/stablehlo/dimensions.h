@@ -30,6 +30,10 @@ typedef struct cn_slice_dimensions {
 cn_slice_dimensions cn_slice_dimensions_of(const cn_op *op);
 cn_attr cn_gather_dimensions_attr(cn_context *context, const cn_slice_dimensions *dimensions);
 
+// Of a scatter's window that is partly outside, StableHLO updates the rest. XLA drops it all, which JAX's
+// mode "drop" and its gradients count on, so a module that was written for XLA gets that. All of JAX's are.
+bool cn_is_for_xla(const cn_op *module);
+
 typedef struct cn_conv_dimensions {
   int64_t input_batch, input_feature;
   cn_i64s input_spatial;

@@ -23,6 +23,21 @@ static void write_varint(cn_buffer *buffer, uint64_t value) {
   cn_buffer_append(buffer, (cairn_text){bytes, encode_varint(value, bytes)});
 }
 
+void cn_wire_write_integer(cn_buffer *buffer, uint64_t number, int64_t value) {
+  write_varint(buffer, number << ENCODING_BITS | VARINT);
+  write_varint(buffer, (uint64_t)value);
+}
+
+void cn_wire_write_length(cn_buffer *buffer, uint64_t number, size_t length) {
+  write_varint(buffer, number << ENCODING_BITS | DELIMITED);
+  write_varint(buffer, length);
+}
+
+void cn_wire_write_bytes(cn_buffer *buffer, uint64_t number, cairn_text bytes) {
+  cn_wire_write_length(buffer, number, bytes.size);
+  cn_buffer_append(buffer, bytes);
+}
+
 // Returns the length.
 static size_t insert_length(cn_buffer *buffer, size_t start) {
   char bytes[LONGEST_VARINT];

@@ -42,6 +42,12 @@ void cn_wire_write(cn_buffer *buffer, const cn_wire_record *layout, const void *
 // `out_record` starts as all zeros. An unknown odd field is CAIRN_UNSUPPORTED.
 cairn_status *cn_wire_read(cn_arena *arena, cairn_text input, const cn_wire_record *layout, void *out_record);
 
+// For writing the messages of other programs. Zeros and empty text are written too.
+void cn_wire_write_integer(cn_buffer *buffer, uint64_t number, int64_t value);
+void cn_wire_write_bytes(cn_buffer *buffer, uint64_t number, cairn_text bytes);
+// The start of such a field, whose bytes the caller adds.
+void cn_wire_write_length(cn_buffer *buffer, uint64_t number, size_t length);
+
 // For picking from the messages of other programs. Both remove what they read from the front of `input`.
 typedef struct cn_wire_item {
   uint64_t number, encoding;
