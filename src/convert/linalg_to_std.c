@@ -74,7 +74,6 @@ static cairn_status *convert(cn_arena *arena, cn_symbol_table *symbols, cn_op *o
 }
 
 static cairn_status *convert_linalg_to_std(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "has no place for declarations");
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
   cn_symbol_table symbols = {0};
@@ -91,4 +90,5 @@ static cairn_status *convert_linalg_to_std(const cn_pass_run *run, cn_op *root) 
 const cn_pass cn_convert_linalg_to_std_pass = {
     .name = "convert-linalg-to-std",
     .doc = "Turns linalg ops on memrefs into calls of library functions, which it declares.",
+    .needs_module = true,
     .run = convert_linalg_to_std};

@@ -186,7 +186,6 @@ static cairn_status *convert(cn_services *services, cn_op *op) {
 }
 
 static cairn_status *convert_rare_ops(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "has no place for declarations");
   cn_services services = {cn_symbol_table_make(run->scratch, root)};
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
@@ -199,4 +198,5 @@ const cn_pass cn_convert_rare_ops_pass = {.name = "convert-rare-ops",
                                           .doc =
                                               "Turns index, ub, cf.switch, vector.print, parallel reductions "
                                               "and memory spaces into forms that back ends have.",
+                                          .needs_module = true,
                                           .run = convert_rare_ops};

@@ -118,6 +118,8 @@ static cairn_status *run_step(const cn_pass_manager *manager, cn_pass_step step,
                      .target = manager->target,
                      .options = cn_text(step.options ? step.options : "")};
   CN_TRY(check_options(step.pass, run.options));
+  if (step.pass->needs_module && !cn_op_has_trait(root, CN_SYMBOL_TABLE))
+    return cn_op_error(root, "is not a module, which %s needs", step.pass->name);
   cn_arena_mark mark = cn_arena_here(run.scratch);
   double start = cn_clock_seconds();
   cairn_status *status = step.pass->run(&run, root);

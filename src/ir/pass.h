@@ -16,6 +16,7 @@ typedef struct cn_pass {
   const char *name; // The flag of cairn-opt, without dashes.
   const char *doc;
   const char *options; // The keys that it takes, separated by spaces, or null.
+  bool needs_module;   // It is refused where a pipeline is nested on an op that holds no symbols.
   // `root` is a module, or whichever op the pipeline is nested on.
   cairn_status *(*run)(const cn_pass_run *run, cn_op *root);
 } cn_pass;

@@ -188,7 +188,6 @@ static cairn_status *resolve_splits(cn_op_list splits) {
 }
 
 static cairn_status *convert_llvm_to_core(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no functions");
   cn_raiser self = {
       run->scratch, {cn_symbol_table_make(run->scratch, root)}, {run->scratch, find_leaves, join_leaves}};
   CN_TRY(raise_symbols(&self, root));
@@ -209,4 +208,5 @@ static cairn_status *convert_llvm_to_core(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_convert_llvm_to_core_pass = {
     .name = "convert-llvm-to-core",
     .doc = "Turns the llvm dialect into func, cf, arith, math, memref and vector, with pointers as integers.",
+    .needs_module = true,
     .run = convert_llvm_to_core};

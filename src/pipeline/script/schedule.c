@@ -90,8 +90,6 @@ const cn_pass cn_plan_schedule_pass = {.name = "plan-schedule",
                                        .run = apply_schedule};
 
 static cairn_status *link_schedules(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "is no module, so it has no schedules to link");
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
   CN_EACH_OP(declaration, cn_op_body(root, 0)) {
     cn_attr name = cn_op_attr(declaration, CN_SCHEDULED_BODY);
@@ -106,6 +104,7 @@ static cairn_status *link_schedules(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_plan_link_schedules_pass = {
     .name = "plan-link-schedules",
     .doc = "After bufferization, gives the functions that plan-schedule declared their bodies.",
+    .needs_module = true,
     .run = link_schedules};
 
 static cairn_status *drop_scripts(const cn_pass_run *run, cn_op *root) {

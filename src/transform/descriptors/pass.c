@@ -62,7 +62,6 @@ static cairn_status *expand_edge(cn_expander *self, cn_op *op) {
 }
 
 static cairn_status *expand_memrefs(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no functions");
   cn_expander self = {
       run->scratch, {run->scratch, find_parts, join}, {cn_symbol_table_make(run->scratch, root)}};
   cn_op_list ops = {0};
@@ -77,4 +76,5 @@ static cairn_status *expand_memrefs(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_rt_expand_memrefs_pass = {.name = "rt-expand-memrefs",
                                            .doc = "Splits dynamic and strided memrefs into addresses and "
                                                   "indices, for entry points, calls, loops and C functions.",
+                                           .needs_module = true,
                                            .run = expand_memrefs};

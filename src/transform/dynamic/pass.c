@@ -21,7 +21,6 @@ static cairn_status *check_nothing_left(cn_arena *arena, const cn_op *function) 
 }
 
 static cairn_status *chunk_dynamic(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no functions");
   cn_chunker chunker = {run->scratch, {cn_symbol_table_make(run->scratch, root)}};
   CN_EACH_OP(function, cn_op_body(root, 0)) {
     if (!function->region_count) continue;
@@ -37,4 +36,5 @@ const cn_pass cn_plan_chunk_dynamic_pass = {
     .name = "plan-chunk-dynamic",
     .doc =
         "Turns ops with dynamic shapes into loops over chunks with static ones, and checks sizes as it runs.",
+    .needs_module = true,
     .run = chunk_dynamic};

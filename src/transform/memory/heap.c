@@ -120,8 +120,6 @@ static cairn_status *place_globals(cn_arena *arena, const cn_symbol_table *symbo
 }
 
 static cairn_status *plan_heap(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "is no module, so it cannot be planned");
   cn_services services = {cn_symbol_table_make(run->scratch, root)};
   CN_TRY(place_globals(run->scratch, &services.symbols, root));
   cn_map recursion = {0};
@@ -140,4 +138,5 @@ static cairn_status *plan_heap(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_plan_heap_pass = {.name = "plan-heap",
                                    .doc = "Takes the buffers that cannot have fixed places from the "
                                           "runtime's heap, and places writable globals.",
+                                   .needs_module = true,
                                    .run = plan_heap};

@@ -159,8 +159,6 @@ static cairn_status *update_calls(cn_arena *arena, cn_op *module) {
 }
 
 static cairn_status *alloc_tensors(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "is no module, so it has no public functions");
   bool returns_allocations = cn_pass_flag(run, "force-entrypoints-return-allocs");
   if (!returns_allocations) CN_TRY(update_calls(run->scratch, root));
   CN_EACH_OP(op, cn_op_body(root, 0)) {
@@ -181,4 +179,5 @@ const cn_pass cn_plan_alloc_tensors_pass = {.name = "plan-alloc-tensors",
                                                    "tensor result. With force-entrypoints-return-allocs, "
                                                    "makes each such result an allocation of its own instead.",
                                             .options = "force-entrypoints-return-allocs",
+                                            .needs_module = true,
                                             .run = alloc_tensors};

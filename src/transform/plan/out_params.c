@@ -277,8 +277,6 @@ static function_info **order_callees_first(const call_graph *graph) {
 }
 
 static cairn_status *results_to_out_params(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "is no module, so it has no functions");
   cn_arena *arena = run->scratch;
   call_graph graph = {cn_symbol_table_make(arena, root)};
   bool spares_public = cn_pass_flag(run, "ignore-public-functions");
@@ -302,4 +300,5 @@ const cn_pass cn_plan_buffer_results_to_out_params_pass = {
            "have sizes "
            "that a caller cannot compute. ignore-public-functions spares those.",
     .options = "ignore-public-functions",
+    .needs_module = true,
     .run = results_to_out_params};

@@ -265,7 +265,6 @@ static void erase_spent_declarations(converter *state, cn_op *root) {
 }
 
 static cairn_status *convert_to_entrypoint(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no entry points");
   if (cn_pass_flag(run, "mark-public")) mark_public_functions(root);
   converter state = {.arena = run->scratch, .symbols = cn_symbol_table_make(run->scratch, root)};
   cn_op_list ops = {0};
@@ -286,4 +285,5 @@ const cn_pass cn_rt_convert_to_entrypoint_pass = {
            "set outputs, report errors and heed cancellation. mark-public marks the public ones first, and "
            "lets the others fail too.",
     .options = "mark-public",
+    .needs_module = true,
     .run = convert_to_entrypoint};

@@ -133,8 +133,6 @@ static cairn_status *outline_inside(cn_arena *arena, cn_symbol_table *symbols, c
 }
 
 static cairn_status *outline_parallel(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "has no place for outlined functions");
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
   cn_op *last = cn_op_body(root, 0)->last; // New functions come after it, and need no visit.
   CN_EACH_OP(op, cn_op_body(root, 0)) {
@@ -147,4 +145,5 @@ static cairn_status *outline_parallel(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_rt_outline_parallel_pass = {
     .name = "rt-outline-parallel",
     .doc = "Moves the body of each parallel loop into a function that the thread pool calls.",
+    .needs_module = true,
     .run = outline_parallel};

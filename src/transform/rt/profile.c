@@ -47,8 +47,6 @@ static cn_attr declare(profiler *self, cn_op *module, const char *target, cn_typ
 }
 
 static cairn_status *run_profile(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "is not a module, which rt-profile needs");
   profiler self = {cn_symbol_table_make(run->scratch, root)};
   self.start = declare(&self, root, CN_START_TIMING, CN_NO_TYPES, CN_TYPES(run->context->f64));
   self.stop = declare(&self, root, CN_STOP_TIMING, CN_TYPES(run->context->f64), CN_NO_TYPES);
@@ -60,4 +58,5 @@ static cairn_status *run_profile(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_rt_profile_pass = {
     .name = "rt-profile",
     .doc = "Times each kernel, copy and custom call of the public functions, for a profile.",
+    .needs_module = true,
     .run = run_profile};

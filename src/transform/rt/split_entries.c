@@ -5,7 +5,6 @@
 #include "ir/symbol_table.h"
 
 static cairn_status *split_entries(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no entry points");
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
   cn_map twins = {0};
   cn_op_list ops = {0};
@@ -29,4 +28,5 @@ static cairn_status *split_entries(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_rt_split_entrypoints_pass = {
     .name = "rt-split-entrypoints",
     .doc = "Makes calls of public functions call private copies of them.",
+    .needs_module = true,
     .run = split_entries};

@@ -227,7 +227,6 @@ static cairn_status *inline_in_table(cn_arena *arena, cn_op *owner, bool is_for_
 }
 
 static cairn_status *inline_calls(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no functions to inline");
   cairn_text pipeline = cn_text("canonicalize");
   cn_pass_option(run, "default-pipeline", &pipeline);
   bool simplifies = cn_text_is(pipeline, "canonicalize");
@@ -243,4 +242,5 @@ const cn_pass cn_inline_pass = {
     .name = "inline",
     .doc = "Replaces calls by their callees' bodies, erases spent private functions, and canonicalizes.",
     .options = "default-pipeline for-compiler",
+    .needs_module = true,
     .run = inline_calls};

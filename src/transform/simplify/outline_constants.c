@@ -110,7 +110,6 @@ static void outline(cn_symbol_table *symbols, cn_op *function) {
 }
 
 static cairn_status *run(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "cannot hold new functions");
   if (!cn_op_body(root, 0)) return NULL;
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
   CN_EACH_OP(op, cn_op_body(root, 0))
@@ -121,4 +120,5 @@ static cairn_status *run(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_plan_outline_constant_foldable_subgraphs_pass = {
     .name = "plan-outline-constant-foldable-subgraphs",
     .doc = "Moves pure computations on constants into private functions marked plan.constant_foldable.",
+    .needs_module = true,
     .run = run};

@@ -38,10 +38,11 @@ static void prune_table(cn_arena *arena, cn_op *owner) {
 }
 
 static cairn_status *erase_dead_symbols(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no symbols for symbol-dce");
   prune_table(run->scratch, root);
   return NULL;
 }
 
-const cn_pass cn_symbol_dce_pass = {
-    .name = "symbol-dce", .doc = "Erases private symbols that are not used.", .run = erase_dead_symbols};
+const cn_pass cn_symbol_dce_pass = {.name = "symbol-dce",
+                                    .doc = "Erases private symbols that are not used.",
+                                    .needs_module = true,
+                                    .run = erase_dead_symbols};

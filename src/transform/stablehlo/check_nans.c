@@ -353,7 +353,6 @@ static cairn_status *check_function(const cn_pass_run *run, cn_op *function) {
 }
 
 static cairn_status *check_nans(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no entry points");
   CN_EACH_OP(op, cn_op_body(root, 0))
     if (op->id == CN_FUNC_FUNC && cn_symbol_is_public(op) && cn_op_body(op, 0))
       CN_TRY(check_function(run, op));
@@ -363,4 +362,5 @@ static cairn_status *check_nans(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_stablehlo_check_nans_pass = {
     .name = "stablehlo-check-nans",
     .doc = "Makes public functions fail if a NaN reaches a result, and name the op that made it.",
+    .needs_module = true,
     .run = check_nans};

@@ -136,8 +136,6 @@ static cairn_status *place_function(cn_placer *state, const function *self) {
 }
 
 static cairn_status *bufferize(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "is no module, so it cannot be bufferized");
   cn_arena *arena = run->scratch;
   cn_placer state = {.arena = arena};
   cn_bufferize_options options = {.crosses_functions = true,
@@ -171,4 +169,5 @@ const cn_pass cn_plan_bufferize_pass = {.name = "plan-bufferize",
                                         .doc = "One-shot bufferization. Where shapes are static, results are "
                                                "computed in their callers' buffers and loops "
                                                "swap buffers instead of copying or allocating.",
+                                        .needs_module = true,
                                         .run = bufferize};
