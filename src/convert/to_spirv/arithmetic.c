@@ -1,6 +1,6 @@
 // What a kernel's arithmetic needs beyond scalars.c: narrow numbers in wide registers, and exact rounding.
 #include "convert/to_spirv/kernel.h"
-#include "dialect/arith/ops.h"
+#include "dialect/arith/build.h"
 #include "dialect/math/ops.h"
 
 cn_value *cn_spirv_extend(cn_builder *builder, cn_value *value, uint32_t width, bool is_signed) {
@@ -108,14 +108,22 @@ static bool rounds(cn_op_id id) {
          id == CN_MATH_FMA;
 }
 
-static cn_values converted_operands(cn_spirv_converter *self, const cn_op *op) {
+// Drivers take x + 0 for x, and x * 0 and x / 0 for 0, whatever the float controls say. So a zero is hidden
+// from them behind a test of whether the grid is empty.
+static cn_value *hidden_zero(cn_spirv_converter *self, cn_value *zero) {
+  cn_builder *builder = &self->builder;
+  cn_value *blocks = cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_NUM_WORKGROUPS, 0);
+  cn_value *is_empty = cn_spirv_IEqual_build(builder, blocks, cn_spirv_bits(builder, blocks->type, 0));
+  return cn_spirv_Select_build(builder, is_empty, cn_spirv_bits(builder, zero->type, UINT64_MAX), zero);
+}
+
+static cn_value *converted_operand(cn_spirv_converter *self, const cn_op *op, size_t position) {
+  cn_value *value = cn_spirv_operand(self, op, position);
   bool is_signed = op->id == CN_ARITH_EXTSI || op->id == CN_ARITH_INDEX_CAST;
-  if (!is_signed && op->id != CN_ARITH_EXTUI && op->id != CN_ARITH_INDEX_CASTUI)
-    return cn_mapped_values(&self->mapping, op->operands);
-  cn_value **extended = CN_NEW(self->arena, cn_value *, 1);
-  *extended = cn_spirv_extend(&self->builder, cn_spirv_operand(self, op, 0),
-                              cn_element_type(cn_operand(op, 0)->type)->width, is_signed);
-  return (cn_values){extended, 1};
+  if (is_signed || op->id == CN_ARITH_EXTUI || op->id == CN_ARITH_INDEX_CASTUI)
+    return cn_spirv_extend(&self->builder, value, cn_element_type(cn_operand(op, 0)->type)->width, is_signed);
+  cn_attr constant = rounds(op->id) ? cn_splat_scalar(value) : NULL;
+  return constant && cn_attr_double(constant) == 0 ? hidden_zero(self, value) : value;
 }
 
 cairn_status *cn_spirv_convert_arithmetic(cn_spirv_converter *self, const cn_op *op) {
@@ -126,7 +134,9 @@ cairn_status *cn_spirv_convert_arithmetic(cn_spirv_converter *self, const cn_op 
     return NULL;
   }
   CN_TRY(check_arithmetic(self, op));
-  cn_values operands = converted_operands(self, op);
+  cn_value **converted = CN_NEW(self->arena, cn_value *, op->operands.count);
+  for (size_t i = 0; i < op->operands.count; i++) converted[i] = converted_operand(self, op, i);
+  cn_values operands = {converted, op->operands.count};
   if (op->id == CN_MATH_FMA && !(cn_math_fma_fastmath(op) & CN_ARITH_FASTMATH_CONTRACT)) {
     if (!cn_map_get(&self->helpers, cn_element_type(type))) CN_TRY(define_fma(self, cn_element_type(type)));
     cn_spirv_define(self, op, call_fma(self, operands));

@@ -45,6 +45,8 @@ cn_op *cn_spirv_begin_function(cn_spirv_converter *self, cn_attr name, cn_type t
 // Adds a variable to the module and to the kernel's interface, and returns its pointer.
 cn_value *cn_spirv_add_global(cn_spirv_converter *self, const char *name, cn_type pointee,
                               int64_t storage_class, cn_attr built_in);
+// An i32. `axis` is negative for a built-in that is one number.
+cn_value *cn_spirv_built_in(cn_spirv_converter *self, int built_in, int64_t axis);
 // Gives the memref an array in the workgroup's memory or in the thread's, as its type says.
 cairn_status *cn_spirv_allocate(cn_spirv_converter *self, const cn_op *op, const cn_value *memref);
 cairn_status *cn_spirv_load_arguments(cn_spirv_converter *self, cn_values arguments);

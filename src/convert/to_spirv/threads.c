@@ -5,8 +5,7 @@
 #include "dialect/scf/build.h"
 #include "dialect/vector/combiners.h"
 
-// `axis` is negative for a built-in that is one number.
-static cn_value *read_built_in(cn_spirv_converter *self, int built_in, int64_t axis) {
+cn_value *cn_spirv_built_in(cn_spirv_converter *self, int built_in, int64_t axis) {
   cn_builder *builder = &self->builder;
   const char *name = cn_spirv_built_in_def.cases.items[built_in];
   cn_type type = axis < 0 ? builder->context->i32 : cn_vector_type(3, builder->context->i32);
@@ -24,14 +23,14 @@ static cn_value *read_place(cn_spirv_converter *self, const cn_op *op) {
   cn_attr dimension = cn_op_attr(op, "dimension");
   int64_t axis = dimension ? dimension->integer : -1;
   switch (op->id) {
-  case CN_GPU_THREAD_ID: return read_built_in(self, CN_SPIRV_BUILT_IN_LOCAL_INVOCATION_ID, axis);
-  case CN_GPU_BLOCK_ID: return read_built_in(self, CN_SPIRV_BUILT_IN_WORKGROUP_ID, axis);
-  case CN_GPU_GRID_DIM: return read_built_in(self, CN_SPIRV_BUILT_IN_NUM_WORKGROUPS, axis);
-  case CN_GPU_GLOBAL_ID: return read_built_in(self, CN_SPIRV_BUILT_IN_GLOBAL_INVOCATION_ID, axis);
-  case CN_GPU_LANE_ID: return read_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_LOCAL_INVOCATION_ID, -1);
-  case CN_GPU_SUBGROUP_ID: return read_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_ID, -1);
-  case CN_GPU_NUM_SUBGROUPS: return read_built_in(self, CN_SPIRV_BUILT_IN_NUM_SUBGROUPS, -1);
-  case CN_GPU_SUBGROUP_SIZE: return read_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_SIZE, -1);
+  case CN_GPU_THREAD_ID: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_LOCAL_INVOCATION_ID, axis);
+  case CN_GPU_BLOCK_ID: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_WORKGROUP_ID, axis);
+  case CN_GPU_GRID_DIM: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_NUM_WORKGROUPS, axis);
+  case CN_GPU_GLOBAL_ID: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_GLOBAL_INVOCATION_ID, axis);
+  case CN_GPU_LANE_ID: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_LOCAL_INVOCATION_ID, -1);
+  case CN_GPU_SUBGROUP_ID: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_ID, -1);
+  case CN_GPU_NUM_SUBGROUPS: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_NUM_SUBGROUPS, -1);
+  case CN_GPU_SUBGROUP_SIZE: return cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_SIZE, -1);
   case CN_GPU_BLOCK_DIM:
     return cn_spirv_bits(&self->builder, self->builder.context->i32,
                          (uint64_t)cn_gpu_known_block_size(self->kernel, (int)axis));
@@ -50,7 +49,7 @@ static cn_value *has_source_lane(cn_spirv_converter *self, const cn_op *op) {
   if (step)
     source = cn_build_op(
         &self->builder, step,
-        CN_VALUES(read_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_LOCAL_INVOCATION_ID, -1), source));
+        CN_VALUES(cn_spirv_built_in(self, CN_SPIRV_BUILT_IN_SUBGROUP_LOCAL_INVOCATION_ID, -1), source));
   return cn_spirv_ULessThan_build(&self->builder, source, cn_spirv_operand(self, op, 2));
 }
 

@@ -2,8 +2,6 @@
 #include "runtime/gpu/vulkan/vulkan.h"
 #include "support/arena.h"
 
-enum { UNKNOWN, FUSES, ROUNDS_TWICE };
-
 typedef struct probe {
   cn_gpu_module *module;
   cn_gpu_queue *queue;
@@ -70,7 +68,7 @@ static cairn_status *run(cn_gpu *gpu, uint32_t width, probe *self, uint64_t *out
 }
 
 cairn_status *cn_vulkan_fuses(cn_gpu *gpu, bool is_double, VkBool32 *out_fuses) {
-  if (gpu->fusing[is_double] == UNKNOWN) {
+  if (gpu->fusing[is_double] == CN_NOT_PROBED) {
     probe self = {0};
     uint64_t bits = 0;
     cairn_status *status = run(gpu, is_double ? 64 : 32, &self, &bits);
@@ -78,8 +76,8 @@ cairn_status *cn_vulkan_fuses(cn_gpu *gpu, bool is_double, VkBool32 *out_fuses) 
     if (self.answer) cn_vulkan_release(gpu, self.answer);
     if (self.module) cn_vulkan_unload(gpu, self.module);
     CN_TRY(status);
-    gpu->fusing[is_double] = bits ? FUSES : ROUNDS_TWICE;
+    gpu->fusing[is_double] = bits ? CN_FUSES : CN_ROUNDS_TWICE;
   }
-  *out_fuses = gpu->fusing[is_double] == FUSES;
+  *out_fuses = gpu->fusing[is_double] == CN_FUSES;
   return NULL;
 }

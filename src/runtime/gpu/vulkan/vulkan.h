@@ -32,6 +32,8 @@ typedef struct cn_vulkan_features {
   VkPhysicalDeviceVulkan12Features of_1_2;
 } cn_vulkan_features;
 
+typedef enum cn_fusing { CN_NOT_PROBED, CN_FUSES, CN_ROUNDS_TWICE } cn_fusing;
+
 struct cn_gpu {
   cairn_allocator allocator;
   cn_vulkan_functions vk;
@@ -46,7 +48,7 @@ struct cn_gpu {
   VkPipelineLayout layout;
   uint32_t queue_family;
 
-  _Atomic int fusing[2]; // For f32 and f64: see probe.c.
+  _Atomic cn_fusing fusing[2]; // For f32 and f64.
 
   pthread_mutex_t queue_lock;
   VkQueue queue; // All of the runtime's queues submit to it.
