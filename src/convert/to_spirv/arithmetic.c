@@ -29,21 +29,12 @@ static cn_value *pinned(cn_value *value) {
   return value;
 }
 
-// Says whether the device's Fma rounds once: number 0 for f32, and 1 for f64.
-static cn_attr add_fusing_flag(cn_spirv_converter *self, cn_type type) {
-  cn_context *context = type->context;
-  cn_builder detached = {context, .location = self->builder.location};
-  cn_op *flag = cn_spirv_SpecConstant_build(&detached, cn_string_attr(context, cn_text("fuses")),
-                                            cn_bool_attr(context, false));
-  cn_op_set_attr(flag, "spec_id", cn_integer_attr(context->i64, type == context->f64));
-  return cn_symbol_add(&self->symbols, flag);
-}
-
 // Of the two ways to round once, the driver keeps the one that the flag picks.
 static cairn_status *define_fma(cn_spirv_converter *self, cn_type type) {
   cn_context *context = type->context;
   cn_builder caller = self->builder, *builder = &self->builder;
-  cn_attr flag = add_fusing_flag(self, type);
+  cn_attr flag =
+      cn_spirv_add_flag(self, "fuses", type == context->f64 ? CN_FLAG_FUSES_F64 : CN_FLAG_FUSES_F32);
   cn_type signature = cn_function_type(context, CN_TYPES(type, type, type), CN_TYPES(type));
   cn_op *function = cn_spirv_begin_function(self, cn_string_attr(context, cn_text("fma")), signature);
   cn_value *const *arguments = builder->block->arguments.items;

@@ -128,3 +128,26 @@ cairn_status *cn_spirv_convert_control(cn_spirv_converter *self, const cn_op *op
          : op->id == CN_SCF_FOR ? convert_for(self, op)
                                 : convert_while(self, op);
 }
+
+// ---- Long loops
+
+// A loop that the threads of a team share starts within its first step. Any other unknown counts as one.
+static double known_trips(const cn_op *op) {
+  int64_t trips = cn_constant_trip_count(op), end, step;
+  if (trips >= 0) return (double)trips;
+  bool is_shared = op->id == CN_SCF_FOR && cn_constant_integer(cn_scf_for_upper_bound(op), &end) &&
+                   cn_constant_integer(cn_scf_for_step(op), &step) && step > 1;
+  return is_shared ? (double)cn_divide_up(cn_max(end, 0), step) : 1;
+}
+
+// Mesa unrolls short loops, which then do not count.
+static double known_turns(const cn_op *op) {
+  enum { MOST_UNROLLED = 32 };
+  double inside = 0, trips = known_trips(op);
+  for (size_t i = 0; i < op->region_count; i++)
+    CN_EACH_BLOCK(block, &op->regions[i])
+      CN_EACH_OP(inner, block) inside += inner->region_count ? known_turns(inner) : 0;
+  return trips * (inside + (trips > MOST_UNROLLED));
+}
+
+bool cn_has_long_loops(const cn_op *kernel) { return known_turns(kernel) > CN_MOST_SOFTWARE_TURNS; }

@@ -143,6 +143,15 @@ cn_value *cn_spirv_add_global(cn_spirv_converter *self, const char *name, cn_typ
   return cn_spirv_addressof_build(&builder, type, symbol);
 }
 
+cn_attr cn_spirv_add_flag(cn_spirv_converter *self, const char *name, cn_vulkan_flag number) {
+  cn_builder builder = detached_builder(self);
+  cn_context *context = builder.context;
+  cn_op *flag = cn_spirv_SpecConstant_build(&builder, cn_string_attr(context, cn_text(name)),
+                                            cn_bool_attr(context, false));
+  cn_op_set_attr(flag, "spec_id", cn_integer_attr(context->i64, number));
+  return cn_symbol_add(&self->symbols, flag);
+}
+
 static void add_mode(cn_builder *builder, cn_attr function, int64_t mode, cn_i64s numbers) {
   cn_attr values[3];
   for (size_t i = 0; i < numbers.count; i++)
@@ -220,8 +229,13 @@ cairn_status *cn_convert_to_spirv(cn_arena *arena, cn_op *gpu_module, cn_op **ou
     if (is_kernel(op))
       cn_spirv_begin_function(&self, cn_symbol_name(op), cn_function_type(context, CN_NO_TYPES, CN_NO_TYPES));
   if (!cn_op_body(module, 0)->first) return cn_op_unsupported(gpu_module, "needs a kernel to become SPIR-V");
-  CN_EACH_OP(op, kernels)
-    if (is_kernel(op)) CN_TRY(convert_kernel(&self, op));
+  bool has_long_loops = false;
+  CN_EACH_OP(op, kernels) {
+    if (!is_kernel(op)) continue;
+    CN_TRY(convert_kernel(&self, op));
+    has_long_loops = has_long_loops || cn_has_long_loops(op);
+  }
+  if (has_long_loops) cn_spirv_add_flag(&self, "long_loops", CN_FLAG_LONG_LOOPS);
   *out_module = module;
   return NULL;
 }

@@ -6,6 +6,7 @@
 #define CN_TO_SPIRV_KERNEL_H
 #include "convert/to_spirv/scalars.h"
 #include "ir/symbol_table.h"
+#include "runtime/gpu/vulkan/flags.h"
 
 typedef struct cn_spirv_converter {
   cn_arena *arena;
@@ -37,6 +38,8 @@ cairn_status *cn_spirv_convert_control(cn_spirv_converter *self, const cn_op *op
 cairn_status *cn_spirv_convert_view(cn_spirv_converter *self, const cn_op *op);
 cairn_status *cn_spirv_convert_access(cn_spirv_converter *self, const cn_op *op);
 cairn_status *cn_spirv_convert_thread_op(cn_spirv_converter *self, const cn_op *op);
+// Whether a thread is known to make more turns, over all its loops, than CN_MOST_SOFTWARE_TURNS.
+bool cn_has_long_loops(const cn_op *kernel);
 // Replaces a gpu.subgroup_reduce by shuffles.
 void cn_expand_subgroup_reduce(cn_op *op);
 
@@ -45,6 +48,8 @@ cn_op *cn_spirv_begin_function(cn_spirv_converter *self, cn_attr name, cn_type t
 // Adds a variable to the module and to the kernel's interface, and returns its pointer.
 cn_value *cn_spirv_add_global(cn_spirv_converter *self, const char *name, cn_type pointee,
                               int64_t storage_class, cn_attr built_in);
+// Adds a specialization constant that is false by default, and returns a reference.
+cn_attr cn_spirv_add_flag(cn_spirv_converter *self, const char *name, cn_vulkan_flag number);
 // An i32. `axis` is negative for a built-in that is one number.
 cn_value *cn_spirv_built_in(cn_spirv_converter *self, int built_in, int64_t axis);
 // Gives the memref an array in the workgroup's memory or in the thread's, as its type says.

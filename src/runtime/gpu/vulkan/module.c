@@ -1,5 +1,6 @@
 // SPIR-V modules and their kernels. A module that asks for more than its device has is undefined behaviour in
 // Vulkan, so its capabilities and sizes are checked here.
+#include "runtime/gpu/vulkan/flags.h"
 #include "runtime/gpu/vulkan/vulkan.h"
 #include "support/arena.h"
 #include <inttypes.h>
@@ -73,7 +74,7 @@ struct cn_gpu_module {
   // For each id: a type's bytes, a constant's value, or the shared memory that a variable takes.
   uint64_t *measures;
   uint32_t bound;
-  VkBool32 fuses[2]; // The specialization constants: see docs/spirv.md.
+  VkBool32 fuses[2]; // By cn_vulkan_flag.
   size_t word_count;
   _Alignas(8) uint32_t words[];
 };
@@ -180,13 +181,20 @@ static void drop_absent_float_controls(const cn_gpu *gpu, cn_gpu_module *module)
   }
 }
 
+static cairn_status *answer_flag(cn_gpu *gpu, cn_gpu_module *module, uint32_t flag) {
+  if (flag <= CN_FLAG_FUSES_F64) return cn_vulkan_fuses(gpu, flag == CN_FLAG_FUSES_F64, &module->fuses[flag]);
+  if (flag != CN_FLAG_LONG_LOOPS || gpu->properties_1_2.driverID != VK_DRIVER_ID_MESA_LLVMPIPE) return NULL;
+  return cn_error(CAIRN_UNSUPPORTED,
+                  "the Vulkan device %s ends a thread's loops after %d turns, and a kernel needs more",
+                  gpu->properties.deviceName, CN_MOST_SOFTWARE_TURNS);
+}
+
 static cairn_status *create_shader(cn_gpu *gpu, cn_gpu_module *module) {
   drop_absent_float_controls(gpu, module);
   for (instruction op = {0}; advance(module, &op);) {
     if (op.opcode == OP_CAPABILITY) CN_TRY(check_capability(gpu, operand(op, 0)));
-    if (op.opcode == OP_DECORATE && operand(op, 1) == DECORATION_SPEC_ID &&
-        operand(op, 2) < CN_COUNT(module->fuses))
-      CN_TRY(cn_vulkan_fuses(gpu, operand(op, 2), &module->fuses[operand(op, 2)]));
+    if (op.opcode == OP_DECORATE && operand(op, 1) == DECORATION_SPEC_ID)
+      CN_TRY(answer_flag(gpu, module, operand(op, 2)));
     measure(module, op);
   }
   VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -276,8 +284,8 @@ cairn_status *cn_vulkan_find_kernel(cn_gpu *gpu, cn_gpu_module *module, const ch
   kernel->next = module->kernels;
   *out_kernel = module->kernels = kernel;
   pthread_mutex_unlock(&gpu->lock);
-  static const VkSpecializationMapEntry flags[] = {{0, 0, sizeof(VkBool32)},
-                                                   {1, sizeof(VkBool32), sizeof(VkBool32)}};
+  static const VkSpecializationMapEntry flags[] = {{CN_FLAG_FUSES_F32, 0, sizeof(VkBool32)},
+                                                   {CN_FLAG_FUSES_F64, sizeof(VkBool32), sizeof(VkBool32)}};
   VkSpecializationInfo specialization = {CN_COUNT(flags), flags, sizeof module->fuses, module->fuses};
   VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                            .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module->handle,

@@ -1,0 +1,15 @@
+// The boolean specialization constants by which a SPIR-V module and the Vulkan driver speak, by SpecId.
+#ifndef CN_VULKAN_FLAGS_H
+#define CN_VULKAN_FLAGS_H
+
+typedef enum cn_vulkan_flag {
+  // The driver sets these two if the device's Fma rounds once.
+  CN_FLAG_FUSES_F32,
+  CN_FLAG_FUSES_F64,
+  // Only a module that would pass the limit below has this one.
+  CN_FLAG_LONG_LOOPS,
+} cn_vulkan_flag;
+
+// lavapipe counts the turns of all of a thread's loops, and past this many leaves them early, in silence.
+enum { CN_MOST_SOFTWARE_TURNS = 65535 };
+#endif
