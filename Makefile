@@ -12,7 +12,7 @@ TEST_PACKAGES += $(if $(filter x86_64,$(shell uname -m)),gcc-aarch64-linux-gnu l
 C_FILES = $(shell find include src tools tests bench examples -name '*.[ch]')
 export CAIRN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all install classify demo gpt2 bench test test-threads fuzz lint format test-packages lint-packages clean
+.PHONY: all install classify demo gpt2 bench test test-gpu bench-gpu gpu-build test-threads fuzz lint format test-packages lint-packages clean
 .NOTPARALLEL:
 
 all:
@@ -59,6 +59,30 @@ test: test-packages all $(VENV)/installed
 	$(VENV)/bin/lit --succinct --verbose tests/lit
 	$(VENV)/bin/pytest --quiet --numprocesses auto
 
+# These two install and download nothing. PYTHON must have NumPy, ml_dtypes and JAX. DEVICE is cuda or vulkan, and
+# STAND_IN=1 puts the tests' stand-in for libcuda in place of a card. Each starts nothing new after GPU_SECONDS.
+DEVICE ?= cuda
+PYTHON ?= python3
+GPU_SECONDS ?= 420
+GPU_BUILD ?= build-gpu
+GPU_OPTIONS := --device $(DEVICE) --until $(shell expr $$(date +%s) + $(GPU_SECONDS))
+NVCC = $(realpath $(shell command -v nvcc))
+GPU_LIBRARIES = $(if $(STAND_IN),$(abspath $(GPU_BUILD))/tests/stand_in) $(LD_LIBRARY_PATH) \
+  $(NVCC:bin/nvcc=lib64) $(NVCC:bin/nvcc=lib)
+ON_GPU = CAIRN_BUILD=$(abspath $(GPU_BUILD)) LD_LIBRARY_PATH=$(subst $() ,:,$(strip $(GPU_LIBRARIES))) $(PYTHON)
+
+gpu-build:
+	cmake -S . -B $(GPU_BUILD) -G "Unix Makefiles" -D CAIRN_DOWNLOAD=OFF -D CMAKE_BUILD_TYPE=Release \
+	  -D CMAKE_C_FLAGS_RELEASE="-O2 -DNDEBUG" -D CMAKE_RULE_MESSAGES=OFF --log-level=WARNING >/dev/null
+	cmake --build $(GPU_BUILD) --parallel $(shell nproc) --target cairn cairn-opt cairn_plugin $(if $(STAND_IN),stand_in) >/dev/null
+
+test-gpu: gpu-build
+	$(ON_GPU) tests/python/on_gpu.py $(GPU_OPTIONS) $(wildcard ../shared/corpus/stablehlo)
+
+bench-gpu: gpu-build
+	$(ON_GPU) bench/compare_gpu.py $(GPU_OPTIONS) $(WORKLOADS) --json $(GPU_BUILD)/bench.json \
+	  --xla $(if $(STAND_IN)$(filter vulkan,$(DEVICE)),cpu,cuda)
+
 test-threads: test-packages all
 	cmake --build $(BUILD) --target pool_races call_races
 	$(BUILD)/tests/pool_races
@@ -104,4 +128,4 @@ $(VENV)/installed-peers: requirements-bench.txt $(VENV)/installed
 	touch $@
 
 clean:
-	rm -rf build build-debug build-sanitize build-fuzz
+	rm -rf build build-debug build-sanitize build-fuzz build-gpu

@@ -2,6 +2,18 @@
 include(FetchContent)
 find_package(Threads REQUIRED)
 
+option(CAIRN_DOWNLOAD "Download the libraries that the system lacks, rather than leave out what needs them" ON)
+
+# Ends the caller's search, and defines CN_WITHOUT_NAME for the sources.
+macro(cairn_go_without_unless_downloading name)
+  if(NOT CAIRN_DOWNLOAD)
+    message(STATUS "Building without ${name}")
+    string(TOUPPER ${name} upper_name)
+    add_compile_definitions(CN_WITHOUT_${upper_name})
+    return()
+  endif()
+endmacro()
+
 # Sets NAME_LIBRARY. The download's own build must define a target called NAME. WITHOUT lists options to switch off.
 function(cairn_dependency name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;GITHUB;TAG" "WITHOUT")
@@ -15,6 +27,7 @@ function(cairn_dependency name)
     return()
   endif()
 
+  cairn_go_without_unless_downloading(${name})
   set(BUILD_SHARED_LIBS OFF)
   set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
   # The downloads are written for older releases of CMake.
@@ -54,6 +67,7 @@ function(cairn_header_dependency name)
     set(${name}_INCLUDE ${${name}_SYSTEM_INCLUDE} PARENT_SCOPE)
     return()
   endif()
+  cairn_go_without_unless_downloading(${name})
   FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${arg_GITHUB}.git GIT_TAG ${arg_TAG}
                        SOURCE_SUBDIR nothing-to-build)
   FetchContent_MakeAvailable(${name})

@@ -42,6 +42,7 @@ class Job:
     seconds: float  # For the timed runs.
     exports_model: bool
     target: str | None  # For the cairn command.
+    xla_platform: str = "cpu"
 
     def file(self, suffix: str) -> pathlib.Path:
         return self.folder / f"{self.name}.{suffix}"

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 import jax
+import numpy as np
 from workloads import Tree, make_workload
 
 from runners import Figures, Job, median_seconds, seconds_of
@@ -27,7 +28,9 @@ def peak_megabytes() -> float:
 def run_on(platform: str, job: Job) -> Trial:
     if jax.config.values["jax_platforms"] is None:
         jax.config.update("jax_platforms", platform)
-        jax.jit(lambda x: x + 1)(1.0).block_until_ready()  # Start-up is not compile time.
+        # Start-up is not compile time. On a GPU that includes cuBLAS's.
+        jax.jit(lambda x: x @ x + 1)(np.ones((512, 512), np.float32)).block_until_ready()
+    jax.config.update("jax_enable_x64", False)  # An earlier workload of this process may have set it.
     function, arguments = make_workload(job.suite, job.name)
     arguments = jax.block_until_ready(jax.device_put(arguments))
     lowered = jax.jit(function).lower(*arguments)

@@ -1,4 +1,4 @@
-"""XLA:CPU. It is the reference, so it also writes the workload and its results out for the other systems."""
+"""XLA. It is the reference, so it also writes the workload and its results out for the other systems."""
 
 import math
 
@@ -27,8 +27,8 @@ def product_flops(jaxpr: jax.extend.core.Jaxpr) -> int:
 
 
 def measure(job: Job) -> Figures:
-    trial = run_on("cpu", job)
-    if job.name in MISCOMPILED_BY_XLA:
+    trial = run_on(job.xla_platform, job)
+    if job.name in MISCOMPILED_BY_XLA and job.xla_platform == "cpu":
         with jax.disable_jit():
             trial.results = trial.function(*trial.arguments)
     inputs, results = jax.tree.leaves(trial.arguments), jax.tree.leaves(trial.results)

@@ -1,5 +1,6 @@
 // Saving executables: a module compiled once for each target, or a program that is already loaded.
 #include "pipeline/compiler.h"
+#include "runtime/file/checksum.h"
 #include "runtime/file/format.h"
 #include "runtime/program.h"
 #include "support/file.h"
@@ -35,6 +36,7 @@ static cairn_status *run_save_job(cn_arena *arena, void *data) {
     CN_TRY(cn_compile_image(job->compilers[i], job->source, job->source, &options, &job->compiled[i]));
   }
   CN_TRY(check_entries(images[0].image, options.entry));
+  CN_TRY(cn_need_checksums());
   size_t piece_count;
   const cairn_text *pieces = cn_lay_out_executable(arena, images, job->count, &piece_count);
   return cn_write_pieces(job->path, pieces, piece_count);
@@ -60,6 +62,7 @@ typedef struct copy_job {
 
 static cairn_status *run_copy_job(cn_arena *arena, void *data) {
   copy_job *job = data;
+  CN_TRY(cn_need_checksums());
   size_t count, size = 0;
   const cairn_text *pieces = cn_lay_out_executable(arena, &job->image, 1, &count);
   for (size_t i = 0; i < count; i++) size += pieces[i].size;

@@ -47,4 +47,8 @@ cairn_status *cn_error_at(cairn_code code, cn_source_place place, const char *fo
 // Frees `status`, and returns it with a note, which must be a string literal.
 cairn_status *cn_with_note(cairn_status *status, cn_source_place place, const char *note);
 cairn_status *cn_out_of_memory(void);
+// For a build that could not download a library: see cmake/dependencies.cmake.
+static inline cairn_status *cn_built_without(const char *library) {
+  return cn_error(CAIRN_UNSUPPORTED, "this needs %s, which this Cairn was built without", library);
+}
 #endif

@@ -1,7 +1,6 @@
 // Reads the names of targets. cpuinfo tells how many cores this machine has, and how large their caches are.
 #include "support/target.h"
 #include "support/text.h"
-#include <cpuinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,9 +17,22 @@ static const struct {
 // hides.
 enum { SMALLEST_LEVEL1_BYTES = 32 << 10, SMALLEST_LEVEL2_BYTES = 256 << 10, USUAL_CORES = 4 };
 
+#ifdef CN_WITHOUT_CPUINFO
+static void measure_host(cn_target *target) { (void)target; }
+#else
+#include <cpuinfo.h>
+
 static int64_t cache_bytes(const struct cpuinfo_cache *cache, int64_t least) {
   return cache && cache->size > least ? cache->size : least;
 }
+
+static void measure_host(cn_target *target) {
+  if (!cpuinfo_initialize()) return;
+  target->level1_bytes = cache_bytes(cpuinfo_get_l1d_cache(0), SMALLEST_LEVEL1_BYTES);
+  target->level2_bytes = cache_bytes(cpuinfo_get_l2_cache(0), SMALLEST_LEVEL2_BYTES);
+  target->cores = (int)cpuinfo_get_cores_count();
+}
+#endif
 
 static cairn_status *find_host(const char *name, cn_target *out_target) {
   bool is_scalar = name && strcmp(name, "scalar") == 0;
@@ -34,10 +46,7 @@ static cairn_status *find_host(const char *name, cn_target *out_target) {
       .level2_bytes = SMALLEST_LEVEL2_BYTES,
       .cores = USUAL_CORES,
   };
-  if (is_scalar || !cn_instruction_set_is_native(set) || !cpuinfo_initialize()) return NULL;
-  out_target->level1_bytes = cache_bytes(cpuinfo_get_l1d_cache(0), SMALLEST_LEVEL1_BYTES);
-  out_target->level2_bytes = cache_bytes(cpuinfo_get_l2_cache(0), SMALLEST_LEVEL2_BYTES);
-  out_target->cores = (int)cpuinfo_get_cores_count();
+  if (!is_scalar && cn_instruction_set_is_native(set)) measure_host(out_target);
   return NULL;
 }
 

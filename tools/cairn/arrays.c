@@ -54,7 +54,7 @@ cairn_status *open_arrays(array_list *list, const char *source) {
 
 void close_arrays(array_list *list) {
   for (size_t i = 0; i < list->files.count; i++) fclose(list->files.items[i]);
-  for (size_t i = 0; i < list->archives.count; i++) zip_discard(list->archives.items[i]);
+  close_archives(list);
   *list = (array_list){.arena = list->arena};
 }
 
@@ -64,34 +64,6 @@ cairn_type array_type(const stored_array *array, cairn_element wanted) {
       cairn_element_bytes(wanted) == cairn_element_bytes(type.element))
     type.element = wanted;
   return type;
-}
-
-// A null destination skips the bytes, as a compressed member cannot seek.
-static bool read_member(zip_file_t *member, char *destination, uint64_t size) {
-  char skipped[256];
-  while (size) {
-    // Small steps let the checksum find its data still in the cache.
-    int64_t step = cn_min((int64_t)size, destination ? 256 << 10 : (int64_t)sizeof skipped);
-    zip_int64_t count = zip_fread(member, destination ? destination : skipped, step);
-    if (count <= 0) return false;
-    if (destination) destination += count;
-    size -= count;
-  }
-  return true;
-}
-
-static cairn_status *read_from_archive(const char *name, array_bytes bytes, void *destination, size_t size) {
-  zip_file_t *member = zip_fopen_index(bytes.archive, bytes.member, 0);
-  if (!member) return ARRAY_ERROR(name, "cannot be read: %s", zip_strerror(bytes.archive));
-  char next; // Reading past the end is what verifies the checksum.
-  bool is_read = read_member(member, NULL, bytes.offset) && read_member(member, destination, size) &&
-                 zip_fread(member, &next, 1) >= 0;
-  bool has_error = zip_error_code_zip(zip_file_get_error(member)) != ZIP_ER_OK;
-  cairn_status *status = is_read     ? NULL
-                         : has_error ? ARRAY_ERROR(name, "is damaged: %s", zip_file_strerror(member))
-                                     : ARRAY_ERROR(name, "is cut short");
-  zip_fclose(member);
-  return status;
 }
 
 cairn_status *read_bytes(const char *name, array_bytes bytes, void *destination, size_t size) {

@@ -5,12 +5,11 @@
 #include "runtime/element.h"
 #include "support/text.h"
 #include <stdio.h>
-#include <zip.h>
 
 // Where an array's bytes are: in a member of an archive, in a file, or else in memory.
 typedef struct array_bytes {
-  zip_t *archive;
-  zip_uint64_t member;
+  struct zip *archive;
+  uint64_t member;
   FILE *file;
   const void *memory;
   uint64_t offset;
@@ -31,7 +30,7 @@ typedef struct array_list {
   stored_array *items;
   size_t count, capacity;
   CN_LIST(FILE *) files;
-  CN_LIST(zip_t *) archives;
+  CN_LIST(struct zip *) archives;
 } array_list;
 
 // Appends the arrays of `source`, a file's path or a literal, in stored order.
@@ -49,9 +48,13 @@ cairn_status *read_bytes(const char *name, array_bytes bytes, void *destination,
 // `available` is the length of the file or member.
 cairn_status *open_npy(array_list *list, const char *name, array_bytes bytes, uint64_t available);
 cairn_status *open_npz(array_list *list, const char *path, FILE *file);
+cairn_status *read_from_archive(const char *name, array_bytes bytes, void *destination, size_t size);
+void close_archives(const array_list *list);
 cairn_status *open_safetensors(array_list *list, const char *path, FILE *file, uint64_t available);
 cairn_status *open_literal(array_list *list, const char *literal);
 bool numpy_has(cairn_element element);
+// All of a .npy file that comes before the data.
+cairn_text npy_header(cn_arena *arena, cairn_type type);
 
 // Saves the tensors as arr_0, arr_1 and so on. The file is replaced atomically.
 cairn_status *write_npz(cn_arena *arena, const char *path, const cairn_tensor *tensors, size_t count);

@@ -1,12 +1,10 @@
-// NumPy's formats. A .npy file is a magic string, a version, the length of a header, the header, which is a
-// Python dictionary, and the data. An .npz file is a zip archive of those.
+// NumPy's .npy format: a magic string, a version, the length of a header, the header, which is a
+// Python dictionary, and the data.
 #include "arrays.h"
-#include "support/file.h"
 #include "support/integers.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // A kind and a size in bytes, as in a dtype's description.
 static const char *const dtypes[CAIRN_ELEMENT_COUNT] = {
@@ -115,37 +113,7 @@ cairn_status *open_npy(array_list *list, const char *name, array_bytes bytes, ui
   return NULL;
 }
 
-// What archivers add of their own: folders, and macOS's attributes.
-static bool is_clutter(const char *member) {
-  return !*member || member[strlen(member) - 1] == '/' || strncmp(member, "__MACOSX/", 9) == 0;
-}
-
-cairn_status *open_npz(array_list *list, const char *path, FILE *file) {
-  int code, descriptor = dup(fileno(file));
-  if (descriptor < 0) return cn_file_error("read", path);
-  zip_t *archive = zip_fdopen(descriptor, 0, &code);
-  if (!archive) {
-    close(descriptor);
-    zip_error_t error;
-    zip_error_init_with_code(&error, code);
-    cairn_status *status = cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is damaged or cut short: %s", path,
-                                    zip_error_strerror(&error));
-    zip_error_fini(&error);
-    return status;
-  }
-  CN_PUSH(list->arena, &list->archives, archive);
-  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
-    zip_stat_t member;
-    if (zip_stat_index(archive, i, 0, &member))
-      return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is damaged: %s", path, zip_strerror(archive));
-    if (is_clutter(member.name)) continue;
-    const char *name = cn_text_format(list->arena, "'%s' in '%s'", member.name, path).data;
-    CN_TRY(open_npy(list, name, (array_bytes){.archive = archive, .member = i}, member.size));
-  }
-  return NULL;
-}
-
-static cairn_text npy_header(cn_arena *arena, cairn_type type) {
+cairn_text npy_header(cn_arena *arena, cairn_type type) {
   cn_buffer text = {.arena = arena};
   cn_buffer_format(&text, "%s\x01%c..", magic, 0); // The dots make room for the length.
   size_t prefix = text.size;
@@ -160,44 +128,4 @@ static cairn_text npy_header(cn_arena *arena, cairn_type type) {
   uint16_t length = (uint16_t)(text.size - prefix);
   memcpy(text.data + prefix - sizeof length, &length, sizeof length);
   return (cairn_text){text.data, text.size};
-}
-
-static bool add_member(cn_arena *arena, zip_t *archive, size_t position, cairn_tensor tensor) {
-  cairn_text header = npy_header(arena, tensor.type);
-  zip_buffer_fragment_t parts[] = {{(zip_uint8_t *)header.data, header.size},
-                                   {tensor.data, cairn_type_bytes(tensor.type)}};
-  zip_source_t *source = zip_source_buffer_fragment(archive, parts, CN_COUNT(parts), false);
-  if (!source) return false;
-  zip_int64_t member = zip_file_add(archive, cn_text_format(arena, "arr_%zu.npy", position).data, source, 0);
-  if (member < 0) zip_source_free(source);
-  return member >= 0 && zip_set_file_compression(archive, member, ZIP_CM_STORE, 0) == 0;
-}
-
-static bool pack(cn_arena *arena, const cairn_tensor *tensors, size_t count, zip_source_t *memory) {
-  zip_t *archive = zip_open_from_source(memory, ZIP_TRUNCATE, NULL);
-  if (!archive) return false;
-  zip_source_keep(memory);
-  bool is_packed = true;
-  for (size_t i = 0; i < count && is_packed; i++) is_packed = add_member(arena, archive, i, tensors[i]);
-  if (is_packed && zip_close(archive) == 0) return true;
-  zip_discard(archive);
-  return false;
-}
-
-static bool read_back(cn_arena *arena, zip_source_t *memory, cairn_text *out_contents) {
-  zip_stat_t facts;
-  if (zip_source_stat(memory, &facts) || zip_source_open(memory)) return false;
-  char *contents = cn_arena_allocate_aligned(arena, facts.size);
-  *out_contents = (cairn_text){contents, facts.size};
-  return zip_source_read(memory, contents, facts.size) == (zip_int64_t)facts.size;
-}
-
-cairn_status *write_npz(cn_arena *arena, const char *path, const cairn_tensor *tensors, size_t count) {
-  static const char empty_archive[22] = "PK\x05\x06"; // libzip would rather write nothing.
-  if (!count) return cn_write_file(path, (cairn_text){empty_archive, sizeof empty_archive});
-  zip_source_t *memory = zip_source_buffer_create(NULL, 0, false, NULL);
-  cairn_text contents;
-  bool is_packed = memory && pack(arena, tensors, count, memory) && read_back(arena, memory, &contents);
-  zip_source_free(memory);
-  return is_packed ? cn_write_file(path, contents) : cn_out_of_memory();
 }

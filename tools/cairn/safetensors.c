@@ -1,7 +1,9 @@
 // The safetensors format: the length of a header, the header, which is JSON, and the data.
 #include "arrays.h"
-#include <jansson.h>
 #include <stdlib.h>
+
+#ifndef CN_WITHOUT_JANSSON
+#include <jansson.h>
 
 static const char *const dtypes[CAIRN_ELEMENT_COUNT] = {
     [CAIRN_I1] = "BOOL",
@@ -101,3 +103,9 @@ cairn_status *open_safetensors(array_list *list, const char *path, FILE *file, u
   json_decref(header);
   return status;
 }
+#else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+cairn_status *open_safetensors(array_list *list, const char *path, FILE *file, uint64_t available) {
+  return cn_built_without("Jansson");
+}
+#endif

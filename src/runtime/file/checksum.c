@@ -1,7 +1,11 @@
 // xxHash is compiled in, so that a deployed program needs no library for it.
 #include "runtime/file/checksum.h"
+
+#ifndef CN_WITHOUT_XXHASH
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+cairn_status *cn_need_checksums(void) { return NULL; }
 
 uint64_t cn_checksum(cairn_text bytes) { return XXH3_64bits(bytes.data, bytes.size); }
 
@@ -19,3 +23,11 @@ void cn_checksum_blocks(const cairn_text *pieces, size_t count, size_t block_byt
   }
   if (filled) *out_checksums = XXH3_64bits_digest(&state);
 }
+#else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+cairn_status *cn_need_checksums(void) { return cn_built_without("xxHash"); }
+uint64_t cn_checksum(cairn_text bytes) { __builtin_trap(); }
+void cn_checksum_blocks(const cairn_text *pieces, size_t count, size_t block_bytes, uint64_t *out_checksums) {
+  __builtin_trap();
+}
+#endif

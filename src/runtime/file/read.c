@@ -50,6 +50,7 @@ static cairn_status *read_record(cn_arena *arena, const char *name, cairn_text i
 cairn_status *cn_read_executable(cn_arena *arena, const char *name, cairn_text bytes,
                                  cn_executable *out_executable) {
   cn_file_header header = {0};
+  CN_TRY(cn_need_checksums());
   CN_TRY(read_header(arena, name, bytes, &header));
   const char *start = bytes.data + sizeof header;
   if (cn_checksum((cairn_text){start, header.weights_offset - sizeof header}) != header.directory_checksum)

@@ -3,6 +3,14 @@
 #include "runtime/session.h"
 #include <stdio.h>
 
+#ifdef CN_WITHOUT_VULKAN
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+static cairn_status *refuse(cairn_allocator allocator, int ordinal, cn_gpu **out_gpu) {
+  return cn_built_without("Vulkan's headers");
+}
+const cn_gpu_driver cn_vulkan_driver = {.open = refuse};
+#endif
+
 static cairn_status *open_device(cairn_gpu *gpu, cairn_features features) {
   CN_TRY(cn_name_feature(gpu->kind, gpu->driver->open(gpu->allocator, gpu->index, &gpu->device)));
   if (gpu->driver->chip) snprintf(gpu->target, sizeof gpu->target, "sm_%d", gpu->driver->chip(gpu->device));

@@ -1,6 +1,12 @@
 // Prints an instruction with Zydis, which is linked only on x86-64 hosts.
 #include "target/x86/x86.h"
-#ifdef __x86_64__
+#if defined __x86_64__ && defined CN_WITHOUT_ZYDIS
+
+size_t cn_x86_disassemble(cairn_text code, size_t offset, cn_buffer *text) {
+  cn_buffer_format(text, ".byte %#x", (unsigned char)code.data[offset]);
+  return 1;
+}
+#elif defined __x86_64__
 #include <Zydis/Zydis.h>
 
 size_t cn_x86_disassemble(cairn_text code, size_t offset, cn_buffer *text) {
