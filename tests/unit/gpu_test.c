@@ -96,6 +96,36 @@ static void blocks_are_apart_and_come_back_in_one_order(void **state) {
   for (size_t i = 0; i < COUNT; i++) cairn_gpu_release(self->gpu, blocks[i], size_of_block(i));
 }
 
+static void many_downloads_share_their_waiting(void **state) {
+  const fixture *self = *state;
+  int32_t sent[LENGTH], received[LENGTH] = {0};
+  for (int32_t i = 0; i < LENGTH; i++) sent[i] = i * i + 1;
+  char *row = allocate(self, ROW_BYTES);
+  assert_ok(cairn_gpu_upload(self->gpu, row, sent, ROW_BYTES));
+  cn_stream *stream;
+  assert_ok(cn_stream_borrow(self->gpu, &stream));
+  for (size_t i = 0; i < LENGTH; i += 5) {
+    cn_place source = {(uintptr_t)row + i * sizeof *sent, true};
+    assert_ok(cn_stream_transfer(stream, (cn_place){(uintptr_t)&received[i]}, source, 5 * sizeof *sent));
+  }
+  assert_int_equal(received[LENGTH - 1], 0);
+  assert_ok(cn_stream_give_back(stream, NULL));
+  assert_memory_equal(received, sent, ROW_BYTES);
+  cairn_gpu_release(self->gpu, row, ROW_BYTES);
+}
+
+static void idle_memory_goes_back_to_the_driver_once_there_is_much(void **state) {
+  const fixture *self = *state;
+  enum { SIZE = 10 << 20, PRETENDED = 1 << 30 };
+  size_t held_bytes = self->gpu->held_bytes;
+  cairn_gpu_release(self->gpu, allocate(self, SIZE), SIZE);
+  assert_int_equal(self->gpu->held_bytes, held_bytes + SIZE);
+  self->gpu->held_bytes += PRETENDED;
+  cairn_gpu_release(self->gpu, allocate(self, 2 * SIZE), 2 * SIZE);
+  self->gpu->held_bytes -= PRETENDED;
+  assert_int_equal(self->gpu->held_bytes, 2 * SIZE);
+}
+
 static void what_is_missing_is_named(void **state) {
   const fixture *self = *state;
   void *address;
@@ -377,6 +407,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(bytes_survive_transfers_of_any_size_and_offset),
       cmocka_unit_test(blocks_are_apart_and_come_back_in_one_order),
+      cmocka_unit_test(many_downloads_share_their_waiting),
+      cmocka_unit_test(idle_memory_goes_back_to_the_driver_once_there_is_much),
       cmocka_unit_test(what_is_missing_is_named),
       cmocka_unit_test(tensors_may_lie_on_either_side),
       cmocka_unit_test(a_repeated_call_is_replayed_and_allocates_nothing),

@@ -108,12 +108,14 @@ static cairn_status *prepare(const gpu_call *self) {
     self->tensors[donor].data = self->tensors[i].data;
     CN_TRY(bring_argument(self, (size_t)donor));
   }
+  bool has_downloads = false;
   for (size_t i = 0; i < argument_count; i++) {
     if (!changes_sides(self, i) || self->tensors[i].data) continue;
     CN_TRY(make_room(self, i));
     CN_TRY(bring_argument(self, i));
+    has_downloads |= !wanted_place(self, i).is_on_gpu;
   }
-  return NULL;
+  return has_downloads ? cn_stream_finish(self->call->stream, NULL) : NULL;
 }
 
 static cairn_status *run(const gpu_call *self) {

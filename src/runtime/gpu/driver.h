@@ -57,7 +57,7 @@ typedef struct cn_gpu_driver {
   cairn_status *(*launch)(cn_gpu_queue *queue, const cn_gpu_launch *launch);
   cairn_status *(*upload)(cn_gpu_queue *queue, uint64_t destination, const void *source, size_t size);
   cairn_status *(*copy)(cn_gpu_queue *queue, uint64_t destination, uint64_t source, size_t size);
-  // These two wait for all that is queued.
+  // The bytes may arrive as late as the next `finish`, which waits for all that is queued.
   cairn_status *(*download)(cn_gpu_queue *queue, void *destination, uint64_t source, size_t size);
   cairn_status *(*finish)(cn_gpu_queue *queue);
 

@@ -21,7 +21,7 @@ struct cairn_gpu {
 
   pthread_mutex_t lock; // Guards the rest.
   struct cn_gpu_slab *slabs[CN_HEAP_CLASSES];
-  size_t held_bytes, used_bytes;
+  size_t held_bytes, used_bytes, peak_bytes;
   struct cn_stream *idle_streams;
   struct cn_residence *residences;
 };

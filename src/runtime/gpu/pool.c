@@ -50,8 +50,10 @@ void cn_gpu_free_slabs(cairn_gpu *gpu) {
     while (gpu->slabs[class]) free_slab(gpu, &gpu->slabs[class]);
 }
 
+// Phases of a program that use different sizes may each keep their memory, within twice the most that was
+// needed.
 static cairn_status *ask_driver(cairn_gpu *gpu, size_t size, uint64_t *out_address) {
-  if (gpu->held_bytes - gpu->used_bytes > gpu->used_bytes + IDLE_ALLOWANCE) free_idle_slabs(gpu);
+  if (gpu->held_bytes + size > 2 * gpu->peak_bytes + IDLE_ALLOWANCE) free_idle_slabs(gpu);
   cairn_status *status = gpu->driver->allocate(gpu->device, size, out_address);
   if (cairn_status_code(status) != CAIRN_OUT_OF_MEMORY) return status;
   cairn_status_free(status);
@@ -89,6 +91,7 @@ static cairn_status *take_block(cairn_gpu *gpu, size_t block_bytes, void **out_a
   size_t position = (size_t)__builtin_ctzll(~home->taken);
   home->taken |= 1ULL << position;
   gpu->used_bytes += block_bytes;
+  if (gpu->used_bytes > gpu->peak_bytes) gpu->peak_bytes = gpu->used_bytes;
   *out_address = cn_address_as_pointer(home->address + position * block_bytes);
   return NULL;
 }

@@ -61,7 +61,7 @@ static cairn_status *upload(const cn_invocation *invocation, cn_stream *stream) 
 }
 
 static cairn_status *download(const cn_invocation *invocation, cn_stream *stream) {
-  return transfer(stream, invocation->slots, false, true);
+  return cn_stream_finish(stream, transfer(stream, invocation->slots, false, true));
 }
 
 static cairn_status *copy(const cn_invocation *invocation, cn_stream *stream) {

@@ -163,9 +163,7 @@ cairn_status *cn_stream_transfer(cn_stream *stream, cn_place destination, cn_pla
   CN_TRY(cn_stream_flush(stream));
   if (destination.is_on_gpu)
     return driver->upload(stream->queue, destination.address, cn_address_as_pointer(source.address), size);
-  CN_TRY(driver->download(stream->queue, cn_address_as_pointer(destination.address), source.address, size));
-  stream->is_busy = false;
-  return NULL;
+  return driver->download(stream->queue, cn_address_as_pointer(destination.address), source.address, size);
 }
 
 cairn_status *cn_stream_finish(cn_stream *stream, cairn_status *status) {

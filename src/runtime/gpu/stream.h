@@ -50,7 +50,8 @@ typedef struct cn_place {
   bool is_on_gpu;
 } cn_place;
 
-// One side at least is on the GPU. The host's memory is free for other uses when this returns.
+// One side at least is on the GPU. An upload is done with the host's memory when this returns, and a download
+// when the stream is next finished.
 cairn_status *cn_stream_transfer(cn_stream *stream, cn_place destination, cn_place source, size_t size);
 cairn_status *cn_stream_launch(cn_stream *stream, const cn_gpu_launch *launch);
 cairn_status *cn_stream_multiply(cn_stream *stream, const cn_gpu_product *product);

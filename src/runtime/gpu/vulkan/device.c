@@ -81,13 +81,17 @@ static cairn_status *read_properties(cn_gpu *gpu) {
   return NULL;
 }
 
-// A family that computes can also copy.
+// A family that computes can also copy. One that cannot draw does not hold up the display.
 static cairn_status *choose_queue_family(cn_gpu *gpu) {
   VkQueueFamilyProperties families[MOST_QUEUE_FAMILIES];
   uint32_t count = MOST_QUEUE_FAMILIES;
   gpu->vk.GetPhysicalDeviceQueueFamilyProperties(gpu->card, &count, families);
-  for (; gpu->queue_family < count; gpu->queue_family++)
-    if (families[gpu->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) return NULL;
+  for (int may_draw = 0; may_draw < 2; may_draw++) {
+    for (gpu->queue_family = 0; gpu->queue_family < count; gpu->queue_family++) {
+      VkQueueFlags flags = families[gpu->queue_family].queueFlags;
+      if (flags & VK_QUEUE_COMPUTE_BIT && (may_draw || !(flags & VK_QUEUE_GRAPHICS_BIT))) return NULL;
+    }
+  }
   return cn_error(CAIRN_UNSUPPORTED, "%s has no queue for compute shaders", gpu->properties.deviceName);
 }
 

@@ -64,7 +64,8 @@ static cairn_status *run(cn_gpu *gpu, uint32_t width, probe *self, uint64_t *out
   const uint64_t slots[] = {self->answer, one + 1, sign | (one + 2)};
   CN_TRY(
       cn_vulkan_launch(self->queue, &(cn_gpu_launch){kernel, {1, 1, 1}, {1, 1, 1}, slots, CN_COUNT(slots)}));
-  return cn_vulkan_download(self->queue, out_bits, self->answer, width / 8);
+  CN_TRY(cn_vulkan_download(self->queue, out_bits, self->answer, width / 8));
+  return cn_vulkan_finish(self->queue);
 }
 
 cairn_status *cn_vulkan_fuses(cn_gpu *gpu, bool is_double, VkBool32 *out_fuses) {

@@ -10,11 +10,18 @@ enum {
   LEAST_STAGING_BYTES = 64 << 10,
   MOST_STAGING_BYTES = 16 << 20, // Longer transfers go in pieces.
   STAGING_ALIGNMENT = 64,
+  MOST_DOWNLOADS = 64,         // In one submission.
   SLOT_TABLE_BYTES = 64 << 10, // The most that one command can write.
   WORK_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
   WORK_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
   WORK_READS = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT,
 };
+
+// Bytes on their way through the staging buffer to the host.
+typedef struct download {
+  void *destination;
+  size_t offset, size;
+} download;
 
 struct cn_gpu_queue {
   cn_gpu *gpu;
@@ -25,6 +32,8 @@ struct cn_gpu_queue {
   VkFence fence;
   cn_vulkan_buffer staging;
   size_t staged_bytes;
+  download downloads[MOST_DOWNLOADS];
+  size_t download_count;
   cn_vulkan_buffer slot_table; // For kernels with more arguments than push constants hold.
 };
 
@@ -98,11 +107,8 @@ static cairn_status *next_command(cn_gpu_queue *queue, VkCommandBuffer *out_comm
   return NULL;
 }
 
-cairn_status *cn_vulkan_finish(cn_gpu_queue *queue) {
-  if (!queue->has_begun) return NULL;
+static cairn_status *submit_and_wait(cn_gpu_queue *queue) {
   cn_gpu *gpu = queue->gpu;
-  queue->has_begun = false;
-  queue->staged_bytes = 0;
   CN_TRY(cn_vulkan_check(gpu->vk.EndCommandBuffer(queue->primary), "end its commands"));
   VkSubmitInfo work = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
                        .pCommandBuffers = &queue->primary};
@@ -113,6 +119,21 @@ cairn_status *cn_vulkan_finish(cn_gpu_queue *queue) {
     result = gpu->vk.WaitForFences(gpu->device, 1, &queue->fence, VK_TRUE, UINT64_MAX);
   if (result == VK_SUCCESS) result = gpu->vk.ResetFences(gpu->device, 1, &queue->fence);
   return cn_vulkan_check(result, "run its commands");
+}
+
+cairn_status *cn_vulkan_finish(cn_gpu_queue *queue) {
+  if (!queue->has_begun) return NULL;
+  size_t download_count = queue->download_count;
+  queue->has_begun = false;
+  queue->staged_bytes = queue->download_count = 0;
+  // Waiting for a fence does not make what the device wrote visible to the host.
+  if (download_count)
+    add_barrier(queue->gpu, queue->primary, VK_PIPELINE_STAGE_HOST_BIT,
+                VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+  CN_TRY(submit_and_wait(queue));
+  for (const download *item = queue->downloads; item < queue->downloads + download_count; item++)
+    memcpy(item->destination, queue->staging.mapping + item->offset, item->size);
+  return NULL;
 }
 
 // The slots travel inside the commands, so a recording keeps them.
@@ -173,7 +194,7 @@ cairn_status *cn_vulkan_copy(cn_gpu_queue *queue, uint64_t destination, uint64_t
 }
 
 // Finds room for a piece of a transfer that has `size` bytes to go. A staging buffer that fills up grows, so
-// that a call's uploads soon share one submission.
+// that a call's transfers soon share one submission.
 static cairn_status *stage(cn_gpu_queue *queue, size_t size, VkDeviceSize *out_offset,
                            VkDeviceSize *out_size) {
   *out_size = (size_t)cn_min((int64_t)size, MOST_STAGING_BYTES);
@@ -205,18 +226,16 @@ cairn_status *cn_vulkan_upload(cn_gpu_queue *queue, uint64_t destination, const 
   return NULL;
 }
 
-// Waiting for a fence does not make what the device wrote visible to the host: that takes a barrier.
 cairn_status *cn_vulkan_download(cn_gpu_queue *queue, void *destination, uint64_t source, size_t size) {
   VkBuffer buffer;
   VkBufferCopy piece;
   CN_TRY(cn_vulkan_locate(queue->gpu, source, size, &buffer, &piece.srcOffset));
   for (size_t done = 0; done < size; done += piece.size, piece.srcOffset += piece.size) {
+    if (queue->download_count == MOST_DOWNLOADS) CN_TRY(cn_vulkan_finish(queue));
     CN_TRY(stage(queue, size - done, &piece.dstOffset, &piece.size));
     CN_TRY(add_copy(queue, queue->staging.handle, buffer, piece));
-    add_barrier(queue->gpu, queue->primary, VK_PIPELINE_STAGE_HOST_BIT,
-                VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
-    CN_TRY(cn_vulkan_finish(queue));
-    memcpy((char *)destination + done, queue->staging.mapping + piece.dstOffset, piece.size);
+    queue->downloads[queue->download_count++] =
+        (download){(char *)destination + done, piece.dstOffset, piece.size};
   }
   return NULL;
 }
