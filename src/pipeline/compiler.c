@@ -149,6 +149,8 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   cn_pipeline front = cn_default_pipeline(arena, module, options);
   CN_TRY(cn_run_passes(&manager, front.steps, front.front_count, module));
   cn_pipeline rest = cn_default_pipeline(arena, module, options);
+  for (size_t i = rest.front_count; i < rest.count; i++)
+    if (rest.steps[i].pass == job->translator.first_skipped) rest.count = i;
   CN_TRY(cn_run_passes(&manager, rest.steps + rest.front_count, rest.count - rest.front_count, module));
 
   if (job->translator.run) return job->translator.run(job->translator.self, &manager, module);

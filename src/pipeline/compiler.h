@@ -37,7 +37,11 @@ typedef struct cn_translator {
   cairn_status *(*run)(void *self, const cn_pass_manager *manager, cn_op *module);
   void *self;
   bool (*takes_as_it_is)(const cn_op *module); // Optional. Such a module skips the pipeline.
+  const cn_pass *first_skipped;                // Optional. The pipeline ends ahead of this pass.
 } cn_translator;
 cairn_status *cn_translate(const cairn_compiler *compiler, cairn_text source,
                            const cairn_compile_options *options, cn_translator translator);
+// Gives options->on_listing the PTX or the SPIR-V of all kernels, as one module.
+cairn_status *cn_list_kernels(const cairn_compiler *compiler, cairn_text source,
+                              const cairn_compile_options *options);
 #endif

@@ -41,7 +41,9 @@ static cairn_status *raise_from_llvm(const cn_pass_run *run, cn_op *module) {
   CN_EACH_OP(op, cn_op_body(module, 0))
     if (op->id == CN_GPU_FUNC)
       return cn_op_unsupported(op, "needs convert-gpu-to-nvvm before it can be compiled");
-  return cn_run_passes(&(cn_pass_manager){.target = run->target}, steps, CN_COUNT(steps), module);
+  cn_target target = *run->target;
+  target.device = CN_DEVICE_CUDA;
+  return cn_run_passes(&(cn_pass_manager){.target = &target}, steps, CN_COUNT(steps), module);
 }
 
 // ---- PTX

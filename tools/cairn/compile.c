@@ -20,7 +20,16 @@ static cairn_status *choose_targets(const cli_job *job, string_list *out_targets
   return cn_error(CAIRN_INVALID_ARGUMENT, "only an executable can have several targets");
 }
 
+// The GPU whose code is asked for, or null.
+static const char *emitted_gpu(const cli_job *job) {
+  return job->options.emit == EMIT_PTX ? "cuda" : job->options.emit == EMIT_SPIRV ? "vulkan" : NULL;
+}
+
 static cairn_status *create_compilers(cli_job *job) {
+  const char *gpu = emitted_gpu(job), *device = job->options.device;
+  if (gpu && device && strcmp(device, gpu) != 0)
+    return cn_error(CAIRN_INVALID_ARGUMENT, "that form of --emit is for the device %s, not %s", gpu, device);
+  if (gpu) job->options.device = gpu;
   string_list targets = {0};
   CN_TRY(choose_targets(job, &targets));
   for (size_t i = 0; i < targets.count; i++) CN_TRY(add_compiler(job, targets.items[i]));
@@ -65,6 +74,10 @@ cairn_status *compile_model(cli_job *job) {
   if (job->options.emit == EMIT_ASSEMBLY) return list_code(job, source, options);
 
   options.entry = job->options.entry;
+  if (emitted_gpu(job)) {
+    options.on_listing = write_listing;
+    return cn_list_kernels(job->compilers.items[0], source, &options);
+  }
   if (job->options.emit == EMIT_ONNX)
     return cairn_compile_to_onnx(job->compilers.items[0], source, &options, !job->options.avoids_einsum,
                                  job->options.output);

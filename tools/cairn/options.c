@@ -62,7 +62,7 @@ static const option_def option_defs[] = {
     {"json", NULL, SWITCH, AT(json), BENCH, "Prints the figures as JSON"},
     {"timing", NULL, SWITCH, AT(timing), BENCH, "Also prints the time of each stage of the compiler"},
     {"emit", "FORM", EMIT, AT(emit), COMPILE,
-     "exe (the default), c for a source and its header, llvm, onnx for TensorRT, or asm"},
+     "exe (the default), c, llvm, onnx for TensorRT, ptx or spirv for the kernels, or asm"},
     {"tensorrt-prefer-einsum", "B", NEGATION, AT(avoids_einsum), COMPILE,
      "If false, plain products become MatMul in ONNX, and not Einsum"},
     {"dot", NULL, SWITCH, AT(dot), INSPECT, "Prints the graph of kernels for Graphviz"},
@@ -131,16 +131,14 @@ static cairn_status *parse_threads(const char *text, int *out_threads) {
 }
 
 static cairn_status *parse_emit(const char *text, emit_form *out_form) {
-  static const char *const names[] = {[EMIT_EXECUTABLE] = "exe",
-                                      [EMIT_ASSEMBLY] = "asm",
-                                      [EMIT_C] = "c",
-                                      [EMIT_LLVM] = "llvm",
-                                      [EMIT_ONNX] = "onnx"};
+  static const char *const names[] = {
+      [EMIT_EXECUTABLE] = "exe", [EMIT_ASSEMBLY] = "asm", [EMIT_C] = "c",        [EMIT_LLVM] = "llvm",
+      [EMIT_ONNX] = "onnx",      [EMIT_PTX] = "ptx",      [EMIT_SPIRV] = "spirv"};
   for (size_t i = 0; i < CN_COUNT(names); i++) {
     *out_form = (emit_form)i;
     if (strcmp(text, names[i]) == 0) return NULL;
   }
-  return USAGE_ERROR("--emit takes exe, c, llvm, onnx or asm, not '%s'", text);
+  return USAGE_ERROR("--emit takes exe, c, llvm, onnx, ptx, spirv or asm, not '%s'", text);
 }
 
 static cairn_status *set_option(cn_arena *arena, const option_def *option, const char *value,
@@ -234,7 +232,8 @@ static cairn_status *check_usage(const cli_options *options, const bool *is_give
     if (is_given[i] && !(option_defs[i].commands & 1 << options->command))
       return option_defs[i].name ? USAGE_ERROR("'cairn %s' does not take --%s", name, option_defs[i].name)
                                  : USAGE_ERROR("'cairn %s' does not take -O0", name);
-  if (options->command == COMMAND_COMPILE && options->emit != EMIT_ASSEMBLY && !options->output)
+  bool is_listing = options->emit == EMIT_ASSEMBLY || options->emit == EMIT_PTX;
+  if (options->command == COMMAND_COMPILE && !is_listing && !options->output)
     return USAGE_ERROR("'cairn compile' needs -o FILE");
   if (!options->files.count) return USAGE_ERROR("'cairn %s' needs a file", name);
   if (count_dashes(options->files) + count_dashes(options->inputs) > 1)

@@ -12,7 +12,15 @@ typedef enum command {
   COMMAND_NONE
 } command;
 
-typedef enum emit_form { EMIT_EXECUTABLE, EMIT_ASSEMBLY, EMIT_C, EMIT_LLVM, EMIT_ONNX } emit_form;
+typedef enum emit_form {
+  EMIT_EXECUTABLE,
+  EMIT_ASSEMBLY,
+  EMIT_C,
+  EMIT_LLVM,
+  EMIT_ONNX,
+  EMIT_PTX,
+  EMIT_SPIRV
+} emit_form;
 
 typedef CN_LIST(const char *) string_list;
 

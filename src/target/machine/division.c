@@ -1,9 +1,8 @@
-// Integer division. A constant divisor becomes a multiplication by its rounded reciprocal, after Granlund and
-// Montgomery. Any other divisor is first made safe, so that no division traps.
+// Integer division. A constant divisor becomes a multiplication. Any other is first made safe, so that no
+// division traps.
 #include "dialect/arith/signedness.h"
 #include "target/machine/selector.h"
-
-__extension__ typedef unsigned __int128 wide;
+#include "target/reciprocal.h"
 
 typedef struct division {
   cn_selector *selector;
@@ -25,45 +24,17 @@ static cn_virtual compare_with(const division *self, int predicate, cn_virtual l
                     cn_literal(self->selector, self->shape, right));
 }
 
-static bool is_power_of_two(uint64_t value) { return !(value & (value - 1)); }
-// Of a value above one.
-static int ceiling_log2(uint64_t value) { return 64 - __builtin_clzll(value - 1); }
-
-static cn_virtual divide_unsigned_by(const division *self, uint64_t divisor) {
-  int bits = self->shape.bits, log = ceiling_log2(divisor);
-  if (is_power_of_two(divisor)) return apply_with(self, CN_ARITH_SHRUI, self->dividend, log);
-  wide scale = (wide)1 << (bits + log - 1), factor = scale / divisor + 1;
-  if (factor * divisor - scale <= (wide)1 << (log - 1))
-    return apply_with(self, CN_ARITH_SHRUI,
-                      apply_with(self, CN_ARITH_MULUI_EXTENDED, self->dividend, (uint64_t)factor), log - 1);
-  // The factor needs one bit more than a lane has. Adding the dividend supplies it.
-  factor = ((((wide)1 << log) - divisor) << bits) / divisor + 1;
-  cn_virtual high = apply_with(self, CN_ARITH_MULUI_EXTENDED, self->dividend, (uint64_t)factor);
-  cn_virtual half = apply_with(self, CN_ARITH_SHRUI, apply(self, CN_ARITH_SUBI, self->dividend, high), 1);
-  return apply_with(self, CN_ARITH_SHRUI, apply(self, CN_ARITH_ADDI, high, half), log - 1);
-}
-
-static cn_virtual divide_signed_by(const division *self, uint64_t divisor) {
-  int bits = self->shape.bits, log = ceiling_log2(divisor);
-  cn_virtual sign = apply_with(self, CN_ARITH_SHRSI, self->dividend, bits - 1);
-  if (is_power_of_two(divisor)) {
-    cn_virtual bias = apply_with(self, CN_ARITH_SHRUI, sign, bits - log);
-    return apply_with(self, CN_ARITH_SHRSI, apply(self, CN_ARITH_ADDI, self->dividend, bias), log);
+static cn_virtual divide_by(const division *self, cn_op_id id, int64_t divisor) {
+  cn_division plan = cn_plan_division(id, self->shape.bits, divisor);
+  cn_virtual operands[2 + CN_MOST_DIVISION_STEPS] = {0, self->dividend},
+                          *results = operands - CN_STEP_CONSTANT;
+  for (int i = 0; i < plan.count; i++) {
+    cn_division_step step = plan.steps[i];
+    if (step.left == CN_STEP_CONSTANT || step.right == CN_STEP_CONSTANT)
+      results[CN_STEP_CONSTANT] = cn_literal(self->selector, self->shape, step.constant);
+    results[i + 1] = apply(self, step.id, results[step.left], results[step.right]);
   }
-  uint64_t factor = (uint64_t)(((wide)1 << (bits + log - 1)) / divisor + 1);
-  cn_virtual high = apply_with(self, CN_ARITH_MULSI_EXTENDED, self->dividend, factor);
-  high = apply_with(self, CN_ARITH_SHRSI, apply(self, CN_ARITH_ADDI, high, self->dividend), log - 1);
-  return apply(self, CN_ARITH_SUBI, high, sign);
-}
-
-static cn_virtual divide_by(const division *self, int64_t divisor) {
-  bool is_negative = self->is_signed && divisor < 0;
-  uint64_t magnitude = (is_negative ? -(uint64_t)divisor : (uint64_t)divisor) & cn_low_bits(self->shape.bits);
-  cn_virtual quotient = self->dividend;
-  if (magnitude > 1)
-    quotient = self->is_signed ? divide_signed_by(self, magnitude) : divide_unsigned_by(self, magnitude);
-  return is_negative ? apply(self, CN_ARITH_SUBI, cn_literal(self->selector, self->shape, 0), quotient)
-                     : quotient;
+  return results[plan.count];
 }
 
 // One stands in for a divisor of zero, and for one that would overflow.
@@ -84,14 +55,9 @@ static cn_virtual remainder_from(const division *self, cn_virtual quotient) {
 }
 
 static cn_virtual divide(const division *self, cn_op_id id) {
-  bool is_remainder = id == CN_ARITH_REMSI || id == CN_ARITH_REMUI;
   int64_t constant;
-  if (cn_is_constant(self->selector, self->shape, self->divisor, &constant) && constant) {
-    if (id == CN_ARITH_REMUI && is_power_of_two((uint64_t)constant))
-      return apply_with(self, CN_ARITH_ANDI, self->dividend, (uint64_t)constant - 1);
-    cn_virtual quotient = divide_by(self, constant);
-    return is_remainder ? remainder_from(self, quotient) : quotient;
-  }
+  if (cn_is_constant(self->selector, self->shape, self->divisor, &constant) && constant)
+    return divide_by(self, id, constant);
   cn_operation operation = {id, self->shape, self->shape, {self->dividend, self->divisor}};
   if (self->shape.lanes > 1) return cn_perform_by_lanes(self->selector, &operation);
   operation.operands[1] = safe_divisor(self);

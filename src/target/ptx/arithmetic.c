@@ -1,8 +1,10 @@
 // The ops of arith and math, one lane at a time. Every float instruction names its rounding, which also
 // forbids the assembler to fuse it with another, and none flushes subnormals.
+#include "dialect/arith/build.h"
 #include "dialect/arith/signedness.h"
 #include "dialect/math/ops.h"
 #include "target/ptx/writer.h"
+#include "target/reciprocal.h"
 
 // ---- Conversions
 
@@ -160,6 +162,24 @@ const char *cn_ptx_compute(cn_ptx_writer *writer, cn_op_id id, cn_type type, con
   return CN_PTX_NEW(writer, width, pattern, how.name, suffix, left, right, operands[2]);
 }
 
+// The assembler would divide at run time, even by a power of two.
+static const char *divide(cn_ptx_writer *writer, const cn_op *op, cn_type type,
+                          const char *const operands[3]) {
+  cn_attr divisor = cn_splat_scalar(cn_operand(op, 1));
+  if (!divisor || !divisor->integer || !is_computed(type))
+    return cn_ptx_compute(writer, op->id, type, operands);
+  cn_division plan = cn_plan_division(op->id, (int)type->width, divisor->integer);
+  const char *known[2 + CN_MOST_DIVISION_STEPS] = {NULL, operands[0]}, **results = known - CN_STEP_CONSTANT;
+  for (int i = 0; i < plan.count; i++) {
+    cn_division_step step = plan.steps[i];
+    results[CN_STEP_CONSTANT] =
+        cn_ptx_integer(writer, type->width == 32 ? (int32_t)step.constant : (int64_t)step.constant);
+    results[i + 1] = cn_ptx_compute(writer, step.id, type,
+                                    (const char *const[3]){results[step.left], results[step.right]});
+  }
+  return results[plan.count];
+}
+
 // ---- Whole ops
 
 static const char *compute_lane(cn_ptx_writer *writer, const cn_op *op, size_t result, int64_t lane) {
@@ -183,6 +203,10 @@ static const char *compute_lane(cn_ptx_writer *writer, const cn_op *op, size_t r
   case CN_ARITH_CMPI:
   case CN_ARITH_CMPF: return compare(writer, op, operands[0], operands[1]);
   case CN_ARITH_SELECT: return choose(writer, type->width, operands[0], operands[1], operands[2]);
+  case CN_ARITH_DIVSI:
+  case CN_ARITH_DIVUI:
+  case CN_ARITH_REMSI:
+  case CN_ARITH_REMUI: return divide(writer, op, type, operands);
   case CN_ARITH_ADDUI_EXTENDED:
     if (!result) return cn_ptx_compute(writer, CN_ARITH_ADDI, type, operands);
     return CN_PTX_NEW(writer, 1, "setp.lt.# =, #, #", cn_ptx_type('u', from),

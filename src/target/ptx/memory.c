@@ -1,6 +1,5 @@
 // Parameters, allocations, views and accesses. A memref is an address in a state space that is known while
 // compiling, and only where two meet or a pointer is followed does it become generic.
-#include "dialect/arith/ops.h"
 #include "dialect/builtin/ops.h"
 #include "dialect/gpu/kernels.h"
 #include "dialect/memref/ops.h"
@@ -8,7 +7,7 @@
 #include "dialect/vector/ops.h"
 #include "target/ptx/writer.h"
 
-enum { WIDEST_ACCESS = 16, MOST_LANES_PER_ACCESS = 4, LARGEST_OFFSET = 1 << 24 };
+enum { WIDEST_ACCESS = 16, MOST_LANES_PER_ACCESS = 4 };
 
 static const char *const space_names[] = {"", ".global", ".shared", ".local"};
 
@@ -111,95 +110,27 @@ static void write_view(cn_ptx_writer *writer, const cn_op *op) {
   view->is_read_only = source->is_read_only;
 }
 
-// ---- Addresses
-
-struct cn_ptx_address {
-  const char *base, *sum;
-  int64_t scale;
-  const cn_block *block;
-  cn_ptx_address *next;
-};
-
-// An index is `variable + constant`. The variable may be null.
-typedef struct index_sum {
-  const cn_value *variable;
-  int64_t constant;
-} index_sum;
-
-// A sum of 32 bits may be taken apart too, if the memref is short: the index is in bounds and the constant is
-// small, so the variable cannot have wrapped.
-static bool take_apart(index_sum *sum, bool is_short) {
-  const cn_op *op = sum->variable->op;
-  int64_t term = 0;
-  const cn_value *rest = NULL;
-  if (op && (op->id == CN_ARITH_INDEX_CAST || op->id == CN_ARITH_INDEX_CASTUI)) {
-    rest = cn_operand(op, 0);
-    // Zeros and a sign bit extend alike, unless the integer is 2^31 or more.
-    bool is_signed = is_short || op->id == CN_ARITH_INDEX_CAST;
-    if (sum->variable->type->width != 64 || rest->type->width != 32 || !is_signed) return false;
-  } else if (op && op->id == CN_ARITH_ADDI && (is_short || sum->variable->type->width == 64)) {
-    size_t constant = !cn_constant_attr(cn_operand(op, 0));
-    if (!cn_constant_integer(cn_operand(op, constant), &term)) return false;
-    rest = cn_operand(op, !constant);
-  } else if (!cn_constant_integer(sum->variable, &term)) {
-    return false;
-  }
-  if (term < -LARGEST_OFFSET - sum->constant || term > LARGEST_OFFSET - sum->constant) return false;
-  *sum = (index_sum){rest, sum->constant + term};
-  return true;
-}
-
-static const char *add_scaled(cn_ptx_writer *writer, const cn_ptx_value *memref, const cn_value *index,
-                              int64_t scale) {
-  uint32_t bits = cn_ptx_address_bits(memref->space);
-  const char *term = cn_ptx_lane(writer, index, 0);
-  bool widens = index->type->width < bits;
-  return CN_PTX_NEW(writer, bits, "mad.#.# =, #, #, #", widens ? "wide" : "lo",
-                    cn_ptx_type('s', widens ? 32 : bits),
-                    widens ? term : cn_ptx_resize(writer, term, index->type->width, bits, true),
-                    cn_ptx_integer(writer, scale), memref->lanes[0]);
-}
-
-// The accesses of an unrolled loop differ only in their constants, and share the rest.
-static const char *shared_sum(cn_ptx_writer *writer, const cn_op *access, const cn_ptx_value *memref,
-                              const cn_value *index, int64_t scale) {
-  cn_ptx_address **known = &cn_ptx_value_of(writer, index)->addresses;
-  for (const cn_ptx_address *address = *known; address; address = address->next)
-    if (address->base == memref->lanes[0] && address->scale == scale &&
-        cn_op_ancestor_in(access, address->block))
-      return address->sum;
-  cn_ptx_address added = {memref->lanes[0], add_scaled(writer, memref, index, scale), scale, access->block,
-                          *known};
-  *known = cn_arena_copy(writer->arena, &added, 1, sizeof added);
-  return added.sum;
-}
-
 // ---- Accesses
 
 typedef struct memory_access {
   const cn_ptx_value *memref;
-  const char *base;
-  int64_t offset;
+  cn_ptx_address address;
   uint32_t bits; // Of one element in memory.
   int64_t lanes; // That one instruction moves.
 } memory_access;
 
-// The memref is operand `position`, and its index follows it.
 static bool find_access(cn_ptx_writer *writer, const cn_op *op, size_t position, const cn_value *data,
                         memory_access *out_access) {
   cn_type type = cn_operand(op, position)->type;
   if (type->shape.count > 1 || type->layout) return false;
   const cn_ptx_value *memref = cn_ptx_value_of(writer, cn_operand(op, position));
   int64_t size = cn_element_bytes(type), lanes = cn_ptx_lane_count(data);
-  bool is_short = cn_type_is_static(type) && cn_element_count(type) <= INT32_MAX - LARGEST_OFFSET;
-  index_sum index = {type->shape.count ? cn_operand(op, position + 1) : NULL};
-  while (index.variable && take_apart(&index, is_short)) continue;
+  cn_ptx_address address = cn_ptx_find_address(writer, op, position);
   // Only kernel form promises that a vector is aligned to its size, and it has no generic addresses.
   bool is_wide = memref->space != CN_PTX_GENERIC && !(lanes & (lanes - 1));
-  *out_access = (memory_access){
-      memref, index.variable ? shared_sum(writer, op, memref, index.variable, size) : memref->lanes[0],
-      index.constant * size, stored_bits(type),
-      is_wide ? cn_min(cn_min(lanes, MOST_LANES_PER_ACCESS), WIDEST_ACCESS / size) : 1};
+  *out_access =
+      (memory_access){memref, address, stored_bits(type),
+                      is_wide ? cn_min(cn_min(lanes, MOST_LANES_PER_ACCESS), WIDEST_ACCESS / size) : 1};
   return true;
 }
 
@@ -215,14 +146,14 @@ static void write_access(cn_ptx_writer *writer, const memory_access *access, boo
     data = cn_buffer_text(&list).data;
     width = access->lanes == 2 ? ".v2" : ".v4";
   }
-  int64_t offset = access->offset + first * (access->bits / 8);
+  int64_t offset = access->address.offset + first * (access->bits / 8);
   const char *plus = offset ? "+" : "", *shift = offset ? cn_ptx_integer(writer, offset) : "";
   const char *space = access->memref->is_read_only ? ".global.nc" : space_names[access->memref->space];
   const char *type = cn_ptx_type('b', access->bits);
   if (is_store)
-    CN_PTX(writer, "st##.# [###], #", space, width, type, access->base, plus, shift, data);
+    CN_PTX(writer, "st##.# [###], #", space, width, type, access->address.base, plus, shift, data);
   else
-    CN_PTX(writer, "ld##.# #, [###]", space, width, type, data, access->base, plus, shift);
+    CN_PTX(writer, "ld##.# #, [###]", space, width, type, data, access->address.base, plus, shift);
 }
 
 static bool write_load(cn_ptx_writer *writer, const cn_op *op) {

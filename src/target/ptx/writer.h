@@ -11,13 +11,10 @@
 // Addresses in the last two have 32 bits.
 typedef enum cn_ptx_space { CN_PTX_GENERIC, CN_PTX_GLOBAL, CN_PTX_SHARED, CN_PTX_LOCAL } cn_ptx_space;
 
-typedef struct cn_ptx_address cn_ptx_address;
-
 typedef struct cn_ptx_value {
   const char **lanes;
-  cn_ptx_space space;        // Of a memref, whose one lane is its address.
-  bool is_read_only;         // Of a memref: nothing in the kernel writes to its buffer.
-  cn_ptx_address *addresses; // Of an index: those that have been computed from it.
+  cn_ptx_space space; // Of a memref, whose one lane is its address.
+  bool is_read_only;  // Of a memref: nothing in the kernel writes to its buffer.
 } cn_ptx_value;
 
 enum { CN_PTX_REGISTER_SIZES = 4 };
@@ -30,6 +27,7 @@ typedef struct cn_ptx_writer {
   CN_LIST(cn_ptx_value *) values; // By number.
   int64_t register_counts[CN_PTX_REGISTER_SIZES], name_count, shared_bytes;
   cn_map labels; // By block.
+  cn_set address_parts;
   // The first op that cannot be written, and why.
   const cn_op *refused;
   const char *reason;
@@ -97,7 +95,14 @@ const char *cn_ptx_resize(cn_ptx_writer *writer, const char *integer, uint32_t f
 const char *cn_ptx_compute(cn_ptx_writer *writer, cn_op_id id, cn_type type, const char *const operands[3]);
 bool cn_ptx_write_arithmetic(cn_ptx_writer *writer, const cn_op *op);
 
-// ---- memory.c
+// ---- addresses.c and memory.c
+
+typedef struct cn_ptx_address {
+  const char *base;
+  int64_t offset;
+} cn_ptx_address;
+// The memref is operand `position` of the access, and its index, if it has one, follows it.
+cn_ptx_address cn_ptx_find_address(cn_ptx_writer *writer, const cn_op *access, size_t position);
 
 static inline uint32_t cn_ptx_address_bits(cn_ptx_space space) { return space >= CN_PTX_SHARED ? 32 : 64; }
 // Shared if the type says so, else `otherwise`.

@@ -15,6 +15,7 @@ typedef struct legalizer {
   cn_arena *arena;
   cn_builder builder;
   cn_map wide_forms[EXTENSION_COUNT];
+  bool is_for_gpu; // There arithmetic may give any NaN: NVIDIA's has all its bits set.
 } legalizer;
 
 static bool is_narrow_float(cn_type type) {
@@ -69,6 +70,7 @@ static cn_value *narrow_float(legalizer *self, cn_type type, cn_value *wide, cn_
   cn_attr constant = cn_splat_scalar(wide);
   if (constant) return cn_build_float(&self->builder, type, cn_attr_double(constant));
   if (cn_element_type(wide->type)->width > 32) wide = cn_double_to_odd_single(&self->builder, wide);
+  if (self->is_for_gpu && input == CN_ROUND_ARITHMETIC) input = CN_ROUND_ANY;
   cn_rounded rounded = cn_round_float(&self->builder, type, wide, input);
   if (rounded.wide) cn_map_put(self->arena, &self->wide_forms[ANY_UPPER_BITS], rounded.narrow, rounded.wide);
   return rounded.narrow;
@@ -240,7 +242,7 @@ static bool is_legalized_here(const cn_op *op) {
 }
 
 static cairn_status *run_legalize_types(const cn_pass_run *run, cn_op *root) {
-  legalizer self = {.arena = run->scratch};
+  legalizer self = {.arena = run->scratch, .is_for_gpu = run->target->device != CN_DEVICE_CPU};
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
   bool has_changed = false;
