@@ -14,7 +14,7 @@ cn_value *cn_spirv_bits(cn_builder *builder, cn_type type, uint64_t bits) {
 cn_value *cn_spirv_constant_like(cn_builder *builder, cn_attr value, cn_type type) {
   if (value->kind == CN_ATTR_INTEGER || value->kind == CN_ATTR_FLOAT)
     return cn_spirv_bits(builder, type, (uint64_t)value->integer);
-  if (value->kind != CN_ATTR_DENSE) return NULL;
+  if (value->kind != CN_ATTR_DENSE || value->type->kind != CN_TYPE_VECTOR) return NULL;
   if (value->type == type) return cn_spirv_Constant_build(builder, type, value);
   if (type->kind != CN_TYPE_VECTOR) return cn_spirv_constant_like(builder, cn_dense_element(value, 0), type);
   size_t count = (size_t)cn_element_count(type);

@@ -1,4 +1,4 @@
-"""Each scalar op on Vulkan against NumPy, and the math functions against the CPU's bits."""
+"""Each scalar op and math function on Vulkan, against NumPy."""
 
 import fractions
 import operator
@@ -6,8 +6,9 @@ import re
 
 import numpy as np
 import pytest
+import test_math_functions as functions
 import test_narrow_types as narrow
-from scalar_programs import all_pairs, edge_values, random_bits, with_neighbours
+from scalar_programs import all_pairs, documented_bound, edge_values, random_bits, with_neighbours
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 FLOATS = {"f32": np.float32, "f64": np.float64}
@@ -201,3 +202,25 @@ def test_integer_ops(run, element):
         cases[f"%r = arith.sitofp %a : T to {name}"] = a.astype(real)
         cases[f"%r = arith.uitofp %a : T to {name}"] = unsigned.astype(real)
     check(run, element, [a, b], cases)
+
+
+@pytest.mark.parametrize("element", FLOATS)
+def test_math_functions_keep_the_bounds_of_the_cpu(run, element):
+    dtype, wider = functions.TYPES[element]
+    x, y = functions.binary_samples(dtype, 300)
+    z = np.resize(functions.unary_samples(dtype, 300), x.size)
+    cases = {f"math.{name} %c": (function, z) for name, function in functions.UNARY.items()}
+    cases |= {f"{op} %a, %b": (function, x, y) for op, function in functions.BINARY.items()}
+    results = run(one_kernel(x.size, [element] * 3, [(element, f"%r = {line} : {element}") for line in cases]), x, y, z)
+    for (line, (function, *arguments)), actual in zip(cases.items(), results, strict=True):
+        exact = function(*(argument.astype(wider) for argument in arguments)).astype(wider)
+        functions.assert_within(documented_bound(line.split()[0], element == "f64"), line, actual, exact, *arguments)
+
+
+@pytest.mark.parametrize("name", ["f16", "bf16"])
+def test_narrow_floats_widen_and_round(run, name):
+    narrow.test_every_value_widens_exactly_and_every_tie_rounds_to_even(run, name)
+
+
+def test_part_bytes_are_stored_as_on_the_cpu(run):
+    narrow.test_part_bytes_are_read_whatever_the_upper_bits_and_written_without_them(run)
