@@ -95,6 +95,21 @@ bool cn_writes_densely(const cn_linear_op *linear) {
   return true;
 }
 
+bool cn_is_like_product(const cn_linear_op *linear) {
+  enum { LEAST_REUSE = 8 };
+  const cn_structured *structured = &linear->structured;
+  const cn_block *body = cn_op_body(linear->op, 0);
+  bool reads = false;
+  for (size_t input = 0; input < structured->inputs.count; input++) {
+    if (!cn_argument(body, input)->uses) continue;
+    cn_position read = linear->positions[input];
+    if (cn_position_count(read) > linear->points / LEAST_REUSE) return false;
+    for (size_t loop = 0; loop < read.extents.count; loop++)
+      reads |= read.strides[loop] && cn_loop_is_in(structured->sequential, loop);
+  }
+  return reads && !structured->is_sweep;
+}
+
 void cn_collect_structured(cn_arena *arena, const cn_op *root, cn_op_list *ops) {
   for (size_t region = 0; region < root->region_count; region++) {
     CN_EACH_BLOCK(block, &root->regions[region]) {

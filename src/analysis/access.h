@@ -40,6 +40,9 @@ static inline cn_position cn_output_position(const cn_linear_op *linear, size_t 
 // Whether a generic's parallel loops write each element of each output once.
 bool cn_writes_densely(const cn_linear_op *linear);
 
+// Whether it reduces, and many points share each element of each input, as in a product or a convolution.
+bool cn_is_like_product(const cn_linear_op *linear);
+
 // Appends the structured ops and fills inside `root`, in program order, without looking into their bodies.
 void cn_collect_structured(cn_arena *arena, const cn_op *root, cn_op_list *ops);
 #endif

@@ -122,7 +122,7 @@ void cn_bundle_write(cn_bundle *bundle, size_t output, int64_t lane, cn_value *e
   held->is_unsaved = true;
 }
 
-cn_values cn_bundle_evaluate(cn_bundle *bundle, const cn_step *step, int64_t lane, cn_values outputs) {
+cn_values cn_bundle_evaluate(cn_bundle *bundle, const cn_stage_step *step, int64_t lane, cn_values outputs) {
   cn_launch *launch = bundle->launch;
   const cn_nest_operand *operands = launch->stage->nest.operands;
   cn_mapping mapping = {.arena = launch->arena};
@@ -135,7 +135,7 @@ cn_values cn_bundle_evaluate(cn_bundle *bundle, const cn_step *step, int64_t lan
   return cn_mapped_values(&mapping, step->results);
 }
 
-void cn_bundle_run(cn_bundle *bundle, const cn_step *step) {
+void cn_bundle_run(cn_bundle *bundle, const cn_stage_step *step) {
   cn_value **outputs = CN_NEW(bundle->launch->arena, cn_value *, step->results.count);
   for (int64_t lane = 0; lane < bundle->width; lane++) {
     for (size_t i = 0; i < step->results.count; i++)

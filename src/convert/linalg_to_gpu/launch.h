@@ -73,9 +73,9 @@ cn_value *cn_bundle_read(cn_bundle *bundle, size_t operand, int64_t lane);
 cn_value *cn_bundle_start(cn_bundle *bundle, size_t output, int64_t lane);
 void cn_bundle_write(cn_bundle *bundle, size_t output, int64_t lane, cn_value *element);
 // The results of the step's body at one lane. `outputs` stand for what the outputs hold, unless empty.
-cn_values cn_bundle_evaluate(cn_bundle *bundle, const cn_step *step, int64_t lane, cn_values outputs);
+cn_values cn_bundle_evaluate(cn_bundle *bundle, const cn_stage_step *step, int64_t lane, cn_values outputs);
 // Evaluates a step at each lane, and writes its outputs.
-void cn_bundle_run(cn_bundle *bundle, const cn_step *step);
+void cn_bundle_run(cn_bundle *bundle, const cn_stage_step *step);
 // Stores what has been written, if the bundle is real.
 void cn_bundle_save(cn_bundle *bundle);
 #endif

@@ -24,7 +24,7 @@ enum { GREATEST_DEPTH = 1 << 15 };
 enum { PADDING = 4 };
 
 typedef struct side {
-  cn_step factor;
+  cn_stage_step factor;
   uint64_t moving, loops; // Those along which the factor moves, and those of them that are this side's alone.
   int64_t lines, tiles;
   int64_t share, run; // The lines of one thread, and how many of them are neighbours.
@@ -47,7 +47,7 @@ typedef struct product {
 // ---- Recognizing
 
 static cn_op *multiplication_of(const cn_stage *stage) {
-  const cn_step *step = stage->steps.items;
+  const cn_stage_step *step = stage->steps.items;
   if (!step->combiners || step->results.count != 1) return NULL;
   cn_op *sum = step->results.items[0]->op;
   if (sum->id == CN_MATH_FMA) return sum;
@@ -61,7 +61,7 @@ static cn_op *multiplication_of(const cn_stage *stage) {
 // The part of the first step that computes `value`.
 static side side_of(const cn_stage *stage, cn_value *value) {
   cn_arena *arena = stage->function->arena;
-  const cn_step *step = stage->steps.items;
+  const cn_stage_step *step = stage->steps.items;
   cn_map needed = {0};
   cn_map_put(arena, &needed, value, value);
   for (size_t i = step->ops.count; i--;) {
@@ -260,7 +260,7 @@ static int64_t line_shift(const side *own, int64_t line) {
 
 static cn_value *multiply_add(product *self, cn_value *a, cn_value *b, cn_value *total) {
   cn_mapping mapping = {.arena = self->launch.arena};
-  const cn_step *step = self->stage->steps.items;
+  const cn_stage_step *step = self->stage->steps.items;
   cn_map_value(&mapping, self->sides[0].factor.results.items[0], a);
   cn_map_value(&mapping, self->sides[1].factor.results.items[0], b);
   cn_map_value(&mapping, self->stage->nest.operands[step->first_output].argument, total);

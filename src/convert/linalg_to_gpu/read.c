@@ -1,9 +1,7 @@
 // Reading one structured op on memrefs as a stage.
 #include "convert/linalg_to_gpu/stage.h"
 #include "convert/linalg_to_loops.h"
-#include "dialect/arith/ops.h"
 #include "dialect/linalg/ops.h"
-#include "dialect/math/ops.h"
 #include "dialect/memref/build.h"
 #include "support/limits.h"
 #include "transform/tile/kernel.h"
@@ -43,14 +41,7 @@ static const cn_combiner *find_combiners(cn_arena *arena, const cn_nest *nest) {
   if (!cn_nest_has_reduction(nest) || !cn_has_combiners(nest->body)) return NULL;
   cn_values results = nest->body->last->operands;
   cn_combiner *combiners = CN_NEW(arena, cn_combiner, results.count);
-  for (size_t i = 0; i < results.count; i++) {
-    cn_find_combiner(nest->body, i, &combiners[i]);
-    // A sum of products needs no single rounding, which is dear on a device that has no fused instruction.
-    cn_op *sum = cn_defined_by(results.items[i], CN_MATH_FMA);
-    if (sum)
-      cn_math_fma_set_fastmath(
-          sum, cn_enum_attr(cn_op_context(sum), &cn_arith_fastmath_def, CN_ARITH_FASTMATH_CONTRACT));
-  }
+  for (size_t i = 0; i < results.count; i++) cn_find_combiner(nest->body, i, &combiners[i]);
   return combiners;
 }
 
@@ -109,10 +100,10 @@ static void survey_body(cn_stage *stage, const cn_op *op) {
 static void add_step(cn_stage *stage, cn_op *op, const cn_combiner *combiners) {
   cn_arena *arena = stage->function->arena;
   const cn_block *body = cn_op_body(op, 0);
-  cn_step step = {.op = op,
-                  .results = body->last->operands,
-                  .first_output = stage->nest.input_count,
-                  .combiners = combiners};
+  cn_stage_step step = {.op = op,
+                        .results = body->last->operands,
+                        .first_output = stage->nest.input_count,
+                        .combiners = combiners};
   step.is_inner = step.reduces = cn_row_loops(stage) != 0;
   for (cn_op *inner = body->first; inner->next; inner = inner->next) CN_PUSH(arena, &step.ops, inner);
   for (size_t i = 0; i < stage->nest.input_count; i++) CN_PUSH(arena, &step.inputs, i);

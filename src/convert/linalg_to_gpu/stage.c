@@ -88,7 +88,7 @@ static void match_all(matching *self) {
 
 // Gives `joined` the newcomer's loops. A stage without a row gets one from a reduction: either some of its
 // own loops, or new ones.
-static bool adopt_loops(matching *self, cn_stage *joined, cn_step *step) {
+static bool adopt_loops(matching *self, cn_stage *joined, cn_stage_step *step) {
   const cn_nest *next = &self->next->nest;
   cn_nest *nest = &joined->nest;
   uint64_t all = cn_low_bits((int64_t)nest->loop_count), old_row = cn_row_loops(joined), row = 0;
@@ -108,7 +108,7 @@ static bool adopt_loops(matching *self, cn_stage *joined, cn_step *step) {
   return self->taken == all && (!old_row || row == old_row);
 }
 
-static void adopt_step(const matching *self, cn_stage *joined, cn_step step) {
+static void adopt_step(const matching *self, cn_stage *joined, cn_stage_step step) {
   cn_arena *arena = joined->function->arena;
   const cn_nest *next = &self->next->nest;
   size_t first = joined->nest.operand_count;
@@ -147,7 +147,7 @@ static bool is_only_place(const cn_stage *stage, const cn_nest_operand *output) 
 // No point may touch what another one writes.
 static bool is_safe(const cn_stage *stage) {
   for (size_t i = 0; i < stage->steps.count; i++) {
-    const cn_step *step = &stage->steps.items[i];
+    const cn_stage_step *step = &stage->steps.items[i];
     for (size_t j = 0; j < step->results.count; j++)
       if (!is_only_place(stage, &stage->nest.operands[step->first_output + j])) return false;
   }
@@ -169,11 +169,11 @@ bool cn_stage_join(cn_stage *stage, const cn_stage *next) {
   cn_arena *arena = stage->function->arena;
   cn_stage joined = *stage;
   joined.nest.loops = cn_arena_copy(arena, stage->nest.loops, CN_MAX_LOOPS, sizeof(cn_nest_loop));
-  joined.steps.items = cn_arena_copy(arena, stage->steps.items, stage->steps.count, sizeof(cn_step));
+  joined.steps.items = cn_arena_copy(arena, stage->steps.items, stage->steps.count, sizeof(cn_stage_step));
   joined.steps.capacity = joined.steps.count;
   matching match = {.stage = stage, .next = next};
   match_all(&match);
-  cn_step step = next->steps.items[0];
+  cn_stage_step step = next->steps.items[0];
   if (!adopt_loops(&match, &joined, &step)) return false;
   adopt_step(&match, &joined, step);
   bool pays = stage->is_product ? !step.is_inner && joined.op_count <= LONGEST_EPILOGUE

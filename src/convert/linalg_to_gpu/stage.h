@@ -17,7 +17,7 @@ typedef struct cn_gpu_function {
   cn_map flat_views;
 } cn_gpu_function;
 
-typedef struct cn_step {
+typedef struct cn_stage_step {
   cn_op *op;
   cn_op_list ops;               // Of its body, less the terminator.
   cn_values results;            // One for each output.
@@ -25,14 +25,14 @@ typedef struct cn_step {
   size_t first_output;          // as is this.
   const cn_combiner *combiners; // One for each output, if it reduces and may do so in any order.
   bool is_inner, reduces;
-} cn_step;
+} cn_stage_step;
 
 typedef struct cn_stage {
   cn_gpu_function *function;
   // It has the operands of all steps, and no op or body. A base is flat, and null for what was a
   // linalg.index.
   cn_nest nest;
-  CN_LIST(cn_step) steps;
+  CN_LIST(cn_stage_step) steps;
   cn_value_list gathered; // The buffers that bodies load from by themselves.
   int64_t op_count;       // In all bodies, at any depth.
   bool is_solitary;       // Its one step writes at places of its own choice, or needs its turns in order.

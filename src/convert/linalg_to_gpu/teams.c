@@ -95,7 +95,7 @@ static int64_t choose_threads(const cn_gpu_facts *gpu, const team_plan *plan) {
 }
 
 static team_plan make_plan(cn_stage *stage) {
-  const cn_step *first = &stage->steps.items[0];
+  const cn_stage_step *first = &stage->steps.items[0];
   const cn_nest_operand *guide = cn_largest_operand(stage, cn_row_loops(stage));
   if (!guide && first->results.count) guide = &stage->nest.operands[first->first_output];
   cn_stage_arrange(stage, stage->is_solitary ? NULL : guide, cn_row_is_divisible(stage) ? guide : NULL);
@@ -106,6 +106,11 @@ static team_plan make_plan(cn_stage *stage) {
                         row && (!parallel || (densest >= 0 && cn_loop_is_in(row, (size_t)densest)))};
   if (row | parallel) plan.loop = cn_innermost(plan.is_along_row ? row : parallel);
   plan.width = choose_width(stage, plan.loop);
+  // Narrower bundles of long columns make more blocks.
+  while (!plan.is_along_row && plan.width > 1 &&
+         cn_stage_points(stage, parallel) / plan.width <
+             (int64_t)SECTOR_THREADS * stage->function->gpu->processors)
+    plan.width /= 2;
   plan.teams = cn_stage_points(stage, parallel) / (plan.is_along_row ? 1 : plan.width);
   plan.row_bundles = cn_stage_points(stage, row) / (plan.is_along_row ? plan.width : 1);
   plan.size = choose_size(stage, &plan);
@@ -164,12 +169,12 @@ static cn_value *team_total(team *self, const cn_combiner *combiner, cn_value *v
 // ---- Passes over the row
 
 typedef struct pass {
-  const cn_step *first, *end;
+  const cn_stage_step *first, *end;
   cn_value_list totals; // For each step that accumulates, each lane of the outer bundle, and each output.
 } pass;
 
 // A solitary step's outputs may move along the row, so they go through memory on each turn.
-static bool accumulates(const team *self, const cn_step *step) {
+static bool accumulates(const team *self, const cn_stage_step *step) {
   const cn_stage *stage = self->launch.stage;
   for (size_t i = 0; i < step->results.count; i++)
     if (cn_nest_moving_loops(&stage->nest, stage->nest.operands[step->first_output + i].strides) &
@@ -178,7 +183,7 @@ static bool accumulates(const team *self, const cn_step *step) {
   return step->is_inner;
 }
 
-static bool touches(const team *self, const cn_step *step, size_t operand) {
+static bool touches(const team *self, const cn_stage_step *step, size_t operand) {
   const size_t *slots = self->launch.slots;
   for (size_t i = 0; i < step->inputs.count + step->results.count; i++)
     if (slots[i < step->inputs.count ? step->inputs.items[i] : step->first_output + i - step->inputs.count] ==
@@ -187,8 +192,8 @@ static bool touches(const team *self, const cn_step *step, size_t operand) {
   return false;
 }
 
-static bool waits_for(const team *self, const cn_step *step, const pass *current) {
-  for (const cn_step *earlier = current->first; earlier != current->end; earlier++)
+static bool waits_for(const team *self, const cn_stage_step *step, const pass *current) {
+  for (const cn_stage_step *earlier = current->first; earlier != current->end; earlier++)
     for (size_t i = 0; accumulates(self, earlier) && i < earlier->results.count; i++)
       if (touches(self, step, earlier->first_output + i)) return true;
   return false;
@@ -197,7 +202,7 @@ static bool waits_for(const team *self, const cn_step *step, const pass *current
 static void begin_pass(team *self, pass *current) {
   cn_launch *launch = &self->launch;
   const cn_nest *nest = &launch->stage->nest;
-  for (const cn_step *step = current->first; step != current->end; step++) {
+  for (const cn_stage_step *step = current->first; step != current->end; step++) {
     for (size_t i = 0; i < step->inputs.count; i++)
       if (!(cn_nest_moving_loops(nest, nest->operands[step->inputs.items[i]].strides) &
             cn_row_loops(launch->stage)))
@@ -210,7 +215,7 @@ static void begin_pass(team *self, pass *current) {
   }
 }
 
-static void accumulate(team *self, cn_bundle *bundle, const cn_step *step, cn_value **totals) {
+static void accumulate(team *self, cn_bundle *bundle, const cn_stage_step *step, cn_value **totals) {
   size_t count = step->results.count;
   for (int64_t lane = 0; lane < bundle->width; lane++) {
     cn_value **own = totals + (size_t)(lane % self->outer->width) * count;
@@ -224,7 +229,7 @@ static void accumulate(team *self, cn_bundle *bundle, const cn_step *step, cn_va
 
 static void visit(team *self, const pass *current, cn_bundle *bundle) {
   cn_value **totals = current->totals.items;
-  for (const cn_step *step = current->first; step != current->end; step++) {
+  for (const cn_stage_step *step = current->first; step != current->end; step++) {
     if (!accumulates(self, step)) {
       cn_bundle_run(bundle, step);
       continue;
@@ -262,7 +267,7 @@ static void loop_over_row(team *self, pass *current) {
 
 static void end_pass(team *self, const pass *current) {
   size_t next = 0;
-  for (const cn_step *step = current->first; step != current->end; step++) {
+  for (const cn_stage_step *step = current->first; step != current->end; step++) {
     for (int64_t lane = 0; accumulates(self, step) && lane < self->outer->width; lane++) {
       for (size_t i = 0; i < step->results.count; i++) {
         cn_value *total = current->totals.items[next++];
@@ -278,7 +283,7 @@ static void end_pass(team *self, const pass *current) {
 }
 
 // Returns the step after the pass.
-static const cn_step *run_pass(team *self, const cn_step *first, const cn_step *end) {
+static const cn_stage_step *run_pass(team *self, const cn_stage_step *first, const cn_stage_step *end) {
   pass current = {first, first};
   while (current.end != end && current.end->is_inner && !waits_for(self, current.end, &current))
     current.end++;
@@ -345,7 +350,7 @@ void cn_launch_teams(cn_stage *stage) {
                                 self.plan.threads);
   place_team(&self);
   hold_row(&self);
-  for (const cn_step *step = stage->steps.items, *end = step + stage->steps.count; step != end;) {
+  for (const cn_stage_step *step = stage->steps.items, *end = step + stage->steps.count; step != end;) {
     if (step->is_inner)
       step = run_pass(&self, step, end);
     else

@@ -1,6 +1,6 @@
 // Ops that read or write at places known only at run time. Reads clamp their starts into the operand, and
 // scatter skips each update that falls outside.
-#include "convert/stablehlo_to_linalg/scalar.h"
+#include "convert/stablehlo_to_linalg/sort.h"
 
 // An unsigned value too large for an index stays out of every tensor's range, on the high side.
 static cn_value *to_index(cn_builder *builder, cn_value *value, bool is_unsigned) {
@@ -49,8 +49,8 @@ cn_value *cn_lower_dynamic_slice(cn_lowering *lowering, const cn_op *op) {
   return cn_generic_end(&body, cn_read(&body.builder, source, indices));
 }
 
-static cn_values combine(cn_lowering *lowering, cn_builder *builder, const cn_op *op, cn_values elements,
-                         cn_values updates) {
+cn_values cn_scatter_combine(cn_lowering *lowering, cn_builder *builder, const cn_op *op, cn_values elements,
+                             cn_values updates) {
   cn_value **converted = CN_NEW(lowering->arena, cn_value *, updates.count);
   for (size_t i = 0; i < updates.count; i++)
     converted[i] = cn_scalar_convert(builder, updates.items[i], cn_operand_is_unsigned(lowering, op, i),
@@ -96,7 +96,7 @@ static cn_value *overlay_anew(cn_lowering *lowering, const overlay *window) {
   cn_if branch = cn_branch_begin(builder, inside, CN_TYPES(window->target->type->element));
   cn_values element = CN_VALUES(cn_read(&branch.then_body, window->update, indices));
   if (window->op->id == CN_STABLEHLO_SCATTER)
-    element = combine(lowering, &branch.then_body, window->op, body.inputs, element);
+    element = cn_scatter_combine(lowering, &branch.then_body, window->op, body.inputs, element);
   return cn_generic_end(&body, cn_branch_end(&branch, element, body.inputs).items[0]);
 }
 
@@ -285,7 +285,7 @@ static cn_values update_elements(cn_lowering *lowering, cn_builder *builder, con
   size_t count = targets.count;
   cn_value **elements = CN_NEW(lowering->arena, cn_value *, count);
   for (size_t i = 0; i < count; i++) elements[i] = cn_read(builder, targets.items[i], indices);
-  cn_values combined = combine(lowering, builder, op, (cn_values){elements, count}, updates);
+  cn_values combined = cn_scatter_combine(lowering, builder, op, (cn_values){elements, count}, updates);
   cn_value **written = CN_NEW(lowering->arena, cn_value *, count);
   for (size_t i = 0; i < count; i++)
     written[i] = cn_write(builder, combined.items[i], targets.items[i], indices);
@@ -319,6 +319,83 @@ static cn_value *scatter_anew(cn_lowering *lowering, const cn_op *op, const addr
   return overlay_anew(lowering, &window);
 }
 
+// The window loops that no start shifts, with their strides in the operand. The other loops number the items.
+typedef struct item_loops {
+  CN_LIST(int64_t) order, window_strides; // The first has the items' loops, then those of the window.
+  int64_t *extents;                       // With ones for the window.
+} item_loops;
+
+static item_loops find_item_loops(cn_lowering *lowering, const addressing *address) {
+  cn_i64s strides = cn_row_major_strides(lowering->arena, address->operand_shape);
+  item_loops found = {.extents = cn_copy_i64s(lowering, address->extents)};
+  CN_LIST(int64_t) window = {0};
+  for (size_t i = 0; i < strides.count; i++) {
+    int64_t loop = loop_of_operand(address, (int64_t)i);
+    if (!cn_i64s_contains(address->numbers.window, loop) ||
+        cn_i64s_contains(address->numbers.index_map, (int64_t)i))
+      continue;
+    CN_PUSH(lowering->arena, &window, loop);
+    CN_PUSH(lowering->arena, &found.window_strides, strides.items[i]);
+    found.extents[loop] = 1;
+  }
+  for (size_t loop = 0; loop < address->extents.count; loop++)
+    if (!cn_i64s_contains(CN_SPAN(cn_i64s, window), (int64_t)loop))
+      CN_PUSH(lowering->arena, &found.order, (int64_t)loop);
+  for (size_t i = 0; i < window.count; i++) CN_PUSH(lowering->arena, &found.order, window.items[i]);
+  return found;
+}
+
+static cn_value *destination_keys(cn_lowering *lowering, const addressing *items) {
+  mapped_inputs inputs = start_inputs(lowering, items);
+  cn_type i32 = lowering->context->i32;
+  cn_structured_body body =
+      cn_generic_begin(lowering, cn_tensor_type(items->extents, i32), CN_SPAN(cn_values, inputs.values),
+                       CN_SPAN(cn_attrs, inputs.maps));
+  cn_builder *builder = &body.builder;
+  cn_value **indices = operand_offsets(lowering, items, &body);
+  cn_value *inside = shift_by_starts(lowering, items, &body, indices);
+  cn_value *key =
+      cn_arith_index_cast_build(builder, i32, cn_index_linearize(builder, indices, items->operand_shape));
+  cn_value *keys =
+      cn_generic_end(&body, cn_emit_choice(builder, inside, key, cn_build_integer(builder, i32, -1)));
+  return cn_reshaped(lowering, keys, CN_I64S(cn_i64s_product(items->extents)));
+}
+
+// A GPU's thread takes about as long for this many updates in a row as sorting them would take.
+enum { MOST_SERIAL_UPDATES = 64 };
+
+// Returns no values if the updates are better applied one after another.
+static cn_values scatter_by_sorting(cn_lowering *lowering, const cn_op *op, const addressing *address,
+                                    cn_value **targets, uint64_t colliding) {
+  int64_t serial = 1, size = cn_i64s_product(address->operand_shape);
+  for (; colliding; colliding &= colliding - 1) serial *= address->extents.items[__builtin_ctzll(colliding)];
+  item_loops loops = find_item_loops(lowering, address);
+  addressing items = *address;
+  items.extents.items = loops.extents;
+  int64_t item_count = cn_i64s_product(items.extents);
+  if (serial <= MOST_SERIAL_UPDATES || size > INT32_MAX || !cn_sorts_in_parallel(lowering, item_count))
+    return CN_NO_VALUES;
+  size_t count = op->results.count, rank = loops.window_strides.count;
+  cn_i64s order = CN_SPAN(cn_i64s, loops.order);
+  cn_i64s window =
+      cn_i64s_gather(lowering->arena, address->extents, (cn_i64s){order.items + order.count - rank, rank});
+  cn_i64s shape = cn_i64s_join(lowering->arena, CN_I64S(item_count), window);
+  cn_value **updates = cn_copy_values(lowering, cn_values_slice(op->operands, count + 1, count));
+  for (size_t i = 0; i < count; i++) {
+    updates[i] = cn_reshaped(lowering, cn_transposed(lowering, updates[i], order), shape);
+    targets[i] = cn_reshaped(lowering, targets[i], CN_I64S(size));
+  }
+  cn_sorted_scatter scatter = {op,
+                               {targets, count},
+                               {updates, count},
+                               destination_keys(lowering, &items),
+                               CN_SPAN(cn_i64s, loops.window_strides)};
+  cn_values results = cn_scatter_sorted(lowering, &scatter);
+  for (size_t i = 0; i < count; i++)
+    targets[i] = cn_reshaped(lowering, results.items[i], address->operand_shape);
+  return (cn_values){targets, count};
+}
+
 cn_values cn_lower_scatter(cn_lowering *lowering, const cn_op *op) {
   size_t count = op->results.count;
   cn_value **targets = CN_NEW(lowering->arena, cn_value *, count);
@@ -331,6 +408,9 @@ cn_values cn_lower_scatter(cn_lowering *lowering, const cn_op *op) {
   addressing address = addressing_of(lowering, op, count, cn_shape(updates.items[0]));
   cn_value *overlaid = count == 1 ? scatter_anew(lowering, op, &address, targets[0], updates.items[0]) : NULL;
   if (overlaid) return cn_keep(lowering, CN_VALUES(overlaid));
+  uint64_t colliding = cn_stablehlo_scatter_unique_indices(op) ? 0 : colliding_loops(&address);
+  cn_values sorted = scatter_by_sorting(lowering, op, &address, targets, colliding);
+  if (sorted.count) return sorted;
   mapped_inputs inputs = start_inputs(lowering, &address);
   size_t first_update = inputs.values.count;
   for (size_t i = 0; i < count; i++) {
@@ -339,8 +419,7 @@ cn_values cn_lower_scatter(cn_lowering *lowering, const cn_op *op) {
   }
   cn_structured sweep = {.is_sweep = true,
                          .extents = address.extents,
-                         .sequential =
-                             cn_stablehlo_scatter_unique_indices(op) ? 0 : colliding_loops(&address),
+                         .sequential = colliding,
                          .inputs = CN_SPAN(cn_values, inputs.values),
                          .outputs = {targets, count},
                          .maps = inputs.maps.items};

@@ -178,6 +178,8 @@ static int64_t lanes_for(int64_t size) { return size % NETWORK_LANES == 0 ? NETW
 cn_value *cn_sorted_positions(cn_lowering *lowering, cn_sort_key keys, size_t dimension) {
   cn_i64s shape = cn_shape(keys.value);
   int64_t length = shape.items[dimension];
+  if (cn_sorts_in_parallel(lowering, length))
+    return cn_parallel_sort_keys(lowering, keys.value, dimension, length).items[1];
   int64_t outer = cn_i64s_product((cn_i64s){shape.items, dimension});
   int64_t inner = cn_i64s_product(shape) / outer / length;
   bool uses_network = length <= MAX_NETWORK_LENGTH;

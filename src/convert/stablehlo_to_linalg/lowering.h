@@ -21,6 +21,7 @@ typedef struct cn_lowering {
   cn_map declarations; // Of custom calls, by target and signature.
   int64_t rng_count;   // Of the rng ops so far.
   bool is_for_xla;     // See cn_is_for_xla.
+  bool is_for_gpu;     // Work that a CPU does along a line is then spread over threads.
   bool is_too_large;   // Set when an op needs a temporary past CN_MAX_TENSOR_BYTES.
 } cn_lowering;
 
@@ -112,9 +113,24 @@ static inline cn_padding cn_window_padding(const cn_window *window, size_t dimen
 // indexing.c
 cn_lower_one cn_lower_dynamic_slice, cn_lower_dynamic_update_slice, cn_lower_gather;
 cn_lower_many cn_lower_scatter;
+// What a scatter's region makes of elements of its targets and their updates.
+cn_values cn_scatter_combine(cn_lowering *lowering, cn_builder *builder, const cn_op *op, cn_values elements,
+                             cn_values updates);
+
+// sorted_scatter.c
+typedef struct cn_sorted_scatter {
+  const cn_op *op;
+  cn_values targets; // Of rank 1.
+  cn_values updates; // [items, window...]
+  cn_value *keys;    // For each item, where in the targets its window starts, as an i32; or -1 to drop it.
+  cn_i64s window_strides; // In the targets. Windows with different keys have no element in common.
+} cn_sorted_scatter;
+cn_values cn_scatter_sorted(cn_lowering *lowering, const cn_sorted_scatter *scatter);
 
 // reduction.c
 cn_lower_many cn_lower_reduce, cn_lower_reduce_window;
+// The region's one op, if it is associative and commutative and joins the two arguments; else null.
+const cn_op *cn_plain_reducer(const cn_block *region);
 
 // select_and_scatter.c
 cn_lower_one cn_lower_select_and_scatter;

@@ -12,16 +12,13 @@ typedef struct sorting {
   cn_value *line;
 } sorting;
 
-static cn_value *comes_before(const sorting *sort, cn_builder *builder, cn_value **a, cn_value **b) {
-
-  cn_value **arguments = CN_NEW(sort->lowering->arena, cn_value *, 2 * sort->count);
-  for (size_t i = 0; i < sort->count; i++) {
-    arguments[2 * i] = a[i];
-    arguments[2 * i + 1] = b[i];
-  }
-  return cn_inline_scalar_region(sort->lowering, builder, sort->comparator,
-                                 (cn_values){arguments, 2 * sort->count})
-      .items[0];
+cn_value *cn_comes_before(cn_lowering *lowering, cn_builder *builder, const cn_block *comparator,
+                          cn_value *const *a, cn_value *const *b) {
+  if (!comparator) return cn_arith_cmpi_build(builder, a[0], b[0], CN_ARITH_CMPI_PREDICATE_ULT);
+  size_t count = comparator->arguments.count;
+  cn_value **arguments = CN_NEW(lowering->arena, cn_value *, count);
+  for (size_t i = 0; i < count; i++) arguments[i] = (i % 2 ? b : a)[i / 2];
+  return cn_inline_scalar_region(lowering, builder, comparator, (cn_values){arguments, count}).items[0];
 }
 
 static cn_value **read_work(const sorting *sort, cn_builder *builder, cn_values work, cn_value *half,
@@ -47,7 +44,8 @@ static cn_values merge_runs(const sorting *sort, cn_builder *outer, cn_values wo
   cn_value **rights = read_work(sort, builder, loop.carried, half, right);
   cn_value *left_is_done = cn_arith_cmpi_build(builder, left, middle, CN_ARITH_CMPI_PREDICATE_SGE);
   cn_value *right_remains = cn_arith_cmpi_build(builder, right, end, CN_ARITH_CMPI_PREDICATE_SLT);
-  cn_value *right_wins = cn_emit_both(builder, right_remains, comes_before(sort, builder, rights, lefts));
+  cn_value *right_wins = cn_emit_both(
+      builder, right_remains, cn_comes_before(sort->lowering, builder, sort->comparator, rights, lefts));
   cn_value *takes_right = cn_arith_ori_build(builder, left_is_done, right_wins);
 
   cn_value **next = cn_copy_values(sort->lowering, loop.carried);
@@ -105,6 +103,8 @@ static cn_values sort_rows(sorting *sort, cn_values matrices) {
 cn_values cn_merge_sort(cn_lowering *lowering, cn_values operands, size_t dimension,
                         const cn_block *comparator) {
   cn_i64s shape = cn_shape(operands.items[0]);
+  if (cn_sorts_in_parallel(lowering, shape.items[dimension]))
+    return cn_parallel_sort(lowering, operands, dimension, comparator, shape.items[dimension]);
   sorting sort = {.lowering = lowering,
                   .comparator = comparator,
                   .count = operands.count,

@@ -202,7 +202,8 @@ static cairn_status *lower_regions(cn_lowering *lowering, cn_op *parent) {
 }
 
 static cairn_status *run(const cn_pass_run *run, cn_op *root) {
-  cn_lowering lowering = {.context = run->context, .arena = run->scratch};
+  cn_lowering lowering = {
+      .context = run->context, .arena = run->scratch, .is_for_gpu = run->target->device != CN_DEVICE_CPU};
   lowering.symbols = cn_symbol_table_make(run->context->arena, cn_nearest_symbol_table(root));
   lowering.is_for_xla = cn_is_for_xla(cn_nearest_symbol_table(root));
   retype_regions(&lowering, root);

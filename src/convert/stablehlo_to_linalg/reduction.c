@@ -8,6 +8,8 @@ enum { MAX_NARROW_TERMS = 16 };
 enum { MAX_SINGLE_SCAN_TERMS = 4096 };
 
 enum { ROW_CHUNKS = 32, LONG_ROW = 1024, FEW_ROWS = 8 };
+// What one thread of a GPU runs along by itself, if lines are few; and how many are enough for longer ones.
+enum { SCAN_CHUNK = 32, LONGEST_LONE_LINE = 128, ENOUGH_LINES = 1 << 14 };
 
 typedef struct reduction {
   cn_lowering *lowering;
@@ -19,22 +21,33 @@ typedef struct reduction {
   cn_value **initial; // A scalar for each result, of the type in which it accumulates.
 } reduction;
 
+static bool starves_gpu(const cn_lowering *lowering, int64_t lines, int64_t length) {
+  return lowering->is_for_gpu && length > (lines < ENOUGH_LINES ? LONGEST_LONE_LINE : MAX_SINGLE_SCAN_TERMS);
+}
+
 static cn_type accumulator_type(cn_type element, bool is_long_scan) {
   if (is_long_scan && element == element->context->f32) return element->context->f64;
   bool is_integer = element->kind == CN_TYPE_INTEGER && element->width > 1;
   return is_integer ? cn_register_integer(element) : cn_working_type(element);
 }
 
+const cn_op *cn_plain_reducer(const cn_block *region) {
+  const cn_op *op = region->first;
+  bool is_associative = op->id == CN_STABLEHLO_ADD || op->id == CN_STABLEHLO_MULTIPLY ||
+                        op->id == CN_STABLEHLO_MAXIMUM || op->id == CN_STABLEHLO_MINIMUM ||
+                        op->id == CN_STABLEHLO_AND || op->id == CN_STABLEHLO_OR || op->id == CN_STABLEHLO_XOR;
+  if (!is_associative || region->arguments.count != 2) return NULL;
+  bool joins_arguments = cn_operand(op, 0)->block == region && cn_operand(op, 1)->block == region &&
+                         cn_operand(op, 0) != cn_operand(op, 1);
+  return joins_arguments && cn_operand(region->last, 0) == cn_result(op, 0) ? op : NULL;
+}
+
 static const cn_op *narrow_reducer(const cn_op *op, int64_t term_count, cn_type accumulator) {
-  const cn_block *reducer = cn_op_body(op, 0);
-  const cn_op *first = reducer->first;
-  if (op->results.count != 1 || accumulator == cn_result(op, 0)->type->element) return NULL;
-  bool rounds = first->id == CN_STABLEHLO_ADD || first->id == CN_STABLEHLO_MULTIPLY;
-  bool selects = first->id == CN_STABLEHLO_MAXIMUM || first->id == CN_STABLEHLO_MINIMUM;
-  if (!selects && !(rounds && term_count > MAX_NARROW_TERMS)) return NULL;
-  bool joins_arguments = cn_operand(first, 0)->block == reducer && cn_operand(first, 1)->block == reducer &&
-                         cn_operand(first, 0) != cn_operand(first, 1);
-  return joins_arguments && cn_operand(reducer->last, 0) == cn_result(first, 0) ? first : NULL;
+  const cn_op *plain = cn_plain_reducer(cn_op_body(op, 0));
+  if (!plain || accumulator == cn_result(op, 0)->type->element) return NULL;
+  bool rounds = plain->id == CN_STABLEHLO_ADD || plain->id == CN_STABLEHLO_MULTIPLY;
+  bool selects = plain->id == CN_STABLEHLO_MAXIMUM || plain->id == CN_STABLEHLO_MINIMUM;
+  return selects || (rounds && term_count > MAX_NARROW_TERMS) ? plain : NULL;
 }
 
 static cn_value *initial_scalar(const reduction *reduce, size_t position) {
@@ -98,28 +111,28 @@ static cn_values add_to_totals(const reduction *reduce, cn_values totals, cn_val
 
 // A reducer of several values, as in an argmax, cannot be spread across lanes once it has been fused. So a
 // few long rows are cut into chunks here, which become the lanes. The elements keep their order.
-static cn_values reduce_long_rows(const reduction *reduce, cn_values inputs) {
+static cn_values reduce_long_rows(const reduction *reduce, cn_values inputs, int64_t chunk_count) {
   cn_lowering *lowering = reduce->lowering;
   cn_i64s shape = cn_shape(inputs.items[0]);
   size_t last = shape.count - 1;
-  int64_t length = shape.items[last] / ROW_CHUNKS, *extents = CN_NEW(lowering->arena, int64_t, last + 2);
+  int64_t length = shape.items[last] / chunk_count, *extents = CN_NEW(lowering->arena, int64_t, last + 2);
   cn_linear_map chunked = cn_linear_map_make(lowering->arena, last + 2, shape.count);
   cn_linear_map rest = cn_linear_map_make(lowering->arena, last + 1, shape.count);
   for (size_t i = 0; i <= last; i++) {
-    extents[i] = i < last ? shape.items[i] : ROW_CHUNKS;
+    extents[i] = i < last ? shape.items[i] : chunk_count;
     cn_linear_row(chunked, i)[i] = i < last ? 1 : length;
     cn_linear_row(rest, i)[i] = 1;
   }
   extents[last + 1] = length;
   cn_linear_row(chunked, last)[last + 1] = 1;
-  cn_linear_row(rest, last)[last + 1] = length * ROW_CHUNKS;
+  cn_linear_row(rest, last)[last + 1] = length * chunk_count;
   cn_i64s rows = {extents, last}, chunks = {extents, last + 1};
   cn_values partial =
       add_to_totals(reduce, initial_totals(reduce, chunks), inputs,
                     cn_linear_map_attr(lowering->context, chunked), (cn_i64s){extents, last + 2});
   cn_values totals = add_to_totals(reduce, initial_totals(reduce, rows), partial,
                                    cn_identity_map(lowering->context, last + 1), chunks);
-  extents[last] = shape.items[last] % ROW_CHUNKS;
+  extents[last] = shape.items[last] % chunk_count;
   return add_to_totals(reduce, totals, inputs, cn_linear_map_attr(lowering->context, rest), chunks);
 }
 
@@ -132,13 +145,40 @@ static cn_values accumulate(const reduction *reduce, cn_values inputs, cn_attr m
   return cn_keep(lowering, CN_VALUES(cn_converted(lowering, results.items[0], false, element)));
 }
 
+// Whether the reducer ends up as one instruction, with which a GPU's threads can combine their parts.
+static bool is_one_instruction(const reduction *reduce) {
+  const cn_op *plain = cn_plain_reducer(cn_op_body(reduce->op, 0));
+  cn_type type = reduce->initial[0]->type;
+  if (plain && type->kind == CN_TYPE_COMPLEX) return plain->id == CN_STABLEHLO_ADD;
+  return plain && (type->width >= 32 || type->width == 1);
+}
+
+// Any other reducer gets two steps, each about as long as the square root of the row.
+static cn_values reduce_in_two_steps(const reduction *reduce, cn_i64s reduced, int64_t length) {
+  cn_lowering *lowering = reduce->lowering;
+  cn_value **inputs = cn_copy_values(lowering, cn_values_slice(reduce->op->operands, 0, reduce->count));
+  CN_LIST(int64_t) order = {0};
+  for (size_t is_reduced = 0; is_reduced < 2; is_reduced++)
+    for (size_t i = 0; i < cn_shape(inputs[0]).count; i++)
+      if (cn_i64s_contains(reduced, (int64_t)i) == is_reduced) CN_PUSH(lowering->arena, &order, (int64_t)i);
+  cn_i64s shape = cn_i64s_join(lowering->arena, cn_shape(cn_result(reduce->op, 0)), CN_I64S(length));
+  for (size_t i = 0; i < reduce->count; i++)
+    inputs[i] = cn_reshaped(lowering, cn_transposed(lowering, inputs[i], CN_SPAN(cn_i64s, order)), shape);
+  return reduce_long_rows(reduce, (cn_values){inputs, reduce->count},
+                          1LL << (63 - __builtin_clzll((uint64_t)length)) / 2);
+}
+
 cn_values cn_lower_reduce(cn_lowering *lowering, const cn_op *op) {
   cn_i64s shape = cn_shape(cn_operand(op, 0));
   cn_i64s reduced = cn_stablehlo_reduce_dimensions(op);
   reduction reduce = read_reduction(lowering, op, cn_i64s_gather(lowering->arena, shape, reduced), false);
+  int64_t length = cn_i64s_product(cn_i64s_gather(lowering->arena, shape, reduced));
+  if (starves_gpu(lowering, cn_element_count(cn_result(op, 0)->type), length) && !reduce.widened &&
+      !is_one_instruction(&reduce))
+    return reduce_in_two_steps(&reduce, reduced, length);
   if (reduce.count > 1 && cn_i64s_equal(reduced, CN_I64S((int64_t)shape.count - 1)) &&
       shape.items[shape.count - 1] >= LONG_ROW && cn_element_count(cn_result(op, 0)->type) <= FEW_ROWS)
-    return reduce_long_rows(&reduce, cn_values_slice(op->operands, 0, reduce.count));
+    return reduce_long_rows(&reduce, cn_values_slice(op->operands, 0, reduce.count), ROW_CHUNKS);
   int64_t *loops = CN_NEW(lowering->arena, int64_t, shape.count);
   int64_t *extents = CN_NEW(lowering->arena, int64_t, shape.count);
   int64_t next_parallel = 0;
@@ -168,32 +208,119 @@ static int64_t scanned_dimension(cn_i64s shape, const cn_window *window) {
   return scanned;
 }
 
-// Each line of the inputs is one position of a sweep, whose body runs along it with the totals in scalars.
-static cn_values scan(const reduction *reduce, size_t dimension, bool is_backward) {
-  cn_lowering *lowering = reduce->lowering;
-  size_t count = reduce->count;
-  cn_value **outputs =
-      cn_copy_values(lowering, cn_empties(lowering, cn_types_of(lowering->arena, reduce->op->results)));
-  cn_i64s shape = cn_shape(outputs[0]);
-  cn_lines lines = cn_lines_begin(lowering, shape, dimension, (cn_values){outputs, count});
-  cn_values state = cn_values_join(lowering->arena, lines.body.outputs, (cn_values){reduce->initial, count});
-  cn_for loop = cn_loop_begin_counted(&lines.body.builder, shape.items[dimension], state);
-  cn_builder *builder = &loop.body;
-  lines.indices[dimension] =
-      is_backward ? cn_index_mirror(builder, loop.counter, shape.items[dimension] - 1) : loop.counter;
+typedef struct scan {
+  const reduction *reduce;
+  size_t dimension;
+  bool is_backward;
+  cn_values inputs;
+  bool is_of_chunks; // The inputs are the totals of chunks, which lie in the scan's order.
+} scan;
 
-  cn_value **read = CN_NEW(lowering->arena, cn_value *, count);
-  for (size_t i = 0; i < count; i++) read[i] = cn_read(builder, cn_operand(reduce->op, i), lines.indices);
-  cn_values elements = promote_all(reduce, builder, (cn_values){read, count});
-  cn_values totals = cn_values_slice(loop.carried, count, count);
-  totals =
-      is_backward ? combine(reduce, builder, elements, totals) : combine(reduce, builder, totals, elements);
+static cn_value *place_along(const scan *self, cn_builder *builder, cn_value *position) {
+  int64_t last = cn_shape(self->inputs.items[0]).items[self->dimension] - 1;
+  return self->is_backward && !self->is_of_chunks ? cn_index_mirror(builder, position, last) : position;
+}
+
+static cn_values read_all(cn_lowering *lowering, cn_builder *builder, cn_values tensors,
+                          cn_value *const *indices) {
+  cn_value **elements = CN_NEW(lowering->arena, cn_value *, tensors.count);
+  for (size_t i = 0; i < tensors.count; i++) elements[i] = cn_read(builder, tensors.items[i], indices);
+  return (cn_values){elements, tensors.count};
+}
+
+// Leaves `indices` at the element. With no totals, that is the first of them.
+static cn_values take_in(const scan *self, cn_builder *builder, cn_value **indices, cn_value *position,
+                         cn_values totals) {
+  const reduction *reduce = self->reduce;
+  indices[self->dimension] = place_along(self, builder, position);
+  cn_values elements = read_all(reduce->lowering, builder, self->inputs, indices);
+  if (!self->is_of_chunks) elements = promote_all(reduce, builder, elements);
+  if (!totals.count) return elements;
+  return self->is_backward ? combine(reduce, builder, elements, totals)
+                           : combine(reduce, builder, totals, elements);
+}
+
+// Ends a sweep's body with a loop over `length` elements of one line, which keeps the totals in scalars.
+static cn_values scan_stretch(const scan *self, cn_lines *lines, cn_value *first, cn_value *length,
+                              cn_values totals) {
+  cn_lowering *lowering = self->reduce->lowering;
+  size_t count = totals.count;
+  cn_for loop = cn_loop_begin(&lines->body.builder, cn_build_index(&lines->body.builder, 0), length,
+                              cn_values_join(lowering->arena, lines->body.outputs, totals));
+  totals = take_in(self, &loop.body, lines->indices, cn_index_sum(&loop.body, first, loop.counter),
+                   cn_values_slice(loop.carried, count, count));
+  cn_value **outputs = cn_copy_values(lowering, lines->body.outputs);
   for (size_t i = 0; i < count; i++) {
-    cn_value *total = cn_scalar_cast(builder, totals.items[i], outputs[i]->type->element);
-    outputs[i] = cn_write(builder, total, loop.carried.items[i], lines.indices);
+    cn_value *total = cn_scalar_cast(&loop.body, totals.items[i], outputs[i]->type->element);
+    outputs[i] = cn_write(&loop.body, total, loop.carried.items[i], lines->indices);
   }
-  state = cn_loop_end(&loop, cn_values_join(lowering->arena, (cn_values){outputs, count}, totals));
-  return cn_structured_end(&lines.body, cn_values_slice(state, 0, count));
+  cn_values state = cn_loop_end(&loop, cn_values_join(lowering->arena, (cn_values){outputs, count}, totals));
+  return cn_structured_end(&lines->body, cn_values_slice(state, 0, count));
+}
+
+static cn_i64s shape_in_chunks(const scan *self, int64_t chunk_count) {
+  cn_i64s shape = cn_shape(self->inputs.items[0]);
+  int64_t *sizes = cn_copy_i64s(self->reduce->lowering, shape);
+  sizes[self->dimension] = chunk_count;
+  return (cn_i64s){sizes, shape.count};
+}
+
+static cn_values chunk_totals(const scan *self, int64_t chunk_count) {
+  const reduction *reduce = self->reduce;
+  cn_lowering *lowering = reduce->lowering;
+  cn_i64s shape = shape_in_chunks(self, chunk_count);
+  cn_value **outputs = CN_NEW(lowering->arena, cn_value *, reduce->count);
+  for (size_t i = 0; i < reduce->count; i++)
+    outputs[i] = cn_empty(lowering, cn_tensor_type(shape, reduce->initial[i]->type));
+  cn_structured_body body =
+      cn_reduction_begin(lowering, shape, CN_NO_VALUES, CN_NO_ATTRS, (cn_values){outputs, reduce->count});
+  cn_builder *builder = &body.builder;
+  cn_value **indices = cn_loop_indices(lowering, &body, shape);
+  cn_value *first = cn_index_scale(builder, indices[self->dimension], SCAN_CHUNK);
+  cn_for loop =
+      cn_loop_begin_counted(builder, SCAN_CHUNK - 1, take_in(self, builder, indices, first, CN_NO_VALUES));
+  cn_value *position = cn_index_offset(&loop.body, cn_index_sum(&loop.body, first, loop.counter), 1);
+  return cn_structured_end(&body,
+                           cn_loop_end(&loop, take_in(self, &loop.body, indices, position, loop.carried)));
+}
+
+static cn_values scan_lines(const scan *self, cn_types types);
+
+// Each chunk of a line goes on from the scanned totals of those before it.
+static cn_values scan_chunks(const scan *self, cn_types types) {
+  const reduction *reduce = self->reduce;
+  cn_lowering *lowering = reduce->lowering;
+  int64_t length = cn_shape(self->inputs.items[0]).items[self->dimension],
+          chunk_count = cn_divide_up(length, SCAN_CHUNK);
+  scan upper = {reduce, self->dimension, self->is_backward, chunk_totals(self, chunk_count - 1), true};
+  cn_values carries = scan_lines(&upper, cn_types_of(lowering->arena, upper.inputs));
+  cn_i64s extents = shape_in_chunks(self, chunk_count);
+  cn_lines lines = {
+      .body = cn_sweep_begin(lowering, extents, CN_NO_VALUES, CN_NO_ATTRS, cn_empties(lowering, types))};
+  cn_builder *builder = &lines.body.builder;
+  lines.indices = cn_loop_indices(lowering, &lines.body, extents);
+  cn_value *chunk = lines.indices[self->dimension], *first = cn_index_scale(builder, chunk, SCAN_CHUNK);
+  cn_values initial = {reduce->initial, reduce->count};
+  cn_if branch = cn_branch_begin(builder, cn_emit_test(builder, chunk, CN_ARITH_CMPI_PREDICATE_SGT, 0),
+                                 cn_types_of(lowering->arena, initial));
+  lines.indices[self->dimension] = cn_index_offset(&branch.then_body, chunk, -1);
+  initial = cn_branch_end(&branch, read_all(lowering, &branch.then_body, carries, lines.indices), initial);
+  return scan_stretch(self, &lines, first,
+                      cn_index_at_most(builder, cn_index_mirror(builder, first, length), SCAN_CHUNK),
+                      initial);
+}
+
+// Each line of the inputs is one position of a sweep, unless that would leave a GPU too few threads.
+static cn_values scan_lines(const scan *self, cn_types types) {
+  const reduction *reduce = self->reduce;
+  cn_lowering *lowering = reduce->lowering;
+  cn_i64s shape = cn_shape(self->inputs.items[0]);
+  int64_t length = shape.items[self->dimension];
+  if (starves_gpu(lowering, cn_i64s_product(shape) / length, length)) return scan_chunks(self, types);
+  cn_lines lines = cn_lines_begin(lowering, shape, self->dimension, cn_empties(lowering, types));
+  cn_value *first = cn_build_index(&lines.body.builder, 0);
+  return scan_stretch(self, &lines, first, cn_build_index(&lines.body.builder, length),
+                      (cn_values){reduce->initial, reduce->count});
 }
 
 // Reduces each window of `inputs`, which have been padded. A window dimension of size one needs no loop.
@@ -218,8 +345,12 @@ cn_values cn_lower_reduce_window(cn_lowering *lowering, const cn_op *op) {
   cn_i64s shape = cn_shape(cn_operand(op, 0));
   cn_window window = cn_window_of(lowering->arena, op);
   int64_t scanned = scanned_dimension(shape, &window);
-  reduction reduce = read_reduction(lowering, op, window.sizes, scanned >= 0);
-  if (scanned >= 0) return scan(&reduce, (size_t)scanned, window.low.items[scanned] == 0);
+  reduction reduce = read_reduction(lowering, op, window.sizes, scanned >= 0 && !lowering->is_for_gpu);
+  if (scanned >= 0) {
+    scan along = {&reduce, (size_t)scanned, window.low.items[scanned] == 0,
+                  cn_values_slice(op->operands, 0, reduce.count)};
+    return scan_lines(&along, cn_types_of(lowering->arena, op->results));
+  }
 
   cn_padding *paddings = CN_NEW(lowering->arena, cn_padding, shape.count);
   for (size_t i = 0; i < shape.count; i++) paddings[i] = cn_window_padding(&window, i);

@@ -7,6 +7,17 @@
 cn_values cn_merge_sort(cn_lowering *lowering, cn_values operands, size_t dimension,
                         const cn_block *comparator);
 
+// `a` and `b` have an element of each operand. With no comparator, the first ones are compared as unsigned.
+cn_value *cn_comes_before(cn_lowering *lowering, cn_builder *builder, const cn_block *comparator,
+                          cn_value *const *a, cn_value *const *b);
+
+// Whether lines of this length are for the next two, which leave all but the first `kept` places undefined.
+bool cn_sorts_in_parallel(const cn_lowering *lowering, int64_t length);
+cn_values cn_parallel_sort(cn_lowering *lowering, cn_values operands, size_t dimension,
+                           const cn_block *comparator, int64_t kept);
+// Gives the sorted keys, and the positions that they had.
+cn_values cn_parallel_sort_keys(cn_lowering *lowering, cn_value *keys, size_t dimension, int64_t kept);
+
 // An order that is the unsigned order of one integer for each element. It is much faster to sort by.
 typedef struct cn_sort_key {
   cn_value *value; // An i32 or an i64, or a tensor of them.

@@ -163,7 +163,10 @@ static cn_value *positions_by_insertion(selection *select) {
 
 static cn_value *positions_by_sorting(const selection *select) {
   cn_lowering *lowering = select->lowering;
-  cn_value *positions = cn_sorted_positions(lowering, all_keys(select, true), 1);
+  cn_sort_key keys = all_keys(select, true);
+  cn_value *positions = cn_sorts_in_parallel(lowering, cn_shape(keys.value).items[1])
+                            ? cn_parallel_sort_keys(lowering, keys.value, 1, select->k).items[1]
+                            : cn_sorted_positions(lowering, keys, 1);
   return cn_copied(lowering, positions, cn_identity_map(lowering->context, 2),
                    CN_I64S(cn_shape(positions).items[0], select->k));
 }
@@ -186,8 +189,8 @@ cn_values cn_lower_top_k(cn_lowering *lowering, const cn_op *op) {
                       .matrix = cn_reshaped(lowering, cn_operand(op, 0), lines),
                       .is_unsigned = cn_operand_is_unsigned(lowering, op, 0),
                       .k = k};
-  cn_value *positions =
-      k <= MAX_INSERTION_K ? positions_by_insertion(&select) : positions_by_sorting(&select);
+  bool inserts = k <= MAX_INSERTION_K && !cn_sorts_in_parallel(lowering, lines.items[1]);
+  cn_value *positions = inserts ? positions_by_insertion(&select) : positions_by_sorting(&select);
   cn_value *values = cn_reshaped(lowering, cn_permuted(lowering, select.matrix, positions, 1), shape);
   return cn_keep(lowering, CN_VALUES(values, cn_reshaped(lowering, positions, shape)));
 }

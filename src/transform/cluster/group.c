@@ -166,6 +166,8 @@ static bool sums_chunks(const candidate *joining) {
 
 static bool joining_pays(const grouper *self, const candidate *joining) {
   const cn_cluster *cluster = joining->cluster;
+  // gpu-schedule cuts a kernel into launches by itself, and a product always starts one.
+  if (self->target->device != CN_DEVICE_CPU) return !cn_is_like_product(&joining->member->linear);
   if (cluster->work + joining->member->work <= SMALL_WORK) return true;
   if (cuts_across_gathers(joining) || sums_chunks(joining)) return false;
   for (size_t i = 0; i < cluster->members.count; i++) {

@@ -16,6 +16,15 @@ enum { ENOUGH_ROWS = 8, ENOUGH_COLUMNS = 512 };
 
 enum { MOST_STREAMING_ROWS = 7, LONGEST_STREAMED_BYTES = 32 << 10 };
 
+// A GPU's block takes a tile of a product's results, a few columns, or one row, and it should get at least
+// this many terms for each result.
+typedef struct block_share {
+  int64_t results, terms;
+} block_share;
+static const block_share product_share = {64 * 64, 128}, column_share = {16, 1024}, row_share = {1, 8192};
+// Fewer do not repay the second launch.
+enum { FEWEST_GPU_CHUNKS = 3, BLOCKS_PER_PROCESSOR = 2 };
+
 typedef struct split {
   cn_arena *arena;
   cn_linear_op linear;
@@ -58,6 +67,24 @@ static bool streams_rows(const split *self) {
   return false;
 }
 
+// Takes the largest count that divides some reduced loop.
+static bool plan_split_for_gpu(split *self, int64_t results) {
+  const cn_linear_op *linear = &self->linear;
+  block_share share = cn_is_like_product(linear) ? product_share
+                      : reduces_columns(linear)  ? column_share
+                                                 : row_share;
+  int64_t wanted_blocks = (int64_t)BLOCKS_PER_PROCESSOR * self->target->gpu.processors;
+  int64_t most =
+      cn_min(wanted_blocks / cn_divide_up(results, share.results), linear->points / results / share.terms);
+  for (self->chunks = most; self->chunks >= FEWEST_GPU_CHUNKS; self->chunks--) {
+    for (self->loop = 0; self->loop < linear->structured.extents.count; self->loop++)
+      if (cn_loop_is_in(linear->structured.sequential, self->loop) &&
+          linear->structured.extents.items[self->loop] % self->chunks == 0)
+        return true;
+  }
+  return false;
+}
+
 static bool plan_split(split *self, cn_op *op) {
   cn_linear_op *linear = &self->linear;
   if (op->id != CN_LINALG_GENERIC || !cn_has_combiners(cn_op_body(op, 0)) ||
@@ -65,6 +92,7 @@ static bool plan_split(split *self, cn_op *op) {
       linear->structured.extents.count == CN_MAX_LOOPS || !cn_writes_densely(linear))
     return false;
   int64_t results = cn_element_count(cn_result(op, 0)->type);
+  if (self->target->device != CN_DEVICE_CPU) return plan_split_for_gpu(self, results);
   if (linear->points <
       LEAST_WORK / (cn_body_cost(cn_op_body(op, 0)) + (int64_t)linear->structured.inputs.count))
     return false;

@@ -16,7 +16,8 @@ static cairn_status *run_fusion(const cn_pass_run *run, cn_op *root) {
   cn_fold_transposed_results(run->scratch, root);
   cn_erase_dead_ops_inside(root);
   cn_turn_short_axes(run->scratch, root);
-  cn_transpose_row_operands(run->scratch, root);
+  // A GPU turns such operands on their way through shared memory.
+  if (run->target->device == CN_DEVICE_CPU) cn_transpose_row_operands(run->scratch, root);
   return NULL;
 }
 

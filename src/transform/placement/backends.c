@@ -1,5 +1,8 @@
 // plan-assign-backends: says of each kernel, declaration and leftover op on tensors who runs it. A choice
 // that an earlier pass has made stands.
+#include "analysis/access.h"
+#include "analysis/body.h"
+#include "analysis/range.h"
 #include "dialect/func/ops.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/linalg/structured.h"
@@ -51,12 +54,50 @@ static void mark_host_ops(cn_arena *arena, const cn_op *parent) {
     }
 }
 
+// A GPU's thread is far slower than a core, which only many of them make up for. Mesa's drivers also end a
+// thread's loops after 65,535 turns in all.
+enum { FEW_THREADS = 32, MOST_LONE_TURNS = 4096, MOST_VULKAN_TURNS = 60000, GUESSED_TURNS = 32 };
+
+// At most, as far as the bounds tell.
+static double turns_in(cn_i64s extents, const cn_block *block) {
+  double turns = 0;
+  CN_EACH_OP(op, block) {
+    double inner = 0;
+    for (size_t i = 0; i < op->region_count; i++)
+      if (cn_op_body(op, i)) inner += turns_in(extents, cn_op_body(op, i));
+    int64_t least, most = GUESSED_TURNS;
+    if (op->id == CN_SCF_FOR) cn_small_range(extents, cn_scf_for_upper_bound(op), &least, &most);
+    turns += op->id == CN_SCF_FOR || op->id == CN_SCF_WHILE ? (double)most * (1 + inner) : inner;
+  }
+  return turns;
+}
+
+// Whether some op leaves each thread a long loop that no others can share, as a large factorization does.
+static bool is_too_serial(const cn_pass_run *run, const cn_op *kernel) {
+  cn_op_list ops = {0};
+  cn_collect_structured(run->scratch, kernel, &ops);
+  for (size_t i = 0; i < ops.count; i++) {
+    if (!cn_is_structured(ops.items[i])) continue;
+    cn_structured structured = cn_structured_read(run->scratch, ops.items[i]);
+    const cn_block *body = cn_op_body(ops.items[i], 0);
+    bool is_ordered = structured.is_sweep || !cn_has_combiners(body);
+    double threads = 1, turns = 1 + turns_in(structured.extents, body);
+    for (size_t loop = 0; loop < structured.extents.count; loop++)
+      *(is_ordered && cn_loop_is_in(structured.sequential, loop) ? &turns : &threads) *=
+          (double)structured.extents.items[loop];
+    if (threads <= FEW_THREADS ? turns > MOST_LONE_TURNS
+                               : run->target->device == CN_DEVICE_VULKAN && turns > MOST_VULKAN_TURNS)
+      return true;
+  }
+  return false;
+}
+
 static cairn_status *assign_backends(const cn_pass_run *run, cn_op *root) {
   if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "is no module, so it has no kernels");
   CN_EACH_OP(function, cn_op_body(root, 0)) {
     if (function->id != CN_FUNC_FUNC || cn_backend_of(function)) continue;
     if (cn_op_attr(function, "plan.kernel"))
-      cn_set_backend(function, CN_KERNEL_BACKEND);
+      cn_set_backend(function, is_too_serial(run, function) ? CN_HOST_BACKEND : CN_KERNEL_BACKEND);
     else if (!cn_op_body(function, 0))
       cn_set_backend(function, CN_HOST_BACKEND);
     else
@@ -65,7 +106,8 @@ static cairn_status *assign_backends(const cn_pass_run *run, cn_op *root) {
   return NULL;
 }
 
-const cn_pass cn_plan_assign_backends_pass = {
-    .name = "plan-assign-backends",
-    .doc = "Gives kernels to the GPU, and custom calls and the ops that are in no kernel to the host.",
-    .run = assign_backends};
+const cn_pass cn_plan_assign_backends_pass = {.name = "plan-assign-backends",
+                                              .doc =
+                                                  "Gives kernels to the GPU, and to the host custom calls, "
+                                                  "long serial loops and the ops that are in no kernel.",
+                                              .run = assign_backends};
