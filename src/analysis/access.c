@@ -21,7 +21,8 @@ int64_t cn_position_count(cn_position position) {
   return count;
 }
 
-bool cn_position_is_dense(cn_position position, int64_t size) {
+// Whether distinct points of the loops that it depends on reach each of `size` elements once.
+static bool position_is_dense(cn_position position, int64_t size) {
   cn_i64s strides = {position.strides, position.extents.count};
   for (int64_t covered = 1; covered < size;) {
     int64_t loop = cn_i64s_find(strides, covered);
@@ -89,8 +90,7 @@ bool cn_writes_densely(const cn_linear_op *linear) {
       bool is_parallel = !cn_loop_is_in(structured->sequential, loop);
       if (structured->extents.items[loop] > 1 && is_parallel != (position.strides[loop] != 0)) return false;
     }
-    if (!cn_position_is_dense(position, cn_element_count(structured->outputs.items[output]->type)))
-      return false;
+    if (!position_is_dense(position, cn_element_count(structured->outputs.items[output]->type))) return false;
   }
   return true;
 }

@@ -14,8 +14,6 @@ typedef struct cn_position {
 cn_position cn_position_of(cn_arena *arena, cn_linear_map map, cn_i64s array_strides, cn_i64s extents);
 // How many points of the box it tells apart, counting overlaps twice.
 int64_t cn_position_count(cn_position position);
-// Whether distinct points of the loops that it depends on reach each of `size` elements once.
-bool cn_position_is_dense(cn_position position, int64_t size);
 // Finds the map from the reader's loops to the point at which a dense writer wrote the element read. False if
 // that is not linear, as when one loop runs over several of the writer's.
 bool cn_trace_read(cn_arena *arena, cn_position read, cn_position written, cn_linear_map *out_map);

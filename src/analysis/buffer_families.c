@@ -23,18 +23,12 @@ static void join(cn_buffer_families *self, const void *member, cn_values values)
   }
 }
 
-static bool has_memref(cn_values values) {
-  for (size_t i = 0; i < values.count; i++)
-    if (values.items[i]->type->kind == CN_TYPE_MEMREF) return true;
-  return false;
-}
-
 static void join_op(cn_buffer_families *self, const cn_op *op) {
   if (op->id == CN_MEMREF_ALLOC || op->id == CN_FUNC_RETURN) return;
-  bool passes_memrefs = has_memref(op->results) || op->successor_count;
+  bool passes_memrefs = cn_values_include(op->results, CN_TYPE_MEMREF) || op->successor_count;
   for (size_t i = 0; i < op->region_count; i++) {
     CN_EACH_BLOCK(block, &op->regions[i]) {
-      passes_memrefs |= has_memref(block->arguments);
+      passes_memrefs |= cn_values_include(block->arguments, CN_TYPE_MEMREF);
       join(self, op, block->arguments);
       if (block->last && cn_op_has_trait(block->last, CN_TERMINATOR)) join(self, op, block->last->operands);
     }
@@ -43,7 +37,8 @@ static void join_op(cn_buffer_families *self, const cn_op *op) {
   for (size_t i = 0; i < op->successor_count; i++) join(self, op, op->successors[i]->arguments);
   join(self, op, op->operands);
   join(self, op, op->results);
-  bool only_derives = op->region_count || (cn_op_has_trait(op, CN_PURE) && has_memref(op->operands));
+  bool only_derives =
+      op->region_count || (cn_op_has_trait(op, CN_PURE) && cn_values_include(op->operands, CN_TYPE_MEMREF));
   if (!only_derives) join(self, self->function, op->results);
 }
 

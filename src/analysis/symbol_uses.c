@@ -1,7 +1,7 @@
 // Attributes share their parts, so each is searched once.
 #include "analysis/symbol_uses.h"
 
-void cn_search_attr_for_symbols(cn_symbol_search *search, cn_attr attr) {
+static void search_attr_for_symbols(cn_symbol_search *search, cn_attr attr) {
   if (!attr || !attr->children.count) return;
   bool is_container =
       attr->kind == CN_ATTR_ARRAY || attr->kind == CN_ATTR_DICTIONARY || attr->kind == CN_ATTR_DIALECT;
@@ -9,15 +9,15 @@ void cn_search_attr_for_symbols(cn_symbol_search *search, cn_attr attr) {
   cn_map_put(search->arena, &search->seen, attr, attr);
   if (is_container) {
     for (size_t i = 0; i < attr->children.count; i++)
-      cn_search_attr_for_symbols(search, attr->children.items[i]);
+      search_attr_for_symbols(search, attr->children.items[i]);
   } else {
     CN_PUSH(search->arena, &search->references, attr);
   }
 }
 
 void cn_search_op_for_symbols(cn_symbol_search *search, const cn_op *op) {
-  for (size_t i = 0; i < op->def->attrs.count; i++) cn_search_attr_for_symbols(search, op->attrs[i]);
-  cn_search_attr_for_symbols(search, op->discardable);
+  for (size_t i = 0; i < op->def->attrs.count; i++) search_attr_for_symbols(search, op->attrs[i]);
+  search_attr_for_symbols(search, op->discardable);
 }
 
 void cn_search_tree_for_symbols(cn_symbol_search *search, const cn_op *op) {

@@ -10,7 +10,6 @@ typedef struct cn_symbol_search {
   CN_LIST(cn_attr) references; // Each once, however often it is met.
 } cn_symbol_search;
 
-void cn_search_attr_for_symbols(cn_symbol_search *search, cn_attr attr);
 // Searches the op's own attributes, and not the ops inside it.
 void cn_search_op_for_symbols(cn_symbol_search *search, const cn_op *op);
 void cn_search_tree_for_symbols(cn_symbol_search *search, const cn_op *op);

@@ -6,23 +6,11 @@
 
 static cn_type lowered_type(cn_type type) { return cn_is_executor_pointer(type) ? type->context->i64 : type; }
 
-static cn_types lowered_types(cn_arena *arena, cn_types types) {
-  cn_type *lowered = CN_NEW(arena, cn_type, types.count);
-  for (size_t i = 0; i < types.count; i++) lowered[i] = lowered_type(types.items[i]);
-  return (cn_types){lowered, types.count};
-}
-
-static void retype(cn_values values) {
-  for (size_t i = 0; i < values.count; i++) values.items[i]->type = lowered_type(values.items[i]->type);
-}
-
 static void retype_op(cn_arena *arena, cn_op *op) {
-  retype(op->results);
+  cn_retype_values(op->results, lowered_type);
   for (size_t i = 0; i < op->region_count; i++)
-    CN_EACH_BLOCK(block, &op->regions[i]) retype(block->arguments);
-  if (op->id == CN_FUNC_FUNC)
-    cn_function_set_type(op, lowered_types(arena, cn_function_inputs(op)),
-                         lowered_types(arena, cn_function_results(op)));
+    CN_EACH_BLOCK(block, &op->regions[i]) cn_retype_values(block->arguments, lowered_type);
+  if (op->id == CN_FUNC_FUNC) cn_function_change_types(arena, op, lowered_type);
 }
 
 static cn_value *build_replacement(cn_builder *builder, const cn_op *op) {

@@ -209,13 +209,6 @@ static bool is_contiguous(const cn_value *memref) {
   return cn_type_is_static(memref->type) && !memref->type->layout;
 }
 
-static bool has_tensor_operand(const cn_op *op) {
-  for (size_t i = 0; i < op->operands.count; i++) {
-    if (cn_operand(op, i)->type->kind == CN_TYPE_TENSOR) return true;
-  }
-  return false;
-}
-
 // Back ends copy contiguous memrefs themselves. Ops on tensors have to be bufferized first.
 static bool is_converted(loop_style style, const cn_op *op) {
   if (style == ON_TENSORS) return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && op->results.count;
@@ -223,7 +216,8 @@ static bool is_converted(loop_style style, const cn_op *op) {
     return style == FOR_BACK_END && !cn_operand(op, 0)->type->unranked &&
            !cn_operand(op, 1)->type->unranked &&
            !(is_contiguous(cn_operand(op, 0)) && is_contiguous(cn_operand(op, 1)));
-  return (op->id == CN_LINALG_FILL || cn_is_structured(op)) && !has_tensor_operand(op);
+  return (op->id == CN_LINALG_FILL || cn_is_structured(op)) &&
+         !cn_values_include(op->operands, CN_TYPE_TENSOR);
 }
 
 static void convert_op(cn_arena *arena, loop_style style, cn_op *op) {

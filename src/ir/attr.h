@@ -90,6 +90,9 @@ cn_attr cn_strided_attr(cn_context *context, int64_t offset, cn_i64s strides);
 // An integer or a dialect attribute, as the enumeration's style says. Either way `integer` is the value.
 cn_attr cn_enum_attr(cn_context *context, const cn_attr_def *def, int64_t value);
 cn_attr cn_dialect_attr(cn_context *context, const cn_attr_def *def, cn_attrs fields);
+static inline bool cn_is_dialect_type(cn_type type, const cn_attr_def *def) {
+  return type->kind == CN_TYPE_DIALECT && type->parameters->def == def;
+}
 
 // `entries` alternates names and values, in any order. Null serves as an empty dictionary below.
 cn_attr cn_dictionary_attr(cn_context *context, cn_attrs entries);

@@ -147,6 +147,14 @@ static inline cn_values cn_values_slice(cn_values values, size_t first, size_t c
 }
 cn_values cn_values_join(cn_arena *arena, cn_values front, cn_values back);
 cn_types cn_types_of(cn_arena *arena, cn_values values);
+static inline bool cn_values_include(cn_values values, cn_type_kind kind) {
+  for (size_t i = 0; i < values.count; i++)
+    if (values.items[i]->type->kind == kind) return true;
+  return false;
+}
+static inline void cn_retype_values(cn_values values, cn_type_change *change) {
+  for (size_t i = 0; i < values.count; i++) values.items[i]->type = change(values.items[i]->type);
+}
 
 // The values of field `field` of the definition.
 cn_values cn_operand_group(const cn_op *op, size_t field);

@@ -99,3 +99,20 @@ int64_t cn_element_bytes(cn_type type) {
 int64_t cn_type_bytes(cn_type type) {
   return cn_i64s_product(CN_I64S(cn_element_count(type), cn_element_bytes(type)));
 }
+
+cn_types cn_changed_types(cn_arena *arena, cn_types types, cn_type_change *change) {
+  cn_type *changed = CN_NEW(arena, cn_type, types.count);
+  for (size_t i = 0; i < types.count; i++) changed[i] = change(types.items[i]);
+  return (cn_types){changed, types.count};
+}
+
+cn_type cn_changed_signature(cn_arena *arena, cn_type function, cn_type_change *change) {
+  return cn_function_type(function->context, cn_changed_types(arena, function->inputs, change),
+                          cn_changed_types(arena, function->results, change));
+}
+
+bool cn_types_include(cn_types types, cn_type_kind kind) {
+  for (size_t i = 0; i < types.count; i++)
+    if (types.items[i]->kind == kind) return true;
+  return false;
+}

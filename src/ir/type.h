@@ -60,6 +60,12 @@ cn_type cn_tuple_type(cn_context *context, cn_types members);
 cn_type cn_function_type(cn_context *context, cn_types inputs, cn_types results);
 cn_type cn_dialect_type(cn_attr parameters);
 
+// For passes that give everything a new type.
+typedef cn_type cn_type_change(cn_type type);
+cn_types cn_changed_types(cn_arena *arena, cn_types types, cn_type_change *change);
+cn_type cn_changed_signature(cn_arena *arena, cn_type function, cn_type_change *change);
+bool cn_types_include(cn_types types, cn_type_kind kind);
+
 cn_type cn_type_with_shape(cn_type shaped, cn_i64s shape);
 // For a type that is not shaped, returns `element`.
 cn_type cn_type_with_element(cn_type type, cn_type element);

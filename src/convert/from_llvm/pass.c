@@ -25,12 +25,6 @@ static cn_value *join_leaves(cn_arena *arena, cn_builder *builder, cn_type type,
   return cn_result(cn_builtin_unrealized_conversion_cast_build(builder, CN_TYPES(type), parts), 0);
 }
 
-static cn_types plain_types(cn_arena *arena, cn_types types) {
-  cn_type *plain = CN_NEW(arena, cn_type, types.count);
-  for (size_t i = 0; i < types.count; i++) plain[i] = cn_without_pointers(types.items[i]);
-  return (cn_types){plain, types.count};
-}
-
 static cairn_status *retype(cn_arena *arena, const cn_op *op, cn_values values) {
   for (size_t i = 0; i < values.count; i++) {
     cn_type type = values.items[i]->type = cn_without_pointers(values.items[i]->type);
@@ -88,8 +82,7 @@ static void raise_function(cn_arena *arena, cn_op *op) {
   cn_type signature = cn_llvm_signature(cn_llvm_func_function_type(op));
   cn_builder builder = cn_builder_before(op);
   cn_op *function = cn_func_func_build(&builder, cn_symbol_name(op),
-                                       cn_function_type(context, plain_types(arena, signature->inputs),
-                                                        plain_types(arena, signature->results)));
+                                       cn_changed_signature(arena, signature, cn_without_pointers));
   int64_t linkage = cn_llvm_func_linkage(op);
   if (!cn_symbol_is_public(op) || linkage == CN_LLVM_LINKAGE_PRIVATE || linkage == CN_LLVM_LINKAGE_INTERNAL)
     cn_func_func_set_sym_visibility(function, cn_string_attr(context, cn_text("private")));
@@ -164,9 +157,7 @@ static cairn_status *drop_pointers(cn_arena *arena, cn_op_list ops) {
     CN_TRY(retype(arena, op, op->results));
     for (size_t j = 0; j < op->region_count; j++)
       CN_EACH_BLOCK(block, &op->regions[j]) CN_TRY(retype(arena, op, block->arguments));
-    if (op->id == CN_FUNC_FUNC)
-      cn_function_set_type(op, plain_types(arena, cn_function_inputs(op)),
-                           plain_types(arena, cn_function_results(op)));
+    if (op->id == CN_FUNC_FUNC) cn_function_change_types(arena, op, cn_without_pointers);
   }
   return NULL;
 }

@@ -1,17 +1,17 @@
 #include "convert/host_to_emitc/c_text.h"
+#include "ir/text/characters.h"
 #include "runtime/element.h"
 
 enum { LONGEST_NAME = 48 };
 
-static bool is_digit(char character) { return character >= '0' && character <= '9'; }
 static bool is_alphanumeric(char character) {
-  return is_digit(character) || ((character | ' ') >= 'a' && (character | ' ') <= 'z');
+  return cn_is_digit(character) || ((character | ' ') >= 'a' && (character | ' ') <= 'z');
 }
 
 bool cn_is_c_identifier(cairn_text name) {
   for (size_t i = 0; i < name.size; i++)
     if (!is_alphanumeric(name.data[i]) && name.data[i] != '_') return false;
-  return name.size && !is_digit(name.data[0]);
+  return name.size && !cn_is_digit(name.data[0]);
 }
 
 cairn_text cn_c_name_from(cn_arena *arena, cairn_text name) {
@@ -33,7 +33,7 @@ void cn_write_c_characters(cn_buffer *buffer, cairn_text text) {
       *end++ = (char)byte;
       continue;
     }
-    bool is_full = i + 1 < text.size && is_digit(text.data[i + 1]);
+    bool is_full = i + 1 < text.size && cn_is_digit(text.data[i + 1]);
     *end++ = '\\';
     for (int shift = 6; shift >= 0; shift -= 3)
       if (is_full || byte >> shift || !shift) *end++ = (char)('0' + (byte >> shift & 7));

@@ -139,7 +139,7 @@ static cn_type void_pointer(cn_context *context) {
 }
 
 cn_value *cn_c_address(cn_c_converter *self, cn_value *memory) {
-  if (cn_emitc_is(memory->type, &cn_emitc_ptr_def))
+  if (cn_is_dialect_type(memory->type, &cn_emitc_ptr_def))
     return cn_c_cast(self, memory, void_pointer(self->context));
   if (cn_c_is_new(self, "CN_ADDRESS"))
     cn_c_add_to_prelude(self, "#define CN_ADDRESS(array) ((void *)(array))");

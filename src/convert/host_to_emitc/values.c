@@ -99,8 +99,9 @@ cn_value *cn_c_value(cn_c_converter *self, cn_value *value) {
     return cn_c_constant(self, cn_c_form_of(self, value->type),
                          (uint64_t)constant->integer & cn_low_bits(value->type->width));
   cn_value *converted = cn_mapped(&self->values, value);
-  return cn_emitc_is(converted->type, &cn_emitc_lvalue_def) ? cn_emitc_load_build(&self->builder, converted)
-                                                            : converted;
+  return cn_is_dialect_type(converted->type, &cn_emitc_lvalue_def)
+             ? cn_emitc_load_build(&self->builder, converted)
+             : converted;
 }
 
 cn_values cn_c_values(cn_c_converter *self, cn_values values) {
@@ -150,7 +151,7 @@ cn_value *cn_c_index(cn_c_converter *self, int64_t value) {
 cn_value *cn_c_variable(cn_c_converter *self, cn_type type) {
   cn_attr none = cn_dialect_attr(self->context, &cn_emitc_opaque_value_def,
                                  CN_ATTRS(cn_string_attr(self->context, cn_text(""))));
-  if (!cn_emitc_is(type, &cn_emitc_array_def)) type = cn_emitc_wrap(&cn_emitc_lvalue_def, type);
+  if (!cn_is_dialect_type(type, &cn_emitc_array_def)) type = cn_emitc_wrap(&cn_emitc_lvalue_def, type);
   return cn_emitc_variable_build(&self->builder, type, none);
 }
 

@@ -21,20 +21,6 @@ static bool have_final_types(cn_values values) {
   return true;
 }
 
-static void retype_values(cn_values values) {
-  for (size_t i = 0; i < values.count; i++) values.items[i]->type = lowered_type(values.items[i]->type);
-}
-
-static cn_type convert_signature(cn_arena *arena, cn_type signature, cn_type (*convert)(cn_type)) {
-  cn_types sides[] = {signature->inputs, signature->results};
-  for (size_t side = 0; side < 2; side++) {
-    cn_type *types = CN_NEW(arena, cn_type, sides[side].count);
-    for (size_t i = 0; i < sides[side].count; i++) types[i] = convert(sides[side].items[i]);
-    sides[side].items = types;
-  }
-  return cn_function_type(signature->context, sides[0], sides[1]);
-}
-
 static cn_type without_token(cn_type type) { return cn_is_token(type) ? lowered_type(type) : type; }
 
 static void retype_function(cn_arena *arena, cn_op *function) {
@@ -42,8 +28,9 @@ static void retype_function(cn_arena *arena, cn_op *function) {
   bool meets_runtime = cn_symbol_is_public(function) || cn_op_attr(function, "rt.custom_call") ||
                        cn_op_attr(function, "rt.direct_custom_call");
   if (meets_runtime && !cn_op_attr(function, "rt.signature"))
-    cn_op_set_attr(function, "rt.signature", cn_type_attr(convert_signature(arena, written, without_token)));
-  cn_func_func_set_function_type(function, cn_type_attr(convert_signature(arena, written, lowered_type)));
+    cn_op_set_attr(function, "rt.signature",
+                   cn_type_attr(cn_changed_signature(arena, written, without_token)));
+  cn_func_func_set_function_type(function, cn_type_attr(cn_changed_signature(arena, written, lowered_type)));
 }
 
 // Users come before definitions in this walk, so each op is seen with the types that it was written with.
@@ -53,13 +40,13 @@ static void retype_regions(cn_lowering *lowering, cn_op *parent) {
       CN_EACH_OP_REVERSED(op, block) {
         if (!have_final_types(op->operands) || !have_final_types(op->results)) {
           cn_type written =
-              convert_signature(lowering->arena, cn_written_signature(lowering, op), without_token);
+              cn_changed_signature(lowering->arena, cn_written_signature(lowering, op), without_token);
           cn_map_put(lowering->arena, &lowering->signatures, op, written);
-          retype_values(op->results);
+          cn_retype_values(op->results, lowered_type);
         }
         retype_regions(lowering, op);
       }
-      retype_values(block->arguments);
+      cn_retype_values(block->arguments, lowered_type);
     }
   }
   if (parent->id == CN_FUNC_FUNC) retype_function(lowering->arena, parent);

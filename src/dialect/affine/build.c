@@ -69,10 +69,6 @@ static cn_applied_map compose(cn_arena *arena, cn_op_id id, cn_attr map, const c
   return cn_affine_canonical(arena, all);
 }
 
-cn_value *cn_build_composed(cn_builder *builder, cn_op_id id, cn_attr map, const cn_mixed_index *operands) {
-  return cn_build_applied(builder, id, compose(&builder->context->scratch, id, map, operands));
-}
-
 static cn_mixed_index build_folded(cn_builder *builder, cn_op_id id, cn_attr map,
                                    const cn_mixed_index *operands) {
   cn_arena *arena = &builder->context->scratch;

@@ -9,9 +9,7 @@
 cn_mixed_index cn_build_affine_apply(cn_builder *builder, cn_attr map, const cn_mixed_index *operands);
 cn_mixed_index cn_build_affine_min(cn_builder *builder, cn_attr map, const cn_mixed_index *operands);
 cn_mixed_index cn_build_affine_max(cn_builder *builder, cn_attr map, const cn_mixed_index *operands);
-// Composes too, but always builds the op, which is CN_AFFINE_APPLY, CN_AFFINE_MIN or CN_AFFINE_MAX.
-cn_value *cn_build_composed(cn_builder *builder, cn_op_id id, cn_attr map, const cn_mixed_index *operands);
-// Builds that op as it is given.
+// Builds a CN_AFFINE_APPLY, CN_AFFINE_MIN or CN_AFFINE_MAX as it is given.
 cn_value *cn_build_applied(cn_builder *builder, cn_op_id id, cn_applied_map applied);
 // What such an op would come to, if that is a constant or an operand.
 bool cn_affine_fold(cn_arena *arena, cn_op_id id, cn_applied_map applied, cn_mixed_index *out_index);

@@ -3,8 +3,8 @@
 #include "ir/affine.h"
 #include "ir/rewrite.h"
 
-cn_op *cn_build_delinearize(cn_builder *builder, cn_value *index, cn_mixed_indices basis,
-                            size_t digit_count) {
+static cn_op *build_delinearize(cn_builder *builder, cn_value *index, cn_mixed_indices basis,
+                                size_t digit_count) {
   cn_arena *arena = builder->context->arena;
   cn_type *types = CN_NEW(arena, cn_type, digit_count);
   for (size_t i = 0; i < digit_count; i++) types[i] = index->type;
@@ -12,8 +12,8 @@ cn_op *cn_build_delinearize(cn_builder *builder, cn_value *index, cn_mixed_indic
                                            cn_mixed_operands(arena, basis), cn_mixed_integers(arena, basis));
 }
 
-cn_value *cn_build_linearize(cn_builder *builder, cn_values digits, cn_mixed_indices basis,
-                             bool is_disjoint) {
+static cn_value *build_linearize(cn_builder *builder, cn_values digits, cn_mixed_indices basis,
+                                 bool is_disjoint) {
   cn_arena *arena = builder->context->arena;
   cn_value *index = cn_affine_linearize_index_build(builder, digits, cn_mixed_operands(arena, basis),
                                                     cn_mixed_integers(arena, basis));
@@ -80,8 +80,8 @@ bool cn_affine_canonicalize_delinearize(cn_rewriter *rewriter, cn_op *op) {
   kept_digits kept = drop_unit_digits(arena, op);
   if (!kept.has_changed) return false;
   cn_builder *builder = cn_build_before(rewriter, op);
-  const cn_op *split = kept.count ? cn_build_delinearize(builder, cn_operand(op, 0),
-                                                         CN_SPAN(cn_mixed_indices, kept.basis), kept.count)
+  const cn_op *split = kept.count ? build_delinearize(builder, cn_operand(op, 0),
+                                                      CN_SPAN(cn_mixed_indices, kept.basis), kept.count)
                                   : NULL;
   cn_value **digits = CN_NEW(arena, cn_value *, op->results.count);
   for (size_t i = 0, next = 0; i < op->results.count; i++)
@@ -114,13 +114,13 @@ static cn_value *shorten_linearize(cn_arena *arena, cn_builder *builder, const c
   cn_mixed_indices basis = CN_SPAN(cn_mixed_indices, kept.basis);
   if (!kept.has_changed) {
     if (!cn_mixed_is(cn_mixed_of(digits.items[0]), 0)) return NULL;
-    return cn_build_linearize(builder, cn_values_slice(digits, 1, digits.count - 1),
-                              cn_affine_inner_basis(arena, op), is_disjoint);
+    return build_linearize(builder, cn_values_slice(digits, 1, digits.count - 1),
+                           cn_affine_inner_basis(arena, op), is_disjoint);
   }
   cn_value_list rest = {0};
   for (size_t i = 0; i < digits.count; i++)
     if (kept.keep[i]) CN_PUSH(arena, &rest, digits.items[i]);
-  return rest.count ? cn_build_linearize(builder, CN_SPAN(cn_values, rest), basis, is_disjoint)
+  return rest.count ? build_linearize(builder, CN_SPAN(cn_values, rest), basis, is_disjoint)
                     : cn_build_index(builder, 0);
 }
 

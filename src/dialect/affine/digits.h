@@ -18,6 +18,4 @@ static inline cn_mixed_indices cn_affine_inner_basis(cn_arena *arena, const cn_o
   return basis.count == cn_affine_digits(op).count ? (cn_mixed_indices){basis.items + 1, basis.count - 1}
                                                    : basis;
 }
-cn_op *cn_build_delinearize(cn_builder *builder, cn_value *index, cn_mixed_indices basis, size_t digit_count);
-cn_value *cn_build_linearize(cn_builder *builder, cn_values digits, cn_mixed_indices basis, bool is_disjoint);
 #endif

@@ -39,7 +39,8 @@ void cn_emitc_print_array(cn_printer *printer, cn_attr attr) {
 void cn_emitc_parse_global(cn_parser *parser, cn_parsed_op *op) {
   cn_parse_format(parser, op, GLOBAL_HEAD);
   cn_type type = cn_parsed_attr(op, "type")->type;
-  if (!cn_emitc_is(type, &cn_emitc_array_def)) cn_parse_fail(parser, "a global must be an !emitc.array");
+  if (!cn_is_dialect_type(type, &cn_emitc_array_def))
+    cn_parse_fail(parser, "a global must be an !emitc.array");
   if (cn_accept(parser, "="))
     cn_parsed_set_attr(op, "initial_value", cn_parse_attr_of_type(parser, cn_emitc_contents_type(type)));
   cn_parse_attr_dict(parser, op);

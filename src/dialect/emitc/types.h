@@ -17,9 +17,6 @@ static inline cn_type cn_emitc_opaque_type(cn_context *context, const char *name
       cn_dialect_attr(context, &cn_emitc_opaque_def, CN_ATTRS(cn_string_attr(context, cn_text(name)))));
 }
 
-static inline bool cn_emitc_is(cn_type type, const cn_attr_def *def) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == def;
-}
 // Of a pointer, an lvalue or an array.
 static inline cn_type cn_emitc_inner_type(cn_type type) {
   cn_attrs fields = type->parameters->children;

@@ -6,7 +6,7 @@ cairn_status *cn_emitc_verify_global(cn_arena *arena, const cn_op *op) {
   (void)arena;
   cn_type type = cn_emitc_global_type(op);
   cn_attr value = cn_emitc_global_initial_value(op);
-  if (!cn_emitc_is(type, &cn_emitc_array_def)) return cn_op_error(op, "must be an !emitc.array");
+  if (!cn_is_dialect_type(type, &cn_emitc_array_def)) return cn_op_error(op, "must be an !emitc.array");
   if (!value || value->type == cn_emitc_contents_type(type)) return NULL;
   return cn_op_error(op, "has an initial value of type %s, which does not fit %s", cn_type_text(value->type),
                      cn_type_text(type));
@@ -29,7 +29,7 @@ cairn_status *cn_emitc_verify_conditional(cn_arena *arena, const cn_op *op) {
 cairn_status *cn_emitc_infer_load(cn_arena *arena, const cn_op *op, cn_type *out_types) {
   (void)arena;
   cn_type place = cn_operand(op, 0)->type;
-  if (!cn_emitc_is(place, &cn_emitc_lvalue_def))
+  if (!cn_is_dialect_type(place, &cn_emitc_lvalue_def))
     return cn_op_error(op, "needs an !emitc.lvalue, not %s", cn_type_text(place));
   *out_types = cn_emitc_inner_type(place);
   return NULL;

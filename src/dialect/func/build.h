@@ -19,7 +19,11 @@ int64_t cn_function_heir(const cn_op *function, size_t position);
 // Leaves the entry block alone. The attributes of the arguments are dropped if their number changes, and
 // likewise those of the results.
 void cn_function_set_type(cn_op *function, cn_types inputs, cn_types results);
-// The same, with the inputs that the entry block has now.
+static inline void cn_function_change_types(cn_arena *arena, cn_op *function, cn_type_change *change) {
+  cn_function_set_type(function, cn_changed_types(arena, cn_function_inputs(function), change),
+                       cn_changed_types(arena, cn_function_results(function), change));
+}
+// As cn_function_set_type, with the inputs that the entry block has now.
 void cn_function_update_type(cn_op *function, cn_types results);
 
 // The attributes of one argument or result, or null.

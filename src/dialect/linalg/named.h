@@ -14,9 +14,6 @@ static inline bool cn_is_named(const cn_op *op) {
 // the caller's to fill. The element types must suit the op.
 cn_op *cn_build_named(cn_builder *builder, cn_op_id id, cn_values inputs, cn_values outputs, cn_attr attrs);
 
-// Converts a number to another type, as named ops do with their inputs. Null if there is no such conversion.
-cn_value *cn_build_conversion(cn_builder *builder, cn_value *value, cn_type type, bool is_unsigned);
-
 // ---- For the dialect's own files
 
 typedef struct cn_loops {

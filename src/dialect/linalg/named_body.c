@@ -86,7 +86,8 @@ static cn_op_id real_conversion(cn_type from, cn_type to, bool is_unsigned) {
   return to->width < from->width ? CN_ARITH_TRUNCI : is_unsigned ? CN_ARITH_EXTUI : CN_ARITH_EXTSI;
 }
 
-cn_value *cn_build_conversion(cn_builder *builder, cn_value *value, cn_type type, bool is_unsigned) {
+// Converts a number to another type, as named ops do with their inputs. Null if there is no such conversion.
+static cn_value *build_conversion(cn_builder *builder, cn_value *value, cn_type type, bool is_unsigned) {
   if (!value || value->type == type) return value;
   if (type->kind != CN_TYPE_COMPLEX) {
     cn_op_id id = real_conversion(value->type, type, is_unsigned);
@@ -96,21 +97,21 @@ cn_value *cn_build_conversion(cn_builder *builder, cn_value *value, cn_type type
   bool is_complex = value->type->kind == CN_TYPE_COMPLEX;
   cn_value *real = is_complex ? cn_build_op(builder, CN_COMPLEX_RE, CN_VALUES(value)) : value;
   cn_value *imaginary = is_complex ? cn_build_op(builder, CN_COMPLEX_IM, CN_VALUES(value)) : NULL;
-  real = cn_build_conversion(builder, real, type->element, is_unsigned);
-  imaginary = is_complex ? cn_build_conversion(builder, imaginary, type->element, is_unsigned)
+  real = build_conversion(builder, real, type->element, is_unsigned);
+  imaginary = is_complex ? build_conversion(builder, imaginary, type->element, is_unsigned)
                          : cn_build_zero(builder, type->element);
   return real && imaginary ? cn_build_op(builder, CN_COMPLEX_CREATE, CN_VALUES(real, imaginary)) : NULL;
 }
 
 static cn_value *factor(cn_builder *builder, cn_named_body body, size_t side, cn_type type) {
-  cn_value *value = cn_build_conversion(builder, cn_argument(builder->block, side), type, body.is_unsigned);
+  cn_value *value = build_conversion(builder, cn_argument(builder->block, side), type, body.is_unsigned);
   if (body.kind != CN_BODY_QUANTIZED_PRODUCT) return value;
-  cn_value *zero_point = cn_build_conversion(builder, cn_argument(builder->block, 2 + side), type, false);
+  cn_value *zero_point = build_conversion(builder, cn_argument(builder->block, 2 + side), type, false);
   return binary(builder, FUNCTION(SUB), value, zero_point);
 }
 
 static cn_value *wide_integer(cn_builder *builder, int64_t value, cn_type type) {
-  return cn_build_conversion(builder, cn_build_integer(builder, builder->context->i64, value), type, false);
+  return build_conversion(builder, cn_build_integer(builder, builder->context->i64, value), type, false);
 }
 
 // One step of the linear congruential generator that MLIR documents for linalg.fill_rng_2d.
@@ -123,10 +124,10 @@ static cn_value *scramble(cn_builder *builder, cn_value *position, cn_value *sta
 static cn_value *random_number(cn_builder *builder, cn_value *least, cn_value *greatest, cn_value *seed) {
   cn_type i32 = builder->context->i32, f64 = builder->context->f64;
   cn_value *offset = wide_integer(builder, INT32_MAX, f64);
-  cn_value *column = cn_build_conversion(builder, cn_linalg_index_build(builder, 1), i32, false);
-  cn_value *row = cn_build_conversion(builder, cn_linalg_index_build(builder, 0), i32, false);
+  cn_value *column = build_conversion(builder, cn_linalg_index_build(builder, 1), i32, false);
+  cn_value *row = build_conversion(builder, cn_linalg_index_build(builder, 0), i32, false);
   cn_value *bits = scramble(builder, column, scramble(builder, row, seed));
-  cn_value *number = binary(builder, FUNCTION(ADD), offset, cn_build_conversion(builder, bits, f64, false));
+  cn_value *number = binary(builder, FUNCTION(ADD), offset, build_conversion(builder, bits, f64, false));
   cn_value *range = binary(builder, FUNCTION(SUB), greatest, least);
   cn_value *scale = binary(builder, FUNCTION(MUL), range, cn_build_float(builder, f64, 2.3283064e-10));
   return binary(builder, FUNCTION(ADD), binary(builder, FUNCTION(MUL), number, scale), least);
@@ -136,8 +137,8 @@ static cn_value *compute(cn_builder *builder, cn_named_body body) {
   cn_value *const *inputs = builder->block->arguments.items, *output = inputs[cn_body_input_count(body)];
   if (body.kind == CN_BODY_FUNCTION) return apply(builder, body.function, inputs);
   if (body.kind == CN_BODY_RANDOM)
-    return cn_build_conversion(builder, random_number(builder, inputs[0], inputs[1], inputs[2]), output->type,
-                               false);
+    return build_conversion(builder, random_number(builder, inputs[0], inputs[1], inputs[2]), output->type,
+                            false);
   cn_value *first = factor(builder, body, 0, output->type);
   if (body.kind == CN_BODY_COPY) return first;
   if (body.kind == CN_BODY_POOLING) return binary(builder, body.function, output, first);

@@ -33,7 +33,7 @@ cn_type cn_expressed_element(cn_type type) {
   return cn_is_quantized(type) ? cn_quantization_of(type).expressed : cn_element_type(type);
 }
 
-cn_type cn_quantized_type(const cn_quantization *quantization) {
+static cn_type quantized_type(const cn_quantization *quantization) {
   cn_context *context = quantization->storage->context;
   cairn_text scales = {(const char *)quantization->scales, quantization->zero_points.count * sizeof(double)};
   cn_attrs fields = CN_ATTRS(cn_type_attr(quantization->storage), cn_type_attr(quantization->expressed),
@@ -118,7 +118,7 @@ cn_attr cn_quant_parse_uniform(cn_parser *parser, const cn_attr_def *def) {
   cn_expect(parser, ">");
   quantization.scales = scales.items;
   quantization.zero_points = CN_SPAN(cn_i64s, zero_points);
-  return cn_quantized_type(&quantization)->parameters;
+  return quantized_type(&quantization)->parameters;
 }
 
 void cn_quant_print_uniform(cn_printer *printer, cn_attr attr) {

@@ -21,5 +21,4 @@ cn_quantization cn_quantization_of(cn_type type);
 // The element that values of `type` stand for, which for most types is their own.
 cn_type cn_expressed_element(cn_type type);
 
-cn_type cn_quantized_type(const cn_quantization *quantization);
 #endif

@@ -17,9 +17,6 @@ static inline cn_type cn_operand_type(const cn_op *op, size_t position) {
 static inline cn_type cn_result_type(const cn_op *op, size_t position) {
   return cn_result(op, position)->type;
 }
-static inline bool cn_is_dialect_type(cn_type type, const cn_attr_def *def) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == def;
-}
 static inline bool cn_is_token(cn_type type) { return cn_is_dialect_type(type, &cn_stablehlo_token_def); }
 // The bits that an element holds, which may be fewer than it takes in memory.
 int64_t cn_element_bits(cn_type type);

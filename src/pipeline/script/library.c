@@ -124,7 +124,8 @@ cairn_status *cn_link_scripts(cn_arena *arena, cn_op *target, cn_op *other) {
 
 // ---- Loading
 
-cairn_status *cn_load_transform_library(cn_context *context, cn_source source) {
+// Reads, verifies and links a file's text into the context's library. `source` must outlive the context.
+static cairn_status *load_transform_library(cn_context *context, cn_source source) {
   cn_op *module;
   CN_TRY(cn_read_module(context, source, source.text, &module));
   CN_TRY(cn_verify(module));
@@ -138,7 +139,7 @@ cairn_status *cn_load_transform_library(cn_context *context, cn_source source) {
 static cairn_status *load_file(cn_context *context, cairn_text path) {
   cn_source source = {path};
   CN_TRY(cn_read_file(context->arena, path.data, &source.text));
-  return cn_load_transform_library(context, source);
+  return load_transform_library(context, source);
 }
 
 static int names_mlir_file(const struct dirent *entry) {

@@ -6,6 +6,4 @@
 // Moves the symbols of the module `other` to the end of `target`. A declaration merges with a public
 // definition of its name; in any other collision a private symbol is renamed, or else linking fails.
 cairn_status *cn_link_scripts(cn_arena *arena, cn_op *target, cn_op *other);
-// Reads, verifies and links a file's text into the context's library. `source` must outlive the context.
-cairn_status *cn_load_transform_library(cn_context *context, cn_source source);
 #endif

@@ -144,7 +144,8 @@ static void write_expression(writer *self, const cn_op *op) {
   case CN_EMITC_LOAD: write_value(self, cn_operand(op, 0), PRIMARY); break;
   case CN_EMITC_CAST:
     write_cast(self, cn_result(op, 0)->type);
-    write_typed(self, cn_operand(op, 0), PREFIX, cn_emitc_is(cn_result(op, 0)->type, &cn_emitc_opaque_def));
+    write_typed(self, cn_operand(op, 0), PREFIX,
+                cn_is_dialect_type(cn_result(op, 0)->type, &cn_emitc_opaque_def));
     break;
   case CN_EMITC_SUBSCRIPT:
     write_value(self, cn_operand(op, 0), PRIMARY);

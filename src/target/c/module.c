@@ -133,10 +133,7 @@ static const char *public_name(module_writer *self, const cn_op *entry) {
 }
 
 static bool takes_memrefs(const cn_op *entry) {
-  cn_types inputs = cn_op_attr(entry, "rt.signature")->type->inputs;
-  for (size_t i = 0; i < inputs.count; i++)
-    if (inputs.items[i]->kind == CN_TYPE_MEMREF) return true;
-  return false;
+  return cn_types_include(cn_op_attr(entry, "rt.signature")->type->inputs, CN_TYPE_MEMREF);
 }
 
 static int64_t part_offset(const module_writer *self, size_t part) {

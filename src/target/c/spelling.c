@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 void cn_write_c_type(cn_buffer *text, cn_type type) {
-  if (cn_emitc_is(type, &cn_emitc_ptr_def)) {
+  if (cn_is_dialect_type(type, &cn_emitc_ptr_def)) {
     cn_type pointee = cn_emitc_inner_type(type);
-    if (cn_emitc_is(pointee, &cn_emitc_size_t_def))
+    if (cn_is_dialect_type(pointee, &cn_emitc_size_t_def))
       cn_buffer_append(text, cn_text("usize"));
     else
       cn_write_c_type(text, pointee);
     cn_buffer_append(text, cn_text(" *"));
-  } else if (cn_emitc_is(type, &cn_emitc_opaque_def)) {
+  } else if (cn_is_dialect_type(type, &cn_emitc_opaque_def)) {
     cn_buffer_append(text, cn_emitc_opaque_get_value(type->parameters)->data);
   } else if (type->kind == CN_TYPE_DIALECT) {
     cn_buffer_append(text, cn_text("size_t"));
@@ -29,10 +29,11 @@ void cn_write_c_type(cn_buffer *text, cn_type type) {
 }
 
 void cn_write_c_declaration(cn_buffer *text, cn_type type, const char *name) {
-  bool is_array = cn_emitc_is(type, &cn_emitc_array_def);
-  cn_type written = is_array || cn_emitc_is(type, &cn_emitc_lvalue_def) ? cn_emitc_inner_type(type) : type;
+  bool is_array = cn_is_dialect_type(type, &cn_emitc_array_def);
+  cn_type written =
+      is_array || cn_is_dialect_type(type, &cn_emitc_lvalue_def) ? cn_emitc_inner_type(type) : type;
   cn_write_c_type(text, written);
-  cn_buffer_format(text, "%s%s", cn_emitc_is(written, &cn_emitc_ptr_def) ? "" : " ", name);
+  cn_buffer_format(text, "%s%s", cn_is_dialect_type(written, &cn_emitc_ptr_def) ? "" : " ", name);
   if (is_array) cn_buffer_format(text, "[%" PRId64 "]", cn_emitc_array_get_size(type->parameters));
 }
 

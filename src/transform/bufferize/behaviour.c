@@ -14,12 +14,6 @@
 #include "dialect/vector/build.h"
 #include "transform/bufferize/rewriter.h"
 
-bool cn_any_tensor(cn_values values) {
-  for (size_t i = 0; i < values.count; i++)
-    if (cn_is_tensor(values.items[i])) return true;
-  return false;
-}
-
 bool cn_is_listed(cairn_text list, cairn_text name) {
   for (size_t start = 0, end = 0; start < list.size; start = ++end) {
     while (end < list.size && list.data[end] != ',') end++;

@@ -70,5 +70,5 @@ bool cn_is_inserted_part(cn_arena *arena, const cn_op *insertion, const cn_value
 // Of the nearest op around `op` that has one.
 cn_symbol_table *cn_symbols_around(cn_bufferizer *state, const cn_op *op);
 bool cn_is_listed(cairn_text list, cairn_text name);
-bool cn_any_tensor(cn_values values);
+static inline bool cn_any_tensor(cn_values values) { return cn_values_include(values, CN_TYPE_TENSOR); }
 #endif

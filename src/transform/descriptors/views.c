@@ -221,17 +221,12 @@ static cn_value *replacement(cn_expander *self, cn_builder *builder, const cn_op
   return cn_build_with_layout(arena, builder, type, view_layout(arena, builder, op));
 }
 
-static void replace_results(cn_op *op, cn_values values) {
-  for (size_t i = 0; i < values.count; i++) cn_replace_uses(cn_result(op, i), values.items[i]);
-  cn_op_erase(op);
-}
-
 static void answer_query(cn_arena *arena, cn_builder *builder, cn_op *op) {
   cn_layout layout = layout_of(arena, cn_operand(op, 0));
   cn_value *base = cn_build_with_layout(arena, builder, cn_result(op, 0)->type, (cn_layout){layout.base});
   cn_values parts = cn_values_join(arena, CN_VALUES(base, cn_build_mixed(builder, layout.offset)),
                                    cn_build_mixed_values(builder, layout.sizes));
-  replace_results(op, cn_values_join(arena, parts, cn_build_mixed_values(builder, layout.strides)));
+  cn_op_replace(op, cn_values_join(arena, parts, cn_build_mixed_values(builder, layout.strides)));
 }
 
 static void push_open(cn_arena *arena, cn_builder *builder, cn_value_list *parts, cn_i64s claimed,
@@ -243,7 +238,7 @@ static void push_open(cn_arena *arena, cn_builder *builder, cn_value_list *parts
 static void answer_split(cn_arena *arena, cn_op *split) {
   cn_value *memref = cn_operand(split, 0);
   if (memref->type->unranked) {
-    replace_results(split, memref->op->operands);
+    cn_op_replace(split, memref->op->operands);
     return;
   }
   cn_builder builder = cn_builder_before(split);
@@ -253,7 +248,7 @@ static void answer_split(cn_arena *arena, cn_op *split) {
   push_open(arena, &builder, &parts, memref->type->shape, layout.sizes.items);
   push_open(arena, &builder, &parts, CN_I64S(cn_memref_offset(memref->type)), &layout.offset);
   push_open(arena, &builder, &parts, cn_attr_i64s(memref->type->layout), layout.strides.items);
-  replace_results(split, CN_SPAN(cn_values, parts));
+  cn_op_replace(split, CN_SPAN(cn_values, parts));
 }
 
 // Whether layout_of, or rank_of, can describe the value.
@@ -286,7 +281,7 @@ static cairn_status *resolve(cn_expander *self, cn_op *op) {
   cn_builder builder = cn_builder_before(op);
   cn_value *value = op->results.count == 1 ? replacement(self, &builder, op) : NULL;
   if (value)
-    replace_results(op, CN_VALUES(value));
+    cn_op_replace(op, CN_VALUES(value));
   else if (op->id == CN_MEMREF_EXTRACT_STRIDED_METADATA)
     answer_query(self->arena, &builder, op);
   else if (op->id == CN_MEMREF_COPY && !cn_operand(op, 0)->type->unranked &&

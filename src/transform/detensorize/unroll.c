@@ -40,11 +40,6 @@ static bool spend(int64_t *budget, int64_t work) {
   return true;
 }
 
-static void replace(cn_op *op, cn_values values) {
-  for (size_t i = 0; i < values.count; i++) cn_replace_uses(cn_result(op, i), values.items[i]);
-  cn_op_erase(op);
-}
-
 typedef struct unrolling {
   cn_arena *arena;
   cn_builder builder;
@@ -133,8 +128,8 @@ static void pass_indices_as_arguments(unrolling *self, cn_op *op) {
     const cn_op *owner = cn_op_parent(ops.items[i]);
     while (!cn_is_structured(owner)) owner = cn_op_parent(owner);
     if (owner == op)
-      replace(ops.items[i],
-              CN_VALUES(cn_argument(self->body, first + (size_t)cn_linalg_index_dim(ops.items[i]))));
+      cn_op_replace(ops.items[i],
+                    CN_VALUES(cn_argument(self->body, first + (size_t)cn_linalg_index_dim(ops.items[i]))));
   }
 }
 
@@ -283,7 +278,7 @@ bool cn_unroll_for(cn_arena *arena, int64_t *budget, cn_op *loop) {
     cn_values arguments = cn_values_join(arena, CN_VALUES(counter), carried);
     carried = cn_clone_body(&builder, cn_op_body(loop, 0), arguments, &mapping);
   }
-  replace(loop, carried);
+  cn_op_replace(loop, carried);
   return true;
 }
 
@@ -294,6 +289,6 @@ bool cn_inline_constant_if(cn_op *branch) {
   if (taken) {
     while (taken->first != taken->last) cn_op_insert(taken->first, branch->block, branch);
   }
-  replace(branch, taken ? taken->last->operands : CN_NO_VALUES);
+  cn_op_replace(branch, taken ? taken->last->operands : CN_NO_VALUES);
   return true;
 }

@@ -244,8 +244,6 @@ static int64_t static_run(cn_i64s shape, size_t *axis) {
   return cn_i64s_product((cn_i64s){shape.items + first, *axis - first});
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : a; }
-
 // Dynamic dimensions pair up while all before them agrees. The last pair may trade a static factor.
 static void reshape_rule(cn_chunker *chunker, cn_rule *rule, const cn_op *op) {
   cn_value *source = cn_operand(op, 0), *result = cn_result(op, 0);
@@ -262,8 +260,8 @@ static void reshape_rule(cn_chunker *chunker, cn_rule *rule, const cn_op *op) {
     if (!is_same && !is_last) return;
     join(rule, in, out, NULL);
     if (!is_last) continue;
-    in->scale = after / common_divisor(before, after);
-    out->scale = before / common_divisor(before, after);
+    in->scale = after / cn_gcd(before, after);
+    out->scale = before / cn_gcd(before, after);
   }
 }
 

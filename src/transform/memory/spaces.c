@@ -9,12 +9,6 @@ static cn_type in_one_space(cn_type type) {
   return cn_type_get(type->context, &plain);
 }
 
-static cn_types all_in_one_space(cn_arena *arena, cn_types types) {
-  cn_type *plain = CN_NEW(arena, cn_type, types.count);
-  for (size_t i = 0; i < types.count; i++) plain[i] = in_one_space(types.items[i]);
-  return (cn_types){plain, types.count};
-}
-
 static void forget_in_op(cn_arena *arena, cn_op *op) {
   for (size_t i = 0; i < op->results.count; i++)
     cn_result(op, i)->type = in_one_space(cn_result(op, i)->type);
@@ -25,9 +19,7 @@ static void forget_in_op(cn_arena *arena, cn_op *op) {
     }
   if (op->id == CN_MEMREF_GLOBAL)
     cn_memref_global_set_type(op, cn_type_attr(in_one_space(cn_memref_global_type(op))));
-  if (op->id == CN_FUNC_FUNC)
-    cn_function_set_type(op, all_in_one_space(arena, cn_function_inputs(op)),
-                         all_in_one_space(arena, cn_function_results(op)));
+  if (op->id == CN_FUNC_FUNC) cn_function_change_types(arena, op, in_one_space);
 }
 
 void cn_forget_memory_spaces(cn_arena *arena, const cn_op *root) {

@@ -6,11 +6,9 @@
 
 static cn_i64s shape_of(const cn_op *op, size_t operand) { return cn_operand_type(op, operand)->shape; }
 
-static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : a; }
-
 static void link(cn_factors *factors, const cn_op *op, size_t operand, int64_t dimension, int64_t factor) {
   factors->of_operands[operand][dimension] = factor;
-  factors->sizes[factor] = common_divisor(factors->sizes[factor], shape_of(op, operand).items[dimension]);
+  factors->sizes[factor] = cn_gcd(factors->sizes[factor], shape_of(op, operand).items[dimension]);
 }
 
 static int64_t add_reduced(cn_factors *factors) { return (int64_t)factors->count++; }

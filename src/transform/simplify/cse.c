@@ -60,13 +60,6 @@ static void merge_or_record(eliminator *state, cn_op *op, const cn_op *scope) {
   }
 }
 
-static bool touches_memref(const cn_op *op) {
-  for (size_t i = 0; i < op->operands.count; i++) {
-    if (cn_operand(op, i)->type->kind == CN_TYPE_MEMREF) return true;
-  }
-  return false;
-}
-
 static bool visit_regions(eliminator *state, cn_op *parent, const cn_op *scope);
 
 // Returns whether the block is free of effects.
@@ -75,8 +68,9 @@ static bool visit_block(eliminator *state, cn_block *block, const cn_op *scope) 
   CN_EACH_OP(op, block) {
     bool is_inside_pure = visit_regions(state, op, scope);
     if (cn_op_has_trait(op, CN_TERMINATOR)) continue;
-    bool is_pure = cn_op_has_trait(op, CN_PURE) ||
-                   (cn_op_has_trait(op, CN_RECURSIVE_EFFECTS) && is_inside_pure && !touches_memref(op));
+    bool is_pure =
+        cn_op_has_trait(op, CN_PURE) || (cn_op_has_trait(op, CN_RECURSIVE_EFFECTS) && is_inside_pure &&
+                                         !cn_values_include(op->operands, CN_TYPE_MEMREF));
     state->write_count += !is_pure && cn_op_touches_memory(op) && !cn_op_has_trait(op, CN_READS_ONLY);
     if ((is_pure && op->results.count) || is_load(op)) merge_or_record(state, op, scope);
     is_block_pure &= is_pure;

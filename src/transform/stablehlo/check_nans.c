@@ -330,16 +330,11 @@ static void report_before(const tracker *self, cn_op *exit) {
   cn_op_set_attr(call, "sites", cn_array_attr(context, CN_SPAN(cn_attrs, self->sites)));
 }
 
-static bool has_memrefs(cn_types types) {
-  for (size_t i = 0; i < types.count; i++)
-    if (types.items[i]->kind == CN_TYPE_MEMREF) return true;
-  return false;
-}
-
 static cairn_status *check_function(const cn_pass_run *run, cn_op *function) {
   cn_type type = cn_func_func_function_type(function);
   const cn_block *entry = cn_op_body(function, 0);
-  if (has_memrefs(type->inputs) || has_memrefs(type->results) || entry->next)
+  if (cn_types_include(type->inputs, CN_TYPE_MEMREF) || cn_types_include(type->results, CN_TYPE_MEMREF) ||
+      entry->next)
     return cn_op_unsupported(
         function, "can be checked for NaNs only if it is one block, and takes and gives no memrefs");
   tracker self = {run->scratch, run->context};

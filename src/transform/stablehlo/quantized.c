@@ -151,24 +151,12 @@ static cairn_status *expand_regions(cn_arena *arena, const cn_op *parent, bool *
   return NULL;
 }
 
-static cn_types stored_types(cn_arena *arena, cn_types types) {
-  cn_type *stored = CN_NEW(arena, cn_type, types.count);
-  for (size_t i = 0; i < types.count; i++) stored[i] = stored_type(types.items[i]);
-  return (cn_types){stored, types.count};
-}
-
-static void retype_values(cn_values values) {
-  for (size_t i = 0; i < values.count; i++) values.items[i]->type = stored_type(values.items[i]->type);
-}
-
 static void retype(cn_arena *arena, cn_op *op) {
-  retype_values(op->results);
-  if (op->id == CN_FUNC_FUNC)
-    cn_function_set_type(op, stored_types(arena, cn_function_inputs(op)),
-                         stored_types(arena, cn_function_results(op)));
+  cn_retype_values(op->results, stored_type);
+  if (op->id == CN_FUNC_FUNC) cn_function_change_types(arena, op, stored_type);
   for (size_t i = 0; i < op->region_count; i++) {
     CN_EACH_BLOCK(block, &op->regions[i]) {
-      retype_values(block->arguments);
+      cn_retype_values(block->arguments, stored_type);
       CN_EACH_OP(inner, block) retype(arena, inner);
     }
   }

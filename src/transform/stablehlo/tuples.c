@@ -8,12 +8,6 @@
 
 typedef CN_LIST(cn_type) type_list;
 
-static bool has_tuple(cn_values values) {
-  for (size_t i = 0; i < values.count; i++)
-    if (values.items[i]->type->kind == CN_TYPE_TUPLE) return true;
-  return false;
-}
-
 static void push_leaf_types(cn_arena *arena, cn_types types, type_list *leaves) {
   for (size_t i = 0; i < types.count; i++) {
     if (types.items[i]->kind == CN_TYPE_TUPLE)
@@ -66,7 +60,7 @@ static void flatten_function(cn_arena *arena, cn_op *function) {
   if (cn_function_type(cn_op_context(function), inputs, results) != cn_func_func_function_type(function))
     cn_function_set_type(function, inputs, results);
   cn_block *entry = cn_op_body(function, 0);
-  if (!entry || !has_tuple(entry->arguments)) return;
+  if (!entry || !cn_values_include(entry->arguments, CN_TYPE_TUPLE)) return;
   size_t old_count = entry->arguments.count;
   for (size_t i = 0; i < inputs.count; i++) cn_block_add_argument(entry, inputs.items[i]);
   cn_builder builder = cn_builder_before(entry->first);
@@ -76,7 +70,8 @@ static void flatten_function(cn_arena *arena, cn_op *function) {
 }
 
 static void flatten_boundary(cn_arena *arena, cn_op *op) {
-  if (!has_tuple(op->operands) && !has_tuple(op->results)) return;
+  if (!cn_values_include(op->operands, CN_TYPE_TUPLE) && !cn_values_include(op->results, CN_TYPE_TUPLE))
+    return;
   cn_builder builder = cn_builder_before(op);
   cn_value_list operands = {0};
   for (size_t i = 0; i < op->operands.count; i++) push_leaves(&builder, arena, cn_operand(op, i), &operands);
@@ -103,7 +98,7 @@ static bool flatten_regions(cn_arena *arena, cn_op *parent) {
   for (size_t i = 0; i < parent->region_count; i++) {
     CN_EACH_BLOCK(block, &parent->regions[i]) {
       CN_EACH_OP(op, block) {
-        found |= has_tuple(op->results);
+        found |= cn_values_include(op->results, CN_TYPE_TUPLE);
         if (op->region_count)
           found |= flatten_regions(arena, op);
         else if (op->id == CN_STABLEHLO_GET_TUPLE_ELEMENT)

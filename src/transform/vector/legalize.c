@@ -18,12 +18,6 @@ typedef struct walker {
 
 static bool is_vector(const cn_value *value) { return value->type->kind == CN_TYPE_VECTOR; }
 
-static bool has_vector(cn_values values) {
-  for (size_t i = 0; i < values.count; i++)
-    if (is_vector(values.items[i])) return true;
-  return false;
-}
-
 // ---- Arithmetic
 
 // A gather or a scatter is elementwise too, once its mask leaves out the spare lanes.
@@ -132,7 +126,7 @@ static void adopt(cn_legalizer *self, cn_values old, cn_value *const *cut) {
 static void cut_arguments(walker *self, cn_block *block) {
   cn_arena *arena = self->legalizer.arena;
   size_t count = block->arguments.count;
-  if (!has_vector(block->arguments)) return;
+  if (!cn_values_include(block->arguments, CN_TYPE_VECTOR)) return;
   cn_types types = cut_types(&self->legalizer, cn_types_of(arena, block->arguments));
   for (size_t i = 0; i < types.count; i++) cn_block_add_argument(block, types.items[i]);
   adopt(&self->legalizer, cn_values_slice(block->arguments, 0, count), block->arguments.items + count);
@@ -224,7 +218,8 @@ static cairn_status *visit_block(walker *self, cn_block *block) {
     legalizer->builder = cn_builder_before(op);
     cn_op *previous = op->previous;
     next = op->next;
-    bool involves_vectors = has_vector(op->operands) || has_vector(op->results);
+    bool involves_vectors =
+        cn_values_include(op->operands, CN_TYPE_VECTOR) || cn_values_include(op->results, CN_TYPE_VECTOR);
     if (op->id == CN_VECTOR_MASK ||
         ((op->id == CN_VECTOR_EXTRACT || op->id == CN_VECTOR_INSERT) && !cn_only_moves(op))) {
       if (op->id == CN_VECTOR_MASK) {
@@ -239,7 +234,7 @@ static cairn_status *visit_block(walker *self, cn_block *block) {
         CN_PUSH(legalizer->arena, &legalizer->writes, op);
       CN_TRY(visit_regions(self, involves_vectors ? rebuild_with_pieces(legalizer, op) : op));
       if (cn_is_structured(op)) CN_PUSH(legalizer->arena, &legalizer->writes, op);
-    } else if (!is_known(op) && !(cn_only_moves(op) && has_vector(op->results)) &&
+    } else if (!is_known(op) && !(cn_only_moves(op) && cn_values_include(op->results, CN_TYPE_VECTOR)) &&
                !cn_is_absorbed_product(legalizer->arena, op)) {
       CN_TRY(replace(legalizer, op, mask));
       cn_op_erase(op);
