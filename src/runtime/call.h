@@ -18,6 +18,7 @@ typedef struct cn_call {
   // Set if the program is for a GPU.
   struct cn_stream *stream;
   struct cn_residence *residence;
+  struct cn_gpu_group *group; // Of its devices' GPUs, if those are linked.
 } cn_call;
 
 // `call` has its session, entry and device. The frame's tensors are checked, and lie where the code wants

@@ -17,7 +17,10 @@ static const struct {
     {CAIRN_FEATURE_VULKAN, "vulkan"},
 };
 
-enum { BUILT_IN = CAIRN_FEATURE_CORE | CAIRN_FEATURE_CUDA | CAIRN_FEATURE_CUBLAS | CAIRN_FEATURE_VULKAN };
+enum {
+  BUILT_IN = CAIRN_FEATURE_CORE | CAIRN_FEATURE_CUDA | CAIRN_FEATURE_CUBLAS | CAIRN_FEATURE_NCCL |
+             CAIRN_FEATURE_VULKAN
+};
 
 typedef struct name_list {
   char text[128];
@@ -60,19 +63,24 @@ cairn_features cairn_features_with_needs(cairn_features features) {
   return features | CAIRN_FEATURE_CORE;
 }
 
-// Returns `feature` if it loads, and otherwise nothing.
-static cairn_features try_loading(cairn_features kind, cairn_features feature) {
+// `kind` if its GPU opens, with those of `libraries` that load. Opening a card takes a good part of a second.
+static cairn_features try_loading(cairn_features kind, cairn_features libraries) {
   cairn_gpu *gpu = NULL;
-  cairn_status_free(cn_gpu_open(cairn_system_allocator(), kind, feature, 0, &gpu));
+  cairn_status_free(cn_gpu_open(cairn_system_allocator(), kind, 0, 0, &gpu));
   if (!gpu) return 0;
+  for (size_t i = 0; i < CN_COUNT(modules); i++) {
+    cairn_status *status =
+        libraries & modules[i].feature ? cn_gpu_load_library(gpu, modules[i].feature) : NULL;
+    if (status) libraries &= ~modules[i].feature;
+    cairn_status_free(status);
+  }
   cn_gpu_close(gpu);
-  return feature;
+  return kind | libraries;
 }
 
 cairn_features cairn_available_features(void) {
-  cairn_features cuda = try_loading(CAIRN_FEATURE_CUDA, CAIRN_FEATURE_CUDA);
-  if (cuda) cuda |= try_loading(CAIRN_FEATURE_CUDA, CAIRN_FEATURE_CUBLAS);
-  return CAIRN_FEATURE_CORE | cuda | try_loading(CAIRN_FEATURE_VULKAN, CAIRN_FEATURE_VULKAN);
+  return CAIRN_FEATURE_CORE | try_loading(CAIRN_FEATURE_CUDA, CAIRN_FEATURE_CUBLAS | CAIRN_FEATURE_NCCL) |
+         try_loading(CAIRN_FEATURE_VULKAN, 0);
 }
 
 static cairn_status *check_among(const char *holder, cairn_features held, cairn_features features) {

@@ -90,6 +90,15 @@ unsigned cuDeviceGetName(char *out_name, int size, int device) {
   return check_card(device);
 }
 
+// CUDA_VISIBLE_DEVICES may name the first card.
+static int physical_card(int device) { return setting("CUDA_VISIBLE_DEVICES", 0) + device; }
+
+unsigned cuDeviceGetUuid_v2(struct CUuuid_st *out_sixteen_bytes, int device) {
+  SERIALISED;
+  memset(out_sixteen_bytes, 1 + physical_card(device), 16);
+  return check_card(device);
+}
+
 unsigned cuDeviceGetAttribute(int *out_value, unsigned attribute, int device) {
   SERIALISED;
   bool is_major = attribute == CN_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
@@ -102,7 +111,7 @@ unsigned cuDeviceGetAttribute(int *out_value, unsigned attribute, int device) {
 unsigned cuDevicePrimaryCtxRetain(cn_cuda_context *out_context, int device) {
   SERIALISED;
   PASS_ON(check_card(device));
-  contexts[device].card = device;
+  contexts[device].card = physical_card(device);
   contexts[device].retained++;
   *out_context = &contexts[device];
   return 0;

@@ -9,6 +9,7 @@
 #include <nccl.h>
 
 _Static_assert(sizeof(cn_nccl_id) == sizeof(ncclUniqueId), "ncclUniqueId");
+_Static_assert(sizeof(CUuuid) == 16, "CUuuid");
 #define cn_nccl_id ncclUniqueId
 
 // The headers turn a function's name into that of its current version.

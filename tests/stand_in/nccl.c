@@ -89,7 +89,7 @@ static unsigned greet(communicator *group, int card) {
 }
 
 static unsigned create(communicator **out_group, int count, cn_nccl_id id, int rank) {
-  SERIALISED;
+  SERIALISED_AS("ncclCommInitRank");
   PASS_ON(check_context(NULL));
   REQUIRE(rank >= 0 && rank < count && count <= MOST_RANKS, NCCL_INVALID_USAGE, "rank %d of %d", rank, count);
   *out_group = malloc(sizeof(communicator));
@@ -141,7 +141,7 @@ unsigned ncclRecv(void *to, size_t count, unsigned type, int peer, cn_nccl_commu
 }
 
 static char *settle(const message *self) {
-  SERIALISED;
+  SERIALISED_AS("ncclGroupEnd");
   return drain(self->queue) ? NULL : reach(self->address, self->size);
 }
 

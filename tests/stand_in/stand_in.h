@@ -63,7 +63,8 @@ typedef struct CUstream_st {
 } stream;
 
 // Holds the lock until the function returns.
-#define SERIALISED __attribute__((cleanup(end_call), unused)) int call_depth = begin_call(__func__)
+#define SERIALISED_AS(name) __attribute__((cleanup(end_call), unused)) int call_depth = begin_call(name)
+#define SERIALISED SERIALISED_AS(__func__)
 int begin_call(const char *name);
 void end_call(const int *depth);
 

@@ -3,9 +3,11 @@
 // `groups` is a table of devices whose short rows end in -1. For a gather or an all-to-all, a row is a group,
 // and the result has one part for each column. For the others, a row is a source and then its targets; a send
 // or a receive with no table uses the queue that all devices share.
+#include "runtime/gpu/collectives.h"
 #include "runtime/custom_call.h"
 #include "runtime/devices/device.h"
 #include "runtime/element.h"
+#include "runtime/gpu/services.h"
 #include "support/map.h"
 #include "support/text.h"
 
@@ -32,6 +34,7 @@ typedef struct collective {
   cn_i64s table;
   size_t width, message_size;
   uint64_t label;
+  bool is_on_gpu;
 } collective;
 
 // The row that has `device` in one of the `count` columns from `first` on. Empty if there is none.
@@ -69,11 +72,14 @@ static cairn_status *exchange(const cn_invocation *invocation, const collective 
                           .stride = self->kind == ALL_TO_ALL ? self->message_size : 0};
   find_peers(self, device->number, &transfer);
   if (self->kind != RECEIVE) transfer.outgoing = cn_invocation_argument(invocation, 0).data;
-  if (self->kind != SEND) {
-    transfer.incoming = cn_invocation_result(invocation, 0).data;
+  if (self->kind != SEND) transfer.incoming = cn_invocation_result(invocation, 0).data;
+  if (self->kind != SEND && !self->is_on_gpu)
     zero_absent_parts(&transfer, cn_invocation_result(invocation, 0));
-  }
-  cairn_status *status = device->transfer(device, &transfer);
+  cairn_signature types = invocation->site->signature.types;
+  cairn_status *status =
+      self->is_on_gpu ? cn_transfer_on_gpu(invocation->call, &transfer, cairn_type_bytes(types.arguments[0]),
+                                           cairn_type_bytes(types.results[0]))
+                      : device->transfer(device, &transfer);
   if (!status) return NULL;
   cairn_status *located = cn_site_error(invocation->site, status->code, "%s", status->cause);
   cairn_status_free(status);
@@ -116,16 +122,30 @@ static bool read_types(cairn_signature types, collective *self) {
   return given % parts == 0 && (!takes || taken == (self->kind == ALL_GATHER ? self->message_size : given));
 }
 
+static size_t find_target(cairn_text name) {
+  size_t found = 0;
+  while (found < CN_COUNT(targets) && !cn_text_is(name, targets[found].name)) found++;
+  return found;
+}
+
+static bool may_be_on_gpu(kind wanted) { return wanted != DEVICE_NUMBER && wanted < SEND; }
+
+bool cn_is_gpu_collective(cairn_text target) {
+  size_t found = find_target(target);
+  return found < CN_COUNT(targets) && may_be_on_gpu(targets[found].kind);
+}
+
 cairn_status *cn_bind_collective(cn_arena *arena, const cairn_linker *linker,
                                  const cn_image_custom_call *site, cn_custom_call_handler *out_handler) {
   (void)linker;
-  size_t found = 0;
-  while (found < CN_COUNT(targets) && !cn_text_is(site->target, targets[found].name)) found++;
+  size_t found = find_target(site->target);
   if (found == CN_COUNT(targets)) return NULL;
   collective *self = CN_NEW(arena, collective, 1);
   *self = (collective){targets[found].kind, cn_site_integer(site, "devices", 0),
                        cn_site_integer(site, "channel", 0)};
-  bool is_sound = self->device_count >= 1 && self->device_count <= CN_MAX_DEVICES &&
+  self->is_on_gpu = cairn_attr_find(&site->attrs, CN_ON_GPU);
+  bool is_sound = (!self->is_on_gpu || may_be_on_gpu(self->kind)) && self->device_count >= 1 &&
+                  self->device_count <= CN_MAX_DEVICES &&
                   (self->kind >= SEND ? self->channel > 0 : self->channel == 0) && read_table(site, self) &&
                   read_types(site->signature.types, self);
   if (!is_sound)

@@ -26,6 +26,7 @@ struct cn_device {
   int64_t number, count;
   // Messages from one device to another on one channel arrive in order.
   cairn_status *(*transfer)(cn_device *self, const cn_transfer *transfer);
+  uint64_t ranks_hash; // Tells one list of ranks from another. Zero if the devices are threads.
 };
 
 // cairn_call as one of several devices. With no `device`, it is cairn_call.

@@ -6,6 +6,7 @@
 #include "runtime/devices/device.h"
 #include "runtime/devices/mpi.h"
 #include "support/clock.h"
+#include "support/map.h"
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -251,7 +252,9 @@ cairn_status *cairn_call_rank(cairn_session *session, const cairn_entry *entry, 
   int64_t number = cn_i64s_find((cn_i64s){ranks, count}, world->rank);
   if (number < 0)
     return cn_error(CAIRN_INVALID_ARGUMENT, "rank %d is not one of the call's devices", world->rank);
-  rank_device self = {{number, (int64_t)count, transfer_between_ranks}, world, ranks, frame->cancellation};
+  uint64_t hash = cn_hash_bytes(0, ranks, count * sizeof *ranks) | 1;
+  rank_device self = {
+      {number, (int64_t)count, transfer_between_ranks, hash}, world, ranks, frame->cancellation};
   pthread_mutex_lock(&world->lock);
   cairn_status *status = call_and_flush(session, entry, frame, &self);
   pthread_mutex_unlock(&world->lock);

@@ -1,6 +1,7 @@
 // A call of a program for a GPU: moves each tensor to the side where the code wants it, and results back.
 #include "runtime/call.h"
 #include "runtime/element.h"
+#include "runtime/gpu/collectives.h"
 #include "runtime/gpu/residence.h"
 #include "support/text.h"
 
@@ -119,6 +120,7 @@ static cairn_status *prepare(const gpu_call *self) {
 }
 
 static cairn_status *run(const gpu_call *self) {
+  CN_TRY(cn_find_gpu_group(self->call));
   CN_TRY(prepare(self));
   cairn_call_frame frame = *self->given;
   frame.arguments = self->tensors;

@@ -33,6 +33,37 @@ typedef struct cn_gpu_product {
   cn_gpu_matrices left, right, result;
 } cn_gpu_product;
 
+typedef struct cn_gpu_group cn_gpu_group;
+
+// No two GPUs anywhere have the same.
+typedef struct cn_gpu_identity {
+  char bytes[16];
+} cn_gpu_identity;
+
+typedef struct cn_gpu_invitation {
+  char bytes[128];
+} cn_gpu_invitation;
+
+typedef struct cn_gpu_message {
+  uint64_t address, size;
+  int peer;
+  bool is_outgoing;
+} cn_gpu_message;
+
+// A library that moves bytes between the GPUs of several processes.
+typedef struct cn_gpu_links {
+  cairn_status *(*load)(cn_gpu *gpu);
+  cairn_status *(*identify)(cn_gpu *gpu, cn_gpu_identity *out_identity);
+  // One member of a group invites. Then all join, which waits for the others.
+  cairn_status *(*invite)(cn_gpu *gpu, cn_gpu_invitation *out_invitation);
+  cairn_status *(*join)(cn_gpu *gpu, const cn_gpu_invitation *invitation, int count, int number,
+                        cn_gpu_group **out_group);
+  void (*leave)(cn_gpu *gpu, cn_gpu_group *group);
+  // Queues the messages as one step. Each peer must queue the other ends.
+  cairn_status *(*exchange)(cn_gpu_queue *queue, cn_gpu_group *group, const cn_gpu_message *messages,
+                            size_t count);
+} cn_gpu_links;
+
 typedef struct cn_gpu_driver {
   // Loads the driver's library. An error names what is missing: the library, a device, or a capability.
   cairn_status *(*open)(cairn_allocator allocator, int ordinal, cn_gpu **out_gpu);
@@ -73,6 +104,8 @@ typedef struct cn_gpu_driver {
   // Null without a library for matrix products. The first loads it, before any queue is made.
   cairn_status *(*load_products)(cn_gpu *gpu);
   cairn_status *(*multiply)(cn_gpu_queue *queue, const cn_gpu_product *product);
+
+  const cn_gpu_links *links; // May be null.
 } cn_gpu_driver;
 
 extern const cn_gpu_driver cn_cuda_driver, cn_vulkan_driver;

@@ -1,4 +1,5 @@
 // Opening and closing a GPU, and the copies of the public API.
+#include "runtime/gpu/collectives.h"
 #include "runtime/gpu/residence.h"
 #include "runtime/session.h"
 #include <stdio.h>
@@ -11,11 +12,18 @@ static cairn_status *refuse(cairn_allocator allocator, int ordinal, cn_gpu **out
 const cn_gpu_driver cn_vulkan_driver = {.open = refuse};
 #endif
 
+cairn_status *cn_gpu_load_library(cairn_gpu *gpu, cairn_features feature) {
+  const cn_gpu_driver *driver = gpu->driver;
+  return cn_name_feature(
+      feature, (feature == CAIRN_FEATURE_NCCL ? driver->links->load : driver->load_products)(gpu->device));
+}
+
 static cairn_status *open_device(cairn_gpu *gpu, cairn_features features) {
   CN_TRY(cn_name_feature(gpu->kind, gpu->driver->open(gpu->allocator, gpu->index, &gpu->device)));
   if (gpu->driver->chip) snprintf(gpu->target, sizeof gpu->target, "sm_%d", gpu->driver->chip(gpu->device));
-  if (!(features & CAIRN_FEATURE_CUBLAS) || !gpu->driver->load_products) return NULL;
-  return cn_name_feature(CAIRN_FEATURE_CUBLAS, gpu->driver->load_products(gpu->device));
+  if (gpu->kind != CAIRN_FEATURE_CUDA) return NULL;
+  if (features & CAIRN_FEATURE_CUBLAS) CN_TRY(cn_gpu_load_library(gpu, CAIRN_FEATURE_CUBLAS));
+  return features & CAIRN_FEATURE_NCCL ? cn_gpu_load_library(gpu, CAIRN_FEATURE_NCCL) : NULL;
 }
 
 cairn_status *cn_gpu_open(cairn_allocator allocator, cairn_features kind, cairn_features features, int index,
@@ -39,6 +47,7 @@ cairn_status *cn_gpu_open(cairn_allocator allocator, cairn_features kind, cairn_
 void cn_gpu_close(cairn_gpu *gpu) {
   if (!gpu) return;
   cn_end_residences_on(gpu);
+  cn_leave_gpu_groups(gpu);
   cn_free_streams(gpu);
   cn_gpu_free_slabs(gpu);
   if (gpu->device) gpu->driver->close(gpu->device);

@@ -24,11 +24,14 @@ struct cairn_gpu {
   size_t held_bytes, used_bytes, peak_bytes;
   struct cn_stream *idle_streams;
   struct cn_residence *residences;
+  struct cn_membership *memberships;
 };
 
 // Opens the GPU of this kind, and the libraries for it that are among `features`.
 cairn_status *cn_gpu_open(cairn_allocator allocator, cairn_features kind, cairn_features features, int index,
                           cairn_gpu **out_gpu);
+// `feature` is cuBLAS or NCCL, for a CUDA card.
+cairn_status *cn_gpu_load_library(cairn_gpu *gpu, cairn_features feature);
 // Null is allowed.
 void cn_gpu_close(cairn_gpu *gpu);
 // A driver's threads and connections do not survive a fork.

@@ -10,6 +10,7 @@
 // Nothing is copied back to an argument, so one that the code writes is on the host too.
 #ifndef CN_GPU_SERVICES_H
 #define CN_GPU_SERVICES_H
+#include "cairn/runtime.h"
 
 // () -> the device address of the call's planned memory, aligned to 256 bytes. The entry point's attribute
 // rt.gpu_arena_bytes gives its size.
@@ -26,4 +27,9 @@
 #define CN_GPU_COPY "cairn.gpu.copy"
 // (the members of a cn_gpu_product, in order). The session needs the feature "cublas".
 #define CN_GPU_MULTIPLY "cairn.gpu.multiply"
+
+// With this unit attribute, the operand and the result of a collective lie on the GPU.
+#define CN_ON_GPU "on_gpu"
+// Whether a custom call's target may have it.
+bool cn_is_gpu_collective(cairn_text target);
 #endif

@@ -3,11 +3,12 @@
 #include "analysis/access.h"
 #include "analysis/body.h"
 #include "analysis/range.h"
-#include "dialect/func/ops.h"
+#include "dialect/func/build.h"
 #include "dialect/linalg/ops.h"
 #include "dialect/linalg/structured.h"
 #include "dialect/scf/ops.h"
 #include "ir/pass.h"
+#include "runtime/gpu/services.h"
 #include "transform/bufferize/behaviour.h"
 #include "transform/plan/transfers.h"
 
@@ -92,6 +93,19 @@ static bool is_too_serial(const cn_pass_run *run, const cn_op *kernel) {
   return false;
 }
 
+// A collective of a few numbers stays on the host, where they are likely to steer a loop or a branch.
+static cn_backend backend_for_declaration(cn_op *declaration) {
+  enum { FEWEST_BYTES = 64 };
+  cn_attr target = cn_op_attr(declaration, "rt.custom_call");
+  cn_types inputs = cn_function_inputs(declaration);
+  if (!target || target->kind != CN_ATTR_STRING || !cn_is_gpu_collective(target->data) || inputs.count != 1 ||
+      inputs.items[0]->kind != CN_TYPE_TENSOR || !cn_type_is_static(inputs.items[0]) ||
+      cn_type_bytes(inputs.items[0]) < FEWEST_BYTES)
+    return CN_HOST_BACKEND;
+  cn_op_set_attr(declaration, CN_ON_GPU, cn_unit_attr(cn_op_context(declaration)));
+  return CN_LIBRARY_BACKEND;
+}
+
 static cairn_status *assign_backends(const cn_pass_run *run, cn_op *root) {
   if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "is no module, so it has no kernels");
   CN_EACH_OP(function, cn_op_body(root, 0)) {
@@ -99,7 +113,7 @@ static cairn_status *assign_backends(const cn_pass_run *run, cn_op *root) {
     if (cn_op_attr(function, "plan.kernel"))
       cn_set_backend(function, is_too_serial(run, function) ? CN_HOST_BACKEND : CN_KERNEL_BACKEND);
     else if (!cn_op_body(function, 0))
-      cn_set_backend(function, CN_HOST_BACKEND);
+      cn_set_backend(function, backend_for_declaration(function));
     else
       mark_host_ops(run->scratch, function);
   }

@@ -74,7 +74,9 @@ static void lower_constant(lowering *self, cn_op *get_global) {
 static cairn_status *lower_call(lowering *self, cn_op *call) {
   const cn_op *callee = cn_symbol_find(&self->services.symbols, cn_func_call_callee(call));
   cn_backend backend = cn_backend_of(callee);
-  if (backend <= CN_KERNEL_BACKEND || cn_lower_product(&self->services, callee, call)) return NULL;
+  if (backend <= CN_KERNEL_BACKEND || cn_op_attr(callee, CN_ON_GPU) ||
+      cn_lower_product(&self->services, callee, call))
+    return NULL;
   return cn_op_unsupported(call, "is meant for a back end that the runtime cannot call");
 }
 
@@ -126,7 +128,8 @@ static cairn_status *lower_memory_spaces(const cn_pass_run *run, cn_op *root) {
     if (op->id == CN_FUNC_FUNC && cn_op_body(op, 0) && cn_backend_of(op) <= CN_HOST_BACKEND)
       CN_TRY(lower_function(&self, op));
   CN_EACH_OP(op, cn_op_body(root, 0)) {
-    if (cn_backend_of(op) == CN_HOST_BACKEND) cn_set_backend(op, CN_NO_BACKEND); // A handler would see it.
+    // A handler would see the attribute.
+    if (cn_backend_of(op) == CN_HOST_BACKEND || cn_op_attr(op, CN_ON_GPU)) cn_set_backend(op, CN_NO_BACKEND);
     if (cn_backend_of(op) == CN_LIBRARY_BACKEND) cn_op_erase(op);
   }
   cn_forget_memory_spaces(run->scratch, root);

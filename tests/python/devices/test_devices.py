@@ -10,6 +10,7 @@ import sys
 
 import numpy as np
 import pytest
+from machine import STAND_IN
 
 HERE = pathlib.Path(__file__).parent
 EXAMPLE = HERE.parents[2] / "examples" / "transformer"
@@ -42,24 +43,20 @@ for count, tensor_parallel in (1, 1), (4, 1), (4, 2), (4, 4):
 
 
 @contextlib.contextmanager
-def training_ranks(environment, count, steps):
+def ranks(environment, count, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"127.0.0.1:{server.getsockname()[1]}"
     environment = environment | {"JAX_COORDINATOR_ADDRESS": address, "JAX_COORDINATOR_BIND_ADDRESS": address}
-    command = [
-        *MPIRUN,
-        "-n",
-        str(count),
-        sys.executable,
-        EXAMPLE / "train.py",
-        "--tensor-parallel=2",
-        f"--steps={steps}",
-    ]
+    command = [*MPIRUN, "-n", str(count), sys.executable, *arguments]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as job:
         try:
             yield job
         finally:
             job.terminate()
+
+
+def training_ranks(environment, count, steps):
+    return ranks(environment, count, EXAMPLE / "train.py", "--tensor-parallel=2", f"--steps={steps}")
 
 
 def read_losses(job):
@@ -79,6 +76,12 @@ def test_four_ranks_train_as_one_device_does(environment, losses):
     with training_ranks(environment, 4, STEPS) as job:
         np.testing.assert_allclose(read_losses(job), losses[0], rtol=1e-5)
         assert job.wait(60) == 0
+
+
+def test_ranks_with_cards_of_their_own_use_nccl(environment, tmp_path):
+    environment = environment | {"CAIRN_DEVICE": "cuda", "LD_LIBRARY_PATH": str(STAND_IN), "TMPDIR": str(tmp_path)}
+    with ranks(environment, 3, HERE / "ranks_on_cards.py") as job:
+        assert job.wait(120) == 0
 
 
 def test_two_ranks_train_until_one_is_killed(environment, losses):

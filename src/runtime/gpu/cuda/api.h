@@ -4,6 +4,7 @@
 #include "support/status.h"
 
 typedef unsigned long long cn_cuda_address;
+struct CUuuid_st;
 typedef struct CUctx_st *cn_cuda_context;
 typedef struct CUmod_st *cn_cuda_module;
 typedef struct CUfunc_st *cn_cuda_function;

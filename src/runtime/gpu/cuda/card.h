@@ -11,6 +11,7 @@ struct cn_gpu {
   cairn_allocator allocator;
   cn_cuda_api api;
   cn_cublas_api cublas;
+  cn_nccl_api nccl;
   int device, chip;
   cn_cuda_context context;
   char name[256];
@@ -46,6 +47,8 @@ static inline cairn_status *cn_cuda_leave(const cn_gpu *gpu, cairn_status *statu
     cn_entering ? cn_entering : cn_cuda_leave(gpu, expression);                                              \
   })
 #define CN_CUDA_ON_CARD(gpu, ...) CN_ON_CARD(gpu, CN_CUDA(&(gpu)->api, __VA_ARGS__))
+
+extern const cn_gpu_links cn_nccl_links;
 
 // These are called in the card's context.
 cairn_status *cn_cuda_upload(cn_gpu_queue *queue, uint64_t destination, const char *source, size_t size);

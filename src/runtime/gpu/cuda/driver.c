@@ -197,4 +197,5 @@ const cn_gpu_driver cn_cuda_driver = {
     .free_recording = free_recording,
     .load_products = load_products,
     .multiply = multiply,
+    .links = &cn_nccl_links,
 };
