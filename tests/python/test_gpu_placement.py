@@ -125,6 +125,38 @@ def test_a_custom_call_gets_its_operands_on_the_host(inspect, run_with):
     np.testing.assert_allclose(np.tril(result), -np.linalg.cholesky(2 * a.astype(np.float64)), atol=1e-5)
 
 
+# The map is not linear, and the second loop touches one element at a time.
+LEFTOVERS = """
+func.func @main(%x: tensor<8xf32>, %n: index) -> tensor<12xf32> {
+  %e = tensor.empty() : tensor<12xf32>
+  %repeated = linalg.generic {indexing_maps = [affine_map<(i) -> (i floordiv 2)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<8xf32>) outs(%e : tensor<12xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    linalg.yield %in : f32
+  } -> tensor<12xf32>
+  %one = arith.constant 1 : index
+  %sums = scf.for %i = %one to %n step %one iter_args(%t = %repeated) -> tensor<12xf32> {
+    %before = arith.subi %i, %one : index
+    %a = tensor.extract %t[%before] : tensor<12xf32>
+    %b = tensor.extract %t[%i] : tensor<12xf32>
+    %sum = arith.addf %a, %b : f32
+    %u = tensor.insert %sum into %t[%i] : tensor<12xf32>
+    scf.yield %u : tensor<12xf32>
+  }
+  %r = linalg.mul ins(%sums, %repeated : tensor<12xf32>, tensor<12xf32>) outs(%e : tensor<12xf32>) -> tensor<12xf32>
+  return %r : tensor<12xf32>
+}"""
+
+
+def test_a_loop_over_single_elements_keeps_its_tensor_on_the_host(inspect, run_with):
+    report = inspect(LEFTOVERS)
+    assert "model.mlir:15: the host writes single elements" in report
+    assert "transfers inside loops: none" in report
+    x = np.arange(1, 9, dtype=np.float32)
+    repeated = np.repeat(x, 2)[:12]
+    np.testing.assert_array_equal(run_with(VULKAN, LEFTOVERS, x, np.int64(12))[0], repeated.cumsum() * repeated)
+
+
 def product(left, right, result, dimensions):
     left, right, result = (f"tensor<{'x'.join(map(str, shape))}xf32>" for shape in (left, right, result))
     return f"""func.func @main(%a: {left}, %b: {right}) -> {result} {{

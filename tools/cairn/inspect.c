@@ -136,7 +136,7 @@ static cairn_status *inspect_source(cli_job *job, const char *path, cairn_text s
     print_image(job->arena, cn_text(cn_instruction_set_name(compiler.target.instruction_set)),
                 &compiled.image);
   fwrite(cn_buffer_text(&self.kernels).data, 1, self.kernels.size, stdout);
-  if (self.placement.size) printf("%.*s", CN_SHOW(self.placement));
+  if (self.placement.size) printf("\n%.*s", CN_SHOW(self.placement));
   return NULL;
 }
 

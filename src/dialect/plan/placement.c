@@ -40,7 +40,8 @@ cn_type cn_type_in_space(cn_type type, cn_space space) {
 void cn_set_space(cn_value *value, cn_space space) {
   value->type = cn_type_in_space(value->type, space);
   cn_attr elements = cn_constant_attr(value);
-  if (elements && value->type->kind == CN_TYPE_TENSOR && elements->type != value->type)
+  bool has_type = elements && (elements->kind == CN_ATTR_DENSE || elements->kind == CN_ATTR_RESOURCE);
+  if (has_type && elements->type != value->type)
     value->op->attrs[0] = cn_dense_with_type(elements, value->type);
 }
 

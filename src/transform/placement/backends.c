@@ -109,7 +109,10 @@ static cn_backend backend_for_declaration(cn_op *declaration) {
 static cairn_status *assign_backends(const cn_pass_run *run, cn_op *root) {
   if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "is no module, so it has no kernels");
   CN_EACH_OP(function, cn_op_body(root, 0)) {
-    if (function->id != CN_FUNC_FUNC || cn_backend_of(function)) continue;
+    if (function->id != CN_FUNC_FUNC) continue;
+    if (cn_symbol_is_public(function) && cn_backend_of(function) > CN_HOST_BACKEND)
+      return cn_op_unsupported(function, "is an entry point, which only the host can run");
+    if (cn_backend_of(function)) continue;
     if (cn_op_attr(function, "plan.kernel"))
       cn_set_backend(function, is_too_serial(run, function) ? CN_HOST_BACKEND : CN_KERNEL_BACKEND);
     else if (!cn_op_body(function, 0))

@@ -9,6 +9,7 @@
 #include "ir/pass.h"
 #include "runtime/gpu/services.h"
 #include "transform/cluster/cluster.h"
+#include "transform/loops/hoist.h"
 #include "transform/memory/planner.h"
 #include "transform/memory/spaces.h"
 #include "transform/placement/lowering.h"
@@ -20,11 +21,15 @@ typedef struct lowering {
   cn_map fill_of_type;
 } lowering;
 
-static bool is_on_device(const cn_value *memref) { return cn_space_of(memref->type) == CN_DEVICE_SPACE; }
+static bool is_on_device(const cn_value *memref) {
+  return memref->type->kind == CN_TYPE_MEMREF && cn_space_of(memref->type) == CN_DEVICE_SPACE;
+}
+
+static bool is_plain(cn_type memref) { return cn_type_is_static(memref) && !memref->layout; }
 
 cairn_status *cn_lower_gpu_copy(cn_services *services, cn_op *copy, const char *target) {
   cn_value *source = cn_operand(copy, 0), *destination = cn_operand(copy, 1);
-  if (source->type->layout || destination->type->layout || !cn_type_is_static(source->type))
+  if (!is_plain(source->type) || !is_plain(destination->type))
     return cn_op_unsupported(copy, "involves a GPU, so needs static, row-major buffers");
   cn_builder builder = cn_builder_before(copy);
   int64_t bytes = cn_type_bytes(source->type);
@@ -80,12 +85,24 @@ static cairn_status *lower_call(lowering *self, cn_op *call) {
   return cn_op_unsupported(call, "is meant for a back end that the runtime cannot call");
 }
 
+static bool reaches_into_device(const cn_op *op) {
+  if (cn_op_has_trait(op, CN_PURE | CN_TERMINATOR) || cn_is_loop(op) || op->id == CN_MEMREF_DEALLOC)
+    return false;
+  for (size_t i = 0; i < op->operands.count; i++)
+    if (is_on_device(cn_operand(op, i))) return true;
+  return false;
+}
+
 static cairn_status *lower_op(lowering *self, cn_op *op) {
   if (op->id == CN_MEMREF_COPY) return lower_copy(self, op);
   if (op->id == CN_FUNC_CALL) return lower_call(self, op);
   if (op->id == CN_MEMREF_GET_GLOBAL && is_on_device(cn_result(op, 0))) lower_constant(self, op);
-  if (op->id == CN_LINALG_FILL && is_on_device(cn_operand(op, 1))) lower_fill(self, op);
-  return NULL;
+  if (op->id == CN_LINALG_FILL && is_on_device(cn_operand(op, 1)) && is_plain(cn_operand(op, 1)->type)) {
+    lower_fill(self, op);
+    return NULL;
+  }
+  return reaches_into_device(op) ? cn_op_unsupported(op, "runs on the host, but uses the GPU's memory")
+                                 : NULL;
 }
 
 static cairn_status *note_sides(cn_arena *arena, cn_op *entry) {

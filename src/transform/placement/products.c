@@ -28,6 +28,7 @@ static const int sides[OPERAND_COUNT][2] = {{ROWS, DEPTH}, {DEPTH, COLUMNS}, {RO
 // CAIRN_ELEMENT_COUNT if the library has no such type.
 static cairn_element element_of(const cn_value *matrices) {
   cn_type type = matrices->type->element;
+  if (!type) return CAIRN_ELEMENT_COUNT;
   if (type == type->context->f32) return CAIRN_F32;
   if (type == type->context->f64) return CAIRN_F64;
   if (cn_type_is_float(type, CN_F16)) return CAIRN_F16;
