@@ -143,3 +143,18 @@ def test_lavapipe_refuses_loops_that_it_would_cut_short(run_with):
     np.testing.assert_array_equal(run_with(["--device=vulkan"], program.replace("TURNS", "65535"), zeros), 65534)
     with pytest.raises(AssertionError, match="ends a thread's loops after 65535 turns"):
         run_with(["--device=vulkan"], program.replace("TURNS", "65536"), zeros)
+
+
+def test_a_model_s_kernels_are_written_as_one_module(cairn, tmp_path):
+    model, output = tmp_path / "model.mlir", tmp_path / "model.spv"
+    model.write_text("""func.func @main(%x: tensor<64x64xf32>, %n: tensor<500xi16>)
+        -> (tensor<64x64xf32>, tensor<500xi16>) {
+      %product = stablehlo.dot %x, %x : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
+      %y = stablehlo.sine %product : tensor<64x64xf32>
+      %m = stablehlo.multiply %n, %n : tensor<500xi16>
+      return %y, %m : tensor<64x64xf32>, tensor<500xi16>
+    }""")
+    cairn("compile", model, "--emit=spirv", "-o", output)
+    text = listing(output.read_bytes())
+    assert text.count("OpEntryPoint") >= 2
+    assert set(re.findall(r"OpCapability (\w+)", text)) == ALWAYS | FLOAT_CONTROLS | {"StorageBuffer16BitAccess"}

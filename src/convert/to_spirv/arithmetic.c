@@ -99,7 +99,7 @@ static bool rounds(cn_op_id id) {
          id == CN_MATH_FMA;
 }
 
-// Drivers take x + 0 for x, and x * 0 and x / 0 for 0, whatever the float controls say. So a zero is hidden
+// lavapipe takes x + 0 for x and x / 0 for 0, whatever the float controls say. So a zero is hidden
 // from them behind a test of whether the grid is empty.
 static cn_value *hidden_zero(cn_spirv_converter *self, cn_value *zero) {
   cn_builder *builder = &self->builder;

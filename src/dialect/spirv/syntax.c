@@ -143,17 +143,18 @@ void cn_spirv_print_execution_mode(cn_printer *printer, const cn_op *op) {
   print_trailing_list(printer, cn_spirv_ExecutionMode_values(op));
 }
 
+#define GLOBAL_HEAD "$sym_name (`initializer` `(` $initializer^ `)`)?"
 #define BINDING "`(` $descriptor_set `,` $binding `)`"
 #define GLOBAL_TAIL "(`built_in` `(` $built_in^ `)`)? attr-dict `:` $type"
 
 void cn_spirv_parse_global(cn_parser *parser, cn_parsed_op *op) {
-  cn_parse_format(parser, op, "$sym_name");
+  cn_parse_format(parser, op, GLOBAL_HEAD);
   if (cn_accept(parser, "bind")) cn_parse_format(parser, op, BINDING);
   cn_parse_format(parser, op, GLOBAL_TAIL);
 }
 
 void cn_spirv_print_global(cn_printer *printer, const cn_op *op) {
-  cn_print_format(printer, op, "$sym_name");
+  cn_print_format(printer, op, GLOBAL_HEAD);
   if (cn_spirv_GlobalVariable_descriptor_set_attr(op) && cn_spirv_GlobalVariable_binding_attr(op))
     cn_print_format(printer, op, "`bind` " BINDING);
   cn_print_format(printer, op, GLOBAL_TAIL);

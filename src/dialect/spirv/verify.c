@@ -2,7 +2,6 @@
 #include "dialect/arith/ops.h"
 #include "dialect/checks.h"
 #include "dialect/func/syntax.h"
-#include "dialect/spirv/encoding.h"
 #include "dialect/spirv/types.h"
 
 static cairn_status *check_pointer(const cn_op *op, cn_type type) {
@@ -68,13 +67,10 @@ cairn_status *cn_spirv_verify_execution_mode(cn_arena *arena, const cn_op *op) {
 cairn_status *cn_spirv_verify_global(cn_arena *arena, const cn_op *op) {
   (void)arena;
   cn_type type = cn_spirv_GlobalVariable_type(op);
-  cn_attr built_in = cn_spirv_GlobalVariable_built_in(op);
   CN_TRY(check_pointer(op, type));
   int64_t class = cn_spirv_storage_class(type);
   if (class == CN_SPIRV_STORAGE_CLASS_FUNCTION || class == CN_SPIRV_STORAGE_CLASS_GENERIC)
     return cn_op_error(op, "storage class cannot be '%s'", cn_spirv_storage_class_def.cases.items[class]);
-  if (built_in && !cn_spirv_case_named(type->context, &cn_spirv_built_in_def, built_in->data))
-    return cn_op_error(op, "unknown built-in: %s", cn_attr_text(built_in));
   return NULL;
 }
 
