@@ -14,3 +14,4 @@ if platform.machine() == "aarch64":
 _VULKAN = pathlib.Path(__file__).resolve().parents[1] / "vulkan"
 _SETTINGS = string.Template((_VULKAN / "environment").read_text()).substitute(HERE=_VULKAN, ARCH=platform.machine())
 VULKAN_ENVIRONMENT = dict(line.split("=", 1) for line in _SETTINGS.splitlines() if not line.startswith("#"))
+NO_GPUS = {"VK_ICD_FILENAMES": "/nonexistent.json", "CUDA_VISIBLE_DEVICES": ""}  # Hides any that the machine has.

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from machine import NO_GPUS
 
 # The weights are a constant on the device, and the sum is one kernel with more arguments than push constants hold.
 COUNT = 20
@@ -16,7 +17,6 @@ func.func @main({", ".join(f"%x{i}: !t" for i in range(COUNT))}) -> !t {{
   {" ".join(f"%s{i + 1} = stablehlo.subtract %x{i}, %s{i} : !t" for i in range(COUNT))}
   return %s{COUNT} : !t
 }}"""
-NO_GPUS = {"VK_ICD_FILENAMES": "/nonexistent.json", "CUDA_VISIBLE_DEVICES": ""}
 MISSING = {"vulkan": "no Vulkan driver is installed", "cuda": "libcuda|device"}
 
 

@@ -1,9 +1,10 @@
-"""`import cairn` and JAX on Vulkan, and with no GPU."""
+"""`import cairn` and JAX on Vulkan, on the stand-in for CUDA, and with no GPU."""
 
 import subprocess
 
 import numpy as np
 import pytest
+from machine import NO_GPUS, STAND_IN
 from test_process import python
 
 cairn = pytest.importorskip("cairn")
@@ -17,7 +18,6 @@ func.func @main(%x: !t, %y: !t) -> (!t, !t) {
 }"""
 X = np.arange(1200, dtype=np.float32).reshape(40, 30)
 Y = np.arange(1200, dtype=np.float32).reshape(30, 40).T % 7
-NO_GPUS = {"VK_ICD_FILENAMES": "/nonexistent.json", "CUDA_VISIBLE_DEVICES": ""}
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,7 @@ def test_jax(tmp_path):
         x = jax.device_put(host.T)
         np.testing.assert_array_equal(jax.jit(lambda x, by: x * by)(x, 2.0), 2 * host.T)
         print(x.device.platform, x.device.device_kind.split()[0], sum(hits))
-        if os.environ["CAIRN_DEVICE"] == "cpu" or sum(hits):
+        if os.environ["CAIRN_DEVICE"] != "vulkan" or sum(hits):
             sys.exit()
 
         step = jax.jit(lambda x: x + 1, donate_argnums=0)
@@ -124,9 +124,10 @@ def test_jax(tmp_path):
 
     def run(device):
         variables = {"JAX_COMPILATION_CACHE_DIR": str(tmp_path), "CAIRN_NUM_DEVICES": "2", "JAX_PLATFORMS": "cairn"}
-        return python(script, CAIRN_DEVICE=device, **variables).stdout.splitlines()
+        return python(script, CAIRN_DEVICE=device, LD_LIBRARY_PATH=str(STAND_IN), **variables).stdout.splitlines()
 
     assert run("cpu") == ["cairn cairn 0"]
+    assert run("cuda") == ["cairn Stand-in 0"]
     first, interruption, child = run("vulkan")
     assert (first, interruption) == ("cairn llvmpipe 0", "interrupted")
     assert "a forked process cannot use the GPU" in child
