@@ -107,7 +107,6 @@ static cn_backend backend_for_declaration(cn_op *declaration) {
 }
 
 static cairn_status *assign_backends(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "is no module, so it has no kernels");
   CN_EACH_OP(function, cn_op_body(root, 0)) {
     if (function->id != CN_FUNC_FUNC) continue;
     if (cn_symbol_is_public(function) && cn_backend_of(function) > CN_HOST_BACKEND)
@@ -127,4 +126,5 @@ const cn_pass cn_plan_assign_backends_pass = {.name = "plan-assign-backends",
                                               .doc =
                                                   "Gives kernels to the GPU, and to the host custom calls, "
                                                   "long serial loops and the ops that are in no kernel.",
+                                              .needs_module = true,
                                               .run = assign_backends};

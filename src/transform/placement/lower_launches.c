@@ -112,7 +112,6 @@ static cairn_status *plan_temporaries(lowering *self, cn_op_list functions) {
 }
 
 static cairn_status *lower_launches(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "has no place for declarations");
   lowering self = {run->scratch, {cn_symbol_table_make(run->scratch, root)}};
   cn_op_list functions = {0};
   CN_EACH_OP(op, cn_op_body(root, 0))
@@ -128,4 +127,5 @@ static cairn_status *lower_launches(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_rt_lower_launches_pass = {.name = "rt-lower-launches",
                                            .doc = "Has the runtime launch the kernels of each gpu.binary, "
                                                   "and places their temporaries in the GPU's arena.",
+                                           .needs_module = true,
                                            .run = lower_launches};

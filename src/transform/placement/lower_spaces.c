@@ -139,7 +139,6 @@ static cairn_status *lower_function(lowering *self, cn_op *function) {
 }
 
 static cairn_status *lower_memory_spaces(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "has no place for declarations");
   lowering self = {run->scratch, {cn_symbol_table_make(run->scratch, root)}};
   CN_EACH_OP(op, cn_op_body(root, 0))
     if (op->id == CN_FUNC_FUNC && cn_op_body(op, 0) && cn_backend_of(op) <= CN_HOST_BACKEND)
@@ -158,4 +157,5 @@ const cn_pass cn_plan_lower_memory_spaces_pass = {
     .doc =
         "Plans the GPU's arena, has the runtime make its transfers, constants and library calls, and drops "
         "the spaces from the types.",
+    .needs_module = true,
     .run = lower_memory_spaces};

@@ -127,7 +127,6 @@ static void outline(cn_symbol_table *symbols, cn_op *op, const product *found) {
 }
 
 static cairn_status *outline_products(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "has no place for declarations");
   cn_symbol_table symbols = cn_symbol_table_make(run->scratch, root);
   cn_op_list ops = {0};
   cn_collect_structured(run->scratch, root, &ops);
@@ -142,6 +141,7 @@ static cairn_status *outline_products(const cn_pass_run *run, cn_op *root) {
 const cn_pass cn_plan_outline_products_pass = {
     .name = "plan-outline-products",
     .doc = "Leaves large matrix products with nothing fused into them to the GPU's library.",
+    .needs_module = true,
     .run = outline_products};
 
 bool cn_lower_product(cn_services *services, const cn_op *declaration, cn_op *call) {

@@ -126,8 +126,6 @@ static void transfer_inside(const assigner *self, const cn_op *parent, cn_space 
 }
 
 static cairn_status *assign_memory_spaces(const cn_pass_run *run, cn_op *root) {
-  if (!cn_op_has_trait(root, CN_SYMBOL_TABLE))
-    return cn_op_error(root, "is no module, so its calls cannot be kept consistent");
   assigner self = {run->scratch, cn_symbol_table_make(run->scratch, root)};
   cn_space usual = space_or(root->discardable, CN_DEVICE_SPACE);
   CN_EACH_OP(op, cn_op_body(root, 0))
@@ -144,4 +142,5 @@ const cn_pass cn_plan_assign_memory_spaces_pass = {
     .name = "plan-assign-memory-spaces",
     .doc = "Gives each tensor that has no encoding a memory space, with transfers where calls and returns "
            "need another.",
+    .needs_module = true,
     .run = assign_memory_spaces};
