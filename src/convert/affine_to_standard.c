@@ -1,4 +1,5 @@
 // Lowers affine to arith, memref, scf and vector.
+#include "convert/affine_to_standard.h"
 #include "convert/driver.h"
 #include "dialect/affine/bounds.h"
 #include "dialect/affine/build.h"
@@ -71,25 +72,30 @@ static cn_value *expand(cn_builder *builder, cn_applied_map applied, cn_attr exp
                                                                                           right);
 }
 
-static bool expand_all(cn_converter *converter, cn_applied_map applied, cn_values *out_values) {
+static bool expand_all(cn_arena *arena, cn_builder *builder, cn_applied_map applied, cn_values *out_values) {
   cn_attrs results = applied.map->children;
-  cn_value **values = CN_NEW(converter->arena, cn_value *, results.count);
+  cn_value **values = CN_NEW(arena, cn_value *, results.count);
   *out_values = (cn_values){values, results.count};
   for (size_t i = 0; i < results.count; i++) {
-    values[i] = expand(&converter->builder, applied, results.items[i]);
+    values[i] = expand(builder, applied, results.items[i]);
     if (!values[i]) return false;
   }
   return true;
 }
 
-static cn_value *expand_extreme(cn_converter *converter, cn_applied_map applied, bool is_least) {
+cn_value *cn_expand_affine_extreme(cn_arena *arena, cn_builder *builder, cn_applied_map applied,
+                                   bool is_least) {
   cn_values values;
-  if (!expand_all(converter, applied, &values)) return NULL;
+  if (!expand_all(arena, builder, applied, &values)) return NULL;
   cn_value *extreme = values.items[0];
   for (size_t i = 1; i < values.count; i++)
-    extreme = cn_build_op(&converter->builder, is_least ? CN_ARITH_MINSI : CN_ARITH_MAXSI,
-                          CN_VALUES(extreme, values.items[i]));
+    extreme =
+        cn_build_op(builder, is_least ? CN_ARITH_MINSI : CN_ARITH_MAXSI, CN_VALUES(extreme, values.items[i]));
   return extreme;
+}
+
+static cn_value *expand_extreme(cn_converter *converter, cn_applied_map applied, bool is_least) {
+  return cn_expand_affine_extreme(converter->arena, &converter->builder, applied, is_least);
 }
 
 static bool lower_map_op(cn_converter *converter, cn_op *op, cn_values operands) {
@@ -104,7 +110,7 @@ static bool lower_access(cn_converter *converter, cn_op *op, cn_values operands)
   cn_builder *builder = &converter->builder;
   cn_value *memref = cn_affine_uncast_memref(op);
   cn_values indices;
-  if (!expand_all(converter, cn_affine_subscripts(op), &indices)) return false;
+  if (!expand_all(converter->arena, &converter->builder, cn_affine_subscripts(op), &indices)) return false;
   switch (op->id) {
   case CN_AFFINE_LOAD:
     return cn_convert_to_value(converter, op, cn_memref_load_build(builder, memref, indices));
