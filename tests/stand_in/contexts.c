@@ -66,6 +66,11 @@ unsigned cuInit(unsigned flags) {
   return count ? 0 : NO_DEVICE;
 }
 
+unsigned cuDriverGetVersion(int *out_version) {
+  *out_version = 13000;
+  return 0;
+}
+
 static unsigned check_card(int device) {
   REQUIRE(card_count, NOT_INITIALIZED, "cuInit has not succeeded");
   REQUIRE(device >= 0 && device < card_count, INVALID_DEVICE, "there is no card %d", device);

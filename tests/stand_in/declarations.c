@@ -10,6 +10,9 @@
 
 _Static_assert(sizeof(cn_nccl_id) == sizeof(ncclUniqueId), "ncclUniqueId");
 _Static_assert(sizeof(CUuuid) == 16, "CUuuid");
+#if CUDA_VERSION >= 13000
+_Static_assert((int)CU_JIT_SPLIT_COMPILE == CN_CU_JIT_SPLIT_COMPILE, "CU_JIT_SPLIT_COMPILE");
+#endif
 #define cn_nccl_id ncclUniqueId
 
 // The headers turn a function's name into that of its current version.

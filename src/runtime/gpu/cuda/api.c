@@ -49,6 +49,9 @@ cairn_status *cn_cuda_status(const cn_cuda_api *api, const char *function, unsig
 cairn_status *cn_cuda_load(cn_cuda_api *out_api) {
   CN_TRY(cn_library_load(&driver, out_api));
   unsigned result = out_api->cuInit(0);
+  if (result == CN_CUDA_ERROR_STUB_LIBRARY)
+    return cn_error(CAIRN_UNSUPPORTED,
+                    "the libcuda.so.1 that was found is the toolkit's stub, not NVIDIA's driver");
   if (result == CN_CUDA_ERROR_NO_DEVICE)
     return cn_error(CAIRN_UNSUPPORTED, "the device 'cuda' needs an NVIDIA card, and the driver finds none");
   return result ? describe_error(out_api, CAIRN_UNSUPPORTED, "starting the CUDA driver", result, "") : NULL;
@@ -66,10 +69,14 @@ cairn_status *cn_cuda_retain(const cn_cuda_api *api, int ordinal, int *out_devic
 }
 
 cairn_status *cn_cuda_load_module(const cn_cuda_api *api, const void *image, cn_cuda_module *out_module) {
+  int version;
+  CN_TRY(CN_CUDA(api, cuDriverGetVersion, &version));
   char log[4096] = "";
-  unsigned options[] = {CN_CU_JIT_ERROR_LOG_BUFFER, CN_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  void *values[] = {log, (void *)(sizeof log - 1)};
-  unsigned result = api->cuModuleLoadDataEx(out_module, image, CN_COUNT(options), options, values);
+  unsigned options[] = {CN_CU_JIT_ERROR_LOG_BUFFER, CN_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                        CN_CU_JIT_SPLIT_COMPILE};
+  void *values[] = {log, (void *)(sizeof log - 1), NULL}; // No number of threads means one for each CPU.
+  unsigned count = CN_COUNT(options) - (version < CN_SPLIT_COMPILE_VERSION);
+  unsigned result = api->cuModuleLoadDataEx(out_module, image, count, options, values);
   for (size_t size = strlen(log); size && log[size - 1] == '\n';) log[--size] = 0;
   return result ? describe_error(api, CAIRN_FAILED, "loading the kernels", result, log) : NULL;
 }

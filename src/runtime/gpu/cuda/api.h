@@ -24,6 +24,9 @@ enum {
 #include "runtime/gpu/cuda/api.def"
 };
 
+// An option that CUDA 13 has: the threads on which the driver compiles PTX.
+enum { CN_CU_JIT_SPLIT_COMPILE = 34, CN_SPLIT_COMPILE_VERSION = 13000 };
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define CN_FUNCTION_POINTER(result, name, version, parameters) result(*name) parameters;
 
