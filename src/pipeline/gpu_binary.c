@@ -4,7 +4,9 @@
 // for each. One without is in kernel form, and is compiled for the GPU that the compiler is aimed at.
 #include "convert/arith_expand.h"
 #include "dialect/gpu/kernels.h"
+#include "dialect/llvm/types.h"
 #include "dialect/nvvm/target.h"
+#include "dialect/nvvm/twins.h"
 #include "dialect/rt/ops.h"
 #include "ir/symbol_table.h"
 #include "ir/text/parser.h"
@@ -33,14 +35,24 @@ static void expand_for_gpus(cn_arena *arena, cn_op *module) {
   }
 }
 
+// A struct would become several parameters, where the host passes one.
+static cairn_status *check_is_lowered(const cn_op *op) {
+  if (op->id == CN_GPU_FUNC)
+    return cn_op_unsupported(op, "needs convert-gpu-to-nvvm before it can be compiled");
+  if (op->id != CN_LLVM_FUNC || !cn_op_attr(op, CN_NVVM_KERNEL)) return NULL;
+  cn_types inputs = cn_llvm_signature(cn_llvm_func_function_type(op))->inputs;
+  for (size_t i = 0; i < inputs.count; i++)
+    if (!inputs.items[i]->width && !cn_llvm_type_is(inputs.items[i], &cn_llvm_ptr_def))
+      return cn_op_unsupported(op, "is a kernel, so it can take only numbers and pointers");
+  return NULL;
+}
+
 static cairn_status *raise_from_llvm(const cn_pass_run *run, cn_op *module) {
   static const cn_pass_step steps[] = {
       {&cn_convert_llvm_to_core_pass}, {&cn_inline_pass, "for-compiler default-pipeline="},
       {&cn_convert_rare_ops_pass},     {&cn_canonicalize_pass},
       {&cn_expand_math_pass},          {&cn_legalize_types_pass}};
-  CN_EACH_OP(op, cn_op_body(module, 0))
-    if (op->id == CN_GPU_FUNC)
-      return cn_op_unsupported(op, "needs convert-gpu-to-nvvm before it can be compiled");
+  CN_EACH_OP(op, cn_op_body(module, 0)) CN_TRY(check_is_lowered(op));
   cn_target target = *run->target;
   target.device = CN_DEVICE_CUDA;
   return cn_run_passes(&(cn_pass_manager){.target = &target}, steps, CN_COUNT(steps), module);

@@ -25,7 +25,7 @@ UPSTREAM = [
     "linalg",
     "vector",
 ]
-UPSTREAM += ["bufferization", "gpu"]
+UPSTREAM += ["bufferization", "gpu", "nvvm"]
 STABLEHLO = ["stablehlo", "chlo", "check"]
 DIALECTS = [*UPSTREAM, "transform", *STABLEHLO, "executor", "linalg_ext", "plan", "rt", "sdy", "interpreter"]
 DIALECTS += ["tensorrt"]

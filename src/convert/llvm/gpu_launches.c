@@ -98,13 +98,17 @@ static void build_launch(launcher *self, const cn_op *op, cn_value *module) {
   if (!given) cn_end_stream(converter, stream);
 }
 
+static cairn_status *refuse_unlowered(const cn_op *op) {
+  return cn_op_unsupported(op, "must first go through cairn-opt --gpu-lower-to-nvvm-pipeline");
+}
+
 static cairn_status *convert_launch(launcher *self, const cn_op *function, cn_op *op) {
   cn_converter *converter = &self->converter;
   converter->builder = self->entry;
   const cn_op *binary = cn_llvm_find_symbol(converter, cn_gpu_launch_func_kernel(op)->children.items[0]);
   if (!binary || binary->id != CN_GPU_BINARY || function->id != CN_LLVM_FUNC ||
       cn_decide_on_gpu_host(op) != CN_LEGAL)
-    return cn_op_unsupported(op, "must first go through cairn-opt --gpu-lower-to-nvvm-pipeline");
+    return refuse_unlowered(op);
   if (cn_gpu_launch_func_cluster_x(op)) return cn_op_unsupported(op, "cannot launch clusters of blocks");
   if (!selected_object(binary)) return cn_op_error(binary, "lacks the object that it selects");
   if (!cn_map_get(&self->modules, binary)) {
@@ -119,6 +123,13 @@ static cairn_status *convert_launch(launcher *self, const cn_op *function, cn_op
 static cairn_status *convert_function(cn_converter converter, const cn_op *function) {
   cn_op_list ops = {0};
   cn_collect_ops(converter.arena, function, &ops);
+  bool has_launch = false;
+  for (size_t i = 0; i < ops.count; i++) {
+    if (ops.items[i]->def->dialect != &cn_gpu_dialect) continue;
+    if (ops.items[i]->id != CN_GPU_LAUNCH_FUNC) return refuse_unlowered(ops.items[i]);
+    has_launch = true;
+  }
+  if (!has_launch) return NULL;
   // A constant marks the start, so that what goes there stays ahead of a launch that comes first.
   cn_builder start = cn_builder_before(cn_op_body(function, 0)->first);
   cn_op *mark = cn_llvm_build_integer(&start, start.context->i32, 0)->op;
@@ -139,7 +150,6 @@ static cairn_status *convert_function(cn_converter converter, const cn_op *funct
 
 static cairn_status *convert_launches(const cn_pass_run *run, cn_op *root) {
   if (!cn_op_has_trait(root, CN_SYMBOL_TABLE)) return cn_op_error(root, "holds no functions");
-  if (!cn_op_attr(root, "gpu.container_module")) return NULL;
   cn_llvm_lowering lowering = {run->context->i64, cn_llvm_pointer_type(run->context, 0)};
   CN_EACH_OP(op, cn_op_body(root, 0))
     if ((op->id == CN_LLVM_FUNC || op->id == CN_FUNC_FUNC) && cn_op_body(op, 0))

@@ -52,8 +52,12 @@ static const char *compare(cn_ptx_writer *writer, const cn_op *op, const char *l
   static const char *const of_floats[] = {NULL,  "eq",  "gt",  "ge",  "lt",  "le",  "ne",  "num",
                                           "equ", "gtu", "geu", "ltu", "leu", "neu", "nan", NULL};
   cn_type type = cn_element_type(cn_operand(op, 0)->type);
-  if (!is_computed(type)) return NULL;
   int64_t predicate = op->attrs[0]->integer;
+  if (type->width == 1 && predicate <= CN_ARITH_CMPI_PREDICATE_NE) {
+    const char *differ = CN_PTX_NEW(writer, 1, "xor.pred =, #, #", left, right);
+    return predicate == CN_ARITH_CMPI_PREDICATE_NE ? differ : CN_PTX_NEW(writer, 1, "not.pred =, #", differ);
+  }
+  if (!is_computed(type)) return NULL;
   bool is_float = op->id == CN_ARITH_CMPF;
   const char *test = (is_float ? of_floats : of_integers)[predicate];
   if (!test) return CN_PTX_NEW(writer, 1, "setp.ne.b32 =, #, 0", cn_ptx_integer(writer, predicate));
