@@ -74,6 +74,12 @@ cairn_status *cn_spirv_verify_global(cn_arena *arena, const cn_op *op) {
   return NULL;
 }
 
+cairn_status *cn_spirv_verify_initializer(const cn_symbol_table *symbols, const cn_op *op) {
+  cn_attr name = cn_spirv_GlobalVariable_initializer(op);
+  const cn_op *constant;
+  return name ? find_symbol(symbols, op, name, &cn_spirv_SpecConstant_op_def, &constant) : NULL;
+}
+
 cairn_status *cn_spirv_verify_addressof(const cn_symbol_table *symbols, const cn_op *op) {
   const cn_op *variable;
   CN_TRY(

@@ -120,3 +120,8 @@ func.func @f(%p: !spirv.ptr<f32, Function>) {
   %0 = spirv.Load "Function" %p ["Aligned"] : f32 // expected-error {{needs an alignment}}
   return
 }
+
+// -----
+spirv.module Logical GLSL450 {
+  spirv.GlobalVariable @g initializer(@g) : !spirv.ptr<f32, Private> // expected-error {{no spirv.SpecConstant}}
+}

@@ -29,14 +29,15 @@ func.func @constants() {
 // CHECK-NEXT: spirv.GlobalVariable @bound bind(3, 5) : !spirv.ptr<f32, Uniform>
 // CHECK-NEXT: spirv.GlobalVariable @half_bound {binding = 5 : i32} : !spirv.ptr<f32, Uniform>
 // CHECK-NEXT: spirv.GlobalVariable @place built_in("GlobalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
-// CHECK-NEXT: spirv.GlobalVariable @copy initializer(@bound) : !spirv.ptr<f32, Private>
+// CHECK-NEXT: spirv.GlobalVariable @copy initializer(@first) : !spirv.ptr<f32, Private>
 // CHECK: spirv.Variable : !spirv.ptr<f32, Function>
 // CHECK-NEXT: spirv.Variable init(%{{.*}}) : !spirv.ptr<f32, Function>
 spirv.module @variables Logical GLSL450 requires #spirv.vce<v1.0, [Shader], []> {
   spirv.GlobalVariable @bound {binding = 5 : i32, descriptor_set = 3 : i32} : !spirv.ptr<f32, Uniform>
   spirv.GlobalVariable @half_bound {binding = 5 : i32} : !spirv.ptr<f32, Uniform>
   spirv.GlobalVariable @place {built_in = "GlobalInvocationId"} : !spirv.ptr<vector<3xi32>, Input>
-  spirv.GlobalVariable @copy initializer(@bound) : !spirv.ptr<f32, Private>
+  spirv.GlobalVariable @copy initializer(@first) : !spirv.ptr<f32, Private>
+  spirv.SpecConstant @first = 1.0 : f32
   spirv.func @main() "Inline|Pure" {
     %one = spirv.Constant 1.0 : f32
     %0 = spirv.Variable : !spirv.ptr<f32, Function>
