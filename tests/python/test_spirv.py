@@ -4,7 +4,6 @@ import pathlib
 import re
 import subprocess
 
-import numpy as np
 import pytest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -121,28 +120,6 @@ def test_enumerations_have_the_numbers_of_the_specification():
         for case, number in cases:
             binary = subprocess.check_output(["spirv-as", "-o", "-", "-"], input=line.format(case).encode())
             assert memoryview(binary).cast("I")[HEADER_WORDS + place] == int(number), case
-
-
-def test_lavapipe_refuses_loops_that_it_would_cut_short(run_with):
-    program = """func.func @main(%x: tensor<64xi32>) -> tensor<64xi32> {
-      %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
-          outs(%x : tensor<64xi32>) {
-      ^bb0(%first: i32):
-        %zero = arith.constant 0 : i32
-        %one = arith.constant 1 : i32
-        %turns = arith.constant TURNS : i32
-        %last = scf.for %i = %zero to %turns step %one iter_args(%most = %first) -> i32 : i32 {
-          %next = arith.maxsi %most, %i : i32
-          scf.yield %next : i32
-        }
-        linalg.yield %last : i32
-      } -> tensor<64xi32>
-      return %r : tensor<64xi32>
-    }"""
-    zeros = np.zeros(64, np.int32)
-    np.testing.assert_array_equal(run_with(["--device=vulkan"], program.replace("TURNS", "65535"), zeros), 65534)
-    with pytest.raises(AssertionError, match="ends a thread's loops after 65535 turns"):
-        run_with(["--device=vulkan"], program.replace("TURNS", "65536"), zeros)
 
 
 def test_a_model_s_kernels_are_written_as_one_module(cairn, tmp_path):

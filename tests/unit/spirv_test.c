@@ -53,6 +53,7 @@ static void run(fixture *self, cairn_text binary, cn_i64s scalars) {
   assert_ok(cn_vulkan_find_kernel(self->gpu, module, "k", &launch.kernel));
   assert_ok(cn_vulkan_launch(self->queue, &launch));
   assert_ok(cn_vulkan_download(self->queue, self->rows, self->address, sizeof self->rows));
+  assert_ok(cn_vulkan_finish(self->queue));
   cn_vulkan_unload(self->gpu, module);
 }
 
@@ -131,6 +132,26 @@ static void the_probe_decides_which_fma_runs(void **state) {
   assert_int_equal(self->rows[0][0], self->rows[1][0]);
 }
 
+static cairn_text compile_loop(fixture *self, int turns) {
+  cairn_text body = cn_text_format(
+      &self->arena,
+      "%%zero = arith.constant 0 : i32\n%%one = arith.constant 1 : i32\n%%end = arith.constant %d : i32\n"
+      "%%r0 = scf.for %%i = %%zero to %%end step %%one iter_args(%%most = %%n) -> i32 : i32 {\n"
+      "%%next = arith.maxsi %%most, %%i : i32\nscf.yield %%next : i32\n}",
+      turns);
+  return compile(self, ")", body.data, 1);
+}
+
+static void lavapipe_refuses_loops_that_it_would_cut_short(void **state) {
+  fixture *self = *state;
+  run(self, compile_loop(self, 65535), CN_NO_I64S);
+  assert_int_equal(self->rows[0][0], 65534);
+  cn_gpu_module *module;
+  cairn_status *status = cn_vulkan_load(self->gpu, compile_loop(self, 65536), &module);
+  assert_non_null(strstr(cairn_status_message(status), "ends a thread's loops after 65535 turns"));
+  cairn_status_free(status);
+}
+
 static int set_up(void **state) {
   fixture *self = *state = test_calloc(1, sizeof *self);
   self->arena = cn_arena_make(cairn_system_allocator());
@@ -158,6 +179,7 @@ int main(void) {
       cmocka_unit_test(scalars_arrive_in_the_low_bytes_of_their_slots),
       cmocka_unit_test(narrow_vectors_pass_through_shared_memory),
       cmocka_unit_test(the_probe_decides_which_fma_runs),
+      cmocka_unit_test(lavapipe_refuses_loops_that_it_would_cut_short),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
 }
