@@ -38,6 +38,7 @@ def model(tmp_path, monkeypatch):
         ("run m --check_nan", "did you mean '--check-nans'?"),
         ("run m -thread=2", "did you mean '--threads'?"),
         ("inspect m -O0", "'cairn inspect' does not take -O0"),
+        ("bench m --json=3", "--json takes no value"),
         ("run", "needs a file"),
         ("run m x.npy", "if 'x.npy' is an input, put --input before it"),
         ("run - --input -", "standard input can serve only one file"),
@@ -243,3 +244,24 @@ def test_each_entry_has_its_own_working_memory(cairn):
     )
     sizes = re.findall(r"working memory: (\d+) bytes", cairn("inspect", "-", input=source).stdout)
     assert [int(size) for size in sizes] == [4 * 128 * 128, 4 * 32 * 32]
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "words"),
+    [
+        ("train.py", b"import jax", "JAX_PLATFORMS=cairn"),
+        ("x.npy", b"\x93NUMPY", "put --input before it"),
+        ("model.txt", b"HloModule jit_f", "export StableHLO"),
+        ("model.mlir", SQUARE.replace("multiply", "mulitply").encode(), "did you mean 'multiply'?"),
+    ],
+)
+def test_what_is_no_model_gets_advice(cairn, tmp_path, name, contents, words):
+    (tmp_path / name).write_bytes(contents)
+    assert words in cairn("run", tmp_path / name, status=1).stderr
+
+
+def test_the_name_of_the_output_chooses_its_form(cairn, model):
+    cairn("compile", model, "-o", "model.c")
+    assert "model_main(" in pathlib.Path("model.h").read_text()
+    cairn("compile", model, "-o", "model.c", "--emit=exe")
+    assert cairn("inspect", "model.c").stdout.startswith("saved by")

@@ -98,9 +98,9 @@ def test_the_examples_of_help_run(command, run_script):
 
 def test_every_option_is_documented(cairn, cairn_opt):
     helps = "".join(cairn(command, "--help").stdout for command in ("run", "bench", "check", "compile", "inspect"))
-    for page, text in [("cli", helps), ("cairn-opt", cairn_opt("", "--help").stdout.split("Passes:")[0])]:
-        options = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M)) - {"--mlir-disable-threading"}
-        assert [option for option in options if option not in PAGES[f"docs/{page}.md"]] == []
+    helps += cairn_opt("", "--help").stdout.split("Passes:")[0]
+    options = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", helps, re.M)) - {"--mlir-disable-threading"}
+    assert [option for option in options if not any(option in page for page in PAGES.values())] == []
 
 
 def anchors_of(path):

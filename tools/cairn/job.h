@@ -37,10 +37,15 @@ typedef struct cli_job {
 // For the device and the features of the options. `target` may be null.
 cairn_status *add_compiler(cli_job *job, const char *target);
 cairn_status *start_job(cli_job *job);
+// Replaces the job's session, if it has one.
+cairn_status *start_session(cli_job *job, cairn_features needed);
 void finish_job(cli_job *job);
 // Prints and frees `status`, if it is an error.
 void report(cli_job *job, cairn_status *status);
+// Does what --profile and --trace ask for.
+cairn_status *write_profile(const cli_job *job);
 
+// model.c
 cairn_status *open_inputs(cli_job *job);
 // For compiling `source`, which was read from `path`.
 cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text source,
@@ -52,14 +57,13 @@ cairn_status *open_model(cli_job *job, cn_arena *arena, const char *path, cairn_
 cairn_status *compile_chunk(cli_job *job, const char *path, cairn_text source, cairn_text chunk);
 // Opens the inputs, compiles or loads the model, and finds its entry point.
 cairn_status *load_model(cli_job *job);
+
+// frame.c
 // Makes the frame for a call of job->entry. The inputs fill the first arguments; the rest are uninitialised.
 cairn_status *prepare_call(cli_job *job);
 cairn_status *call_entry(const cli_job *job);
 // Fills the results with 0xFF, so that one that the program does not write cannot pass for right.
 void poison_results(const cli_job *job);
-
-// Does what --profile and --trace ask for.
-cairn_status *write_profile(const cli_job *job);
 
 // The commands.
 cairn_status *run_model(cli_job *job);

@@ -2,6 +2,7 @@
 #include "options.h"
 #include "support/limits.h"
 #include "support/spelling.h"
+#include <fnmatch.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ static const struct {
     [COMMAND_COMPILE] = {"compile", "MODEL -o FILE",
                          "Saves MODEL as an executable, C, LLVM IR or ONNX, or lists its machine code.",
                          "  cairn compile model.mlir -o model.cairn --target x86-64-v3,aarch64\n"
-                         "  cairn compile model.mlir --emit c -o model.c\n"
+                         "  cairn compile model.mlir -o model.c\n"
                          "  cairn compile model.mlir --emit asm\n"},
     [COMMAND_INSPECT] = {"inspect", "MODEL",
                          "Shows signatures, memory, kernels and FLOPs, without running anything.",
@@ -62,7 +63,7 @@ static const option_def option_defs[] = {
     {"json", NULL, SWITCH, AT(json), BENCH, "Prints the figures as JSON"},
     {"timing", NULL, SWITCH, AT(timing), BENCH, "Also prints the time of each stage of the compiler"},
     {"emit", "FORM", EMIT, AT(emit), COMPILE,
-     "exe (the default), c, llvm, onnx for TensorRT, ptx or spirv for the kernels, or asm"},
+     "exe, c, llvm, asm, onnx (TensorRT), or ptx or spirv (kernels); by default as -o is named"},
     {"tensorrt-prefer-einsum", "B", NEGATION, AT(avoids_einsum), COMPILE,
      "If false, plain products become MatMul in ONNX, and not Einsum"},
     {"dot", NULL, SWITCH, AT(dot), INSPECT, "Prints the graph of kernels for Graphviz"},
@@ -130,13 +131,23 @@ static cairn_status *parse_threads(const char *text, int *out_threads) {
   return NULL;
 }
 
+static const struct {
+  const char *name, *files;
+} emit_forms[] = {
+    [EMIT_EXECUTABLE] = {"exe", "*.cairn"}, [EMIT_ASSEMBLY] = {"asm", "*.s"}, [EMIT_C] = {"c", "*.c"},
+    [EMIT_LLVM] = {"llvm", "*.ll"},         [EMIT_ONNX] = {"onnx", "*.onnx"}, [EMIT_PTX] = {"ptx", "*.ptx"},
+    [EMIT_SPIRV] = {"spirv", "*.spv"}};
+
+static emit_form form_of_file(const char *path) {
+  for (size_t i = 0; path && i < CN_COUNT(emit_forms); i++)
+    if (fnmatch(emit_forms[i].files, path, 0) == 0) return (emit_form)i;
+  return EMIT_EXECUTABLE;
+}
+
 static cairn_status *parse_emit(const char *text, emit_form *out_form) {
-  static const char *const names[] = {
-      [EMIT_EXECUTABLE] = "exe", [EMIT_ASSEMBLY] = "asm", [EMIT_C] = "c",        [EMIT_LLVM] = "llvm",
-      [EMIT_ONNX] = "onnx",      [EMIT_PTX] = "ptx",      [EMIT_SPIRV] = "spirv"};
-  for (size_t i = 0; i < CN_COUNT(names); i++) {
+  for (size_t i = 0; i < CN_COUNT(emit_forms); i++) {
     *out_form = (emit_form)i;
-    if (strcmp(text, names[i]) == 0) return NULL;
+    if (strcmp(text, emit_forms[i].name) == 0) return NULL;
   }
   return USAGE_ERROR("--emit takes exe, c, llvm, onnx, ptx, spirv or asm, not '%s'", text);
 }
@@ -149,7 +160,7 @@ static cairn_status *set_option(cn_arena *arena, const option_def *option, const
   case TEXT: *(const char **)member = value; break;
   case LIST: CN_PUSH(arena, (string_list *)member, value); break;
   case THREADS: return parse_threads(value, member);
-  case EMIT: return parse_emit(value, member);
+  case EMIT: options->has_emit = true; return parse_emit(value, member);
   case NEGATION:
     *(bool *)member = strcmp(value, "false") == 0;
     if (*(bool *)member || strcmp(value, "true") == 0) break;
@@ -166,6 +177,8 @@ static cairn_status *unknown_option(const char *word) {
   cn_speller speller = {.written = {name, strcspn(name, "=")}};
   for (size_t i = 0; i < CN_COUNT(option_defs); i++)
     if (option_defs[i].name) cn_offer_name(&speller, cn_text(option_defs[i].name));
+  if (speller.nearest.size && cn_text_equal(speller.nearest, speller.written) && name == word + 2)
+    return USAGE_ERROR("--%.*s takes no value", CN_SHOW(speller.written));
   return USAGE_ERROR("unknown option '%s'%s", word, cn_suggest(&speller, "--").text);
 }
 
@@ -249,5 +262,6 @@ cairn_status *parse_options(cn_arena *arena, int argc, char **argv, cli_options 
   bool is_given[CN_COUNT(option_defs)] = {0};
   CN_TRY(read_words(arena, argc, argv, out_options, is_given));
   CN_TRY(take_command(out_options));
+  if (!out_options->has_emit) out_options->emit = form_of_file(out_options->output);
   return out_options->shows_help || out_options->shows_version ? NULL : check_usage(out_options, is_given);
 }

@@ -30,7 +30,7 @@ typedef struct cli_options {
   const char *entry, *output, *expect, *device, *target, *features, *schedule;
   emit_form emit;
   int threads; // Zero leaves the choice to the runtime.
-  bool shows_help, shows_version, unoptimized, checks_nans, json, dot, timing, perf_map, profile;
+  bool shows_help, shows_version, has_emit, unoptimized, checks_nans, json, dot, timing, perf_map, profile;
   bool avoids_einsum;
   const char *trace;
 } cli_options;

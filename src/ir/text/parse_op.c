@@ -2,6 +2,7 @@
 #include "ir/location.h"
 #include "ir/module.h"
 #include "ir/text/parser_state.h"
+#include "support/spelling.h"
 
 typedef struct result_name {
   cairn_text text;
@@ -35,6 +36,16 @@ static const cn_op_def *find_with_prefix(cn_parser *parser, const char *dialect,
   return cn_find_op_def(parser->context, cn_buffer_text(&full_name));
 }
 
+// All the names share the dialect's, so only the rest is compared.
+static cn_suggestion suggest_op(const cn_dialect *dialect, cairn_text name) {
+  size_t skipped = strlen(dialect->name) + 1;
+  if (name.size <= skipped) return (cn_suggestion){""};
+  cn_speller speller = {.written = {name.data + skipped, name.size - skipped}};
+  for (const cn_op_def *const *def = dialect->ops; *def; def++)
+    cn_offer_name(&speller, cn_text((*def)->name + skipped));
+  return cn_suggest(&speller, "");
+}
+
 static const cn_op_def *find_op(cn_parser *parser, cairn_text name, const char *position, bool is_generic) {
   const cn_op_def *def = cn_find_op_def(parser->context, name);
   if (def) return def;
@@ -48,9 +59,10 @@ static const cn_op_def *find_op(cn_parser *parser, cairn_text name, const char *
   if (!name.size || memchr(name.data, 0, name.size))
     cn_parse_fail_at(parser, position, "this is no name for an op");
   cairn_text prefix = {name.data, dot ? (size_t)(dot - name.data) : name.size};
-  if (cn_find_dialect(parser->context, prefix))
-    cn_parse_fail_at(parser, position, "unknown op '%.*s': Cairn's %.*s dialect has no such op",
-                     CN_SHOW(name), CN_SHOW(prefix));
+  const cn_dialect *dialect = cn_find_dialect(parser->context, prefix);
+  if (dialect)
+    cn_parse_fail_at(parser, position, "unknown op '%.*s': Cairn's %.*s dialect has no such op%s",
+                     CN_SHOW(name), CN_SHOW(prefix), suggest_op(dialect, name).text);
   if (!is_generic || !parser->context->allow_unregistered)
     cn_parse_fail_at(parser, position, "unknown op '%.*s': Cairn has no dialect '%.*s'", CN_SHOW(name),
                      CN_SHOW(prefix));
