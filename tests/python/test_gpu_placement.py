@@ -125,6 +125,27 @@ def test_a_custom_call_gets_its_operands_on_the_host(inspect, run_with):
     np.testing.assert_allclose(np.tril(result), -np.linalg.cholesky(2 * a.astype(np.float64)), atol=1e-5)
 
 
+# Each turn needs the one before it, and no other row could share the work.
+SERIAL = """
+func.func @main(%x: tensor<5000xi32>, %start: tensor<i32>) -> tensor<i32> {
+  %r = stablehlo.reduce(%x init: %start) across dimensions = [0] : (tensor<5000xi32>, tensor<i32>) -> tensor<i32>
+  reducer(%total: tensor<i32>, %term: tensor<i32>) {
+    %square = stablehlo.multiply %total, %total : tensor<i32>
+    %next = stablehlo.add %square, %term : tensor<i32>
+    stablehlo.return %next : tensor<i32>
+  }
+  return %r : tensor<i32>
+}"""
+
+
+def test_a_long_serial_op_is_reported(inspect, run_with):
+    assert "model.mlir:3: its loop is too long for the few threads" in inspect(SERIAL)
+    total = 3
+    for term in range(5000):
+        total = (total * total + term) % 2**32
+    assert run_with(VULKAN, SERIAL, np.arange(5000, dtype=np.int32), np.int32(3))[0].view(np.uint32) == total
+
+
 # The map is not linear, and the second loop touches one element at a time.
 LEFTOVERS = """
 func.func @main(%x: tensor<8xf32>, %n: index) -> tensor<12xf32> {

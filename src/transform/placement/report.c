@@ -70,6 +70,14 @@ static void note_call(reporter *self, const cn_op *call) {
                 cn_text_format(self->arena, "'%.*s' is a function of the host", CN_SHOW(target->data)));
 }
 
+static void note_dispatch(reporter *self, const cn_op *dispatch) {
+  if (cn_backend_of(cn_symbol_find(self->symbols, cn_plan_dispatch_kernel(dispatch))) == CN_HOST_BACKEND)
+    add_finding(&self->on_host, dispatch,
+                cn_text("its loop is too long for the few threads that could share it"));
+  else
+    self->kernels++;
+}
+
 // Null for an op that does no work worth a mention.
 static const char *reason_for_host(const cn_op *op) {
   if (cn_backend_of(op) == CN_HOST_BACKEND)
@@ -89,7 +97,7 @@ static void visit_inside(reporter *self, const cn_op *parent, bool is_in_loop) {
         if (reason) add_finding(&self->on_host, op, cn_text(reason));
         if (op->id == CN_PLAN_TRANSFER) note_transfer(self, op, is_in_loop);
         if (op->id == CN_FUNC_CALL) note_call(self, op);
-        self->kernels += op->id == CN_PLAN_DISPATCH;
+        if (op->id == CN_PLAN_DISPATCH) note_dispatch(self, op);
         if (!cn_backend_of(op)) visit_inside(self, op, is_in_loop || cn_is_loop(op));
       }
     }
