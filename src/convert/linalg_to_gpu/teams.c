@@ -15,6 +15,8 @@
 enum { MOST_HELD_ELEMENTS = 32, MOST_UNROLLED_OPS = 1200 };
 // A thread with fewer bundles of a row spends its time on the team's sum.
 enum { USUAL_TURNS = 4 };
+// One thread adds up a row this short, such as a pooling window, in the order that the program gives.
+enum { LONGEST_LONE_ROW = 16 };
 // Memory moves in sectors of 32 bytes, which this many neighbours fill.
 enum { SECTOR_THREADS = 8 };
 // Threads whose values are combined in one round through shared memory.
@@ -74,7 +76,8 @@ static int64_t choose_width(const cn_stage *stage, size_t loop) {
 
 static int64_t choose_size(const cn_stage *stage, const team_plan *plan) {
   const cn_gpu_facts *gpu = stage->function->gpu;
-  if (!cn_row_is_divisible(stage)) return 1;
+  if (!cn_row_is_divisible(stage) || cn_stage_points(stage, cn_row_loops(stage)) <= LONGEST_LONE_ROW)
+    return 1;
   int64_t usual = cn_min(CN_USUAL_BLOCK, gpu->max_threads), size = 1;
   while (plan->is_along_row && size < usual && size * USUAL_TURNS < plan->row_bundles) size *= 2;
   int64_t most = gpu->max_threads / (plan->is_along_row ? 1 : cn_min(SECTOR_THREADS, plan->teams));
