@@ -125,25 +125,30 @@ def test_a_custom_call_gets_its_operands_on_the_host(inspect, run_with):
     np.testing.assert_allclose(np.tril(result), -np.linalg.cholesky(2 * a.astype(np.float64)), atol=1e-5)
 
 
-# Each turn needs the one before it, and no other row could share the work.
+# Each turn needs the one before it, and there is work for only two threads.
 SERIAL = """
-func.func @main(%x: tensor<5000xi32>, %start: tensor<i32>) -> tensor<i32> {
-  %r = stablehlo.reduce(%x init: %start) across dimensions = [0] : (tensor<5000xi32>, tensor<i32>) -> tensor<i32>
-  reducer(%total: tensor<i32>, %term: tensor<i32>) {
-    %square = stablehlo.multiply %total, %total : tensor<i32>
-    %next = stablehlo.add %square, %term : tensor<i32>
-    stablehlo.return %next : tensor<i32>
+func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %r = linalg.map ins(%x : tensor<2xi32>) outs(%x : tensor<2xi32>) (%in: i32, %out: i32) {
+    %first = arith.constant 0 : index
+    %end = arith.constant 5000 : index
+    %step = arith.constant 1 : index
+    %last = scf.for %i = %first to %end step %step iter_args(%total = %in) -> i32 {
+      %square = arith.muli %total, %total : i32
+      %next = arith.addi %square, %in : i32
+      scf.yield %next : i32
+    }
+    linalg.yield %last : i32
   }
-  return %r : tensor<i32>
+  return %r : tensor<2xi32>
 }"""
 
 
 def test_a_long_serial_op_is_reported(inspect, run_with):
     assert "model.mlir:3: its loop is too long for the few threads" in inspect(SERIAL)
-    total = 3
-    for term in range(5000):
-        total = (total * total + term) % 2**32
-    assert run_with(VULKAN, SERIAL, np.arange(5000, dtype=np.int32), np.int32(3))[0].view(np.uint32) == total
+    total = x = np.array([3, 10], np.int32)
+    for _ in range(5000):
+        total = total * total + x
+    np.testing.assert_array_equal(run_with(VULKAN, SERIAL, x)[0], total)
 
 
 # The map is not linear, and the second loop touches one element at a time.
