@@ -102,6 +102,8 @@ pjrt_error *cn_pjrt_buffer_is_deleted(pjrt_query *call) {
 pjrt_error *cn_pjrt_lend_buffer(pjrt_query *call) { return cn_buffer_hold(buffer_of(call)); }
 
 pjrt_error *cn_pjrt_return_buffer(pjrt_query *call) {
+  if (atomic_load(&buffer_of(call)->state) < HOLD)
+    return cn_pjrt_refuse(CAIRN_INVALID_ARGUMENT, "the buffer has no external reference to drop");
   cn_buffer_let_go(buffer_of(call));
   return NULL;
 }

@@ -2,7 +2,6 @@
 #include "pjrt/plugin.h"
 #include "support/text.h"
 
-CN_PJRT_ANSWER(answer_no, flag, false)
 CN_PJRT_ANSWER(answer_zero, number, 0)
 CN_PJRT_ANSWER(list_nothing, list, (pjrt_list){0})
 CN_PJRT_ANSWER(device_attributes, counted.count, 0)

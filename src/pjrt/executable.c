@@ -157,6 +157,13 @@ pjrt_error *cn_pjrt_release_executable(pjrt_query *call) {
   return NULL;
 }
 
+pjrt_error *cn_pjrt_delete_executable(pjrt_query *call) {
+  executable_of(call)->is_deleted = true;
+  return NULL;
+}
+
+CN_PJRT_ANSWER(executable_is_deleted, flag, executable_of(call)->is_deleted)
+
 pjrt_error *cn_pjrt_executable_name(pjrt_query *call) {
   call->answer.text = cairn_entry_name(executable_of(call)->entry);
   return NULL;
