@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 enum {
-  TAG_COUNT = 1 << 22,       // Fewer than any of Open MPI's transports allows.
   FAREWELL = 0,              // The tag that no channel has.
   LARGEST_MESSAGE = 1 << 30, // MPI counts in an int.
   NAP_MICROSECONDS = 200,
@@ -35,6 +34,7 @@ struct cairn_world {
   cn_mpi mpi;
   mpi_handle collectives, channels;
   int rank, size;
+  int64_t tag_count; // It depends on the transport.
   double patience;
   bool has_started_mpi;
   pthread_mutex_t lock; // Held for a whole call. Guards all below.
@@ -62,19 +62,37 @@ static cairn_status *read_patience(double *out_seconds) {
                   "CAIRN_COLLECTIVE_TIMEOUT is '%s', but must be a positive number of seconds", setting);
 }
 
+// Null if this thread may call MPI, which has been started.
+static const char *why_unusable(const cn_mpi *mpi) {
+  int is_finished = 0, level = 0, is_main = 0;
+  mpi->is_finished(&is_finished);
+  if (is_finished) return "MPI has been finalized, and cannot be used again in this process";
+  mpi->thread_level(&level);
+  mpi->is_main_thread(&is_main);
+  return level >= MPI_THREAD_SERIALIZED || is_main ? NULL : "MPI was started for its main thread alone";
+}
+
+static int64_t count_tags(const cn_mpi *mpi) {
+  int *greatest, is_there = 0;
+  mpi->attribute(mpi->world, MPI_TAG_UB, &greatest, &is_there);
+  return (int64_t)(is_there ? *greatest : INT16_MAX) + 1;
+}
+
 static cairn_status *start(cairn_world *world) {
   const cn_mpi *mpi = &world->mpi;
   CN_TRY(read_patience(&world->patience));
   CN_TRY(cn_mpi_load(&world->mpi));
   int was_started = 0, provided;
-  bool has_failed = mpi->is_started(&was_started) ||
-                    (!was_started && mpi->start(NULL, NULL, MPI_THREAD_SERIALIZED, &provided)) ||
-                    mpi->duplicate(mpi->world, &world->collectives) ||
+  if (mpi->is_started(&was_started) || (!was_started && mpi->start(NULL, NULL, MPI_THREAD_SERIALIZED, &provided)))
+    return cn_error(CAIRN_FAILED, "MPI did not start");
+  if (why_unusable(mpi)) return cn_error(CAIRN_FAILED, "%s", why_unusable(mpi));
+  world->has_started_mpi = !was_started;
+  world->tag_count = count_tags(mpi);
+  bool has_failed = mpi->duplicate(mpi->world, &world->collectives) ||
                     mpi->set_error_handler(world->collectives, mpi->errors_return) ||
                     mpi->duplicate(world->collectives, &world->channels) ||
                     mpi->rank(mpi->world, &world->rank) || mpi->size(mpi->world, &world->size);
-  world->has_started_mpi = !was_started;
-  return has_failed ? cn_error(CAIRN_FAILED, "MPI did not start") : NULL;
+  return has_failed ? cn_error(CAIRN_FAILED, "MPI did not give Cairn a communicator") : NULL;
 }
 
 cairn_status *cairn_world_join(cairn_world **out_world) {
@@ -93,7 +111,7 @@ cairn_status *cairn_world_join(cairn_world **out_world) {
 // These are empty, so they leave at once.
 static void say_farewell(cairn_world *world) {
   const cn_mpi *mpi = &world->mpi;
-  if (world->has_resigned) return;
+  if (world->has_resigned || why_unusable(mpi)) return;
   world->has_resigned = true;
   for (int rank = 0; rank < world->size; rank++) {
     mpi_handle sending;
@@ -113,7 +131,7 @@ void cairn_world_resign(cairn_world *world) {
 void cairn_world_leave(cairn_world *world) {
   if (!world) return;
   cairn_world_resign(world);
-  if (!world->has_failed && world->has_started_mpi) world->mpi.finish();
+  if (!world->has_failed && world->has_started_mpi && !why_unusable(&world->mpi)) world->mpi.finish();
   cn_arena_free(&world->arena);
   pthread_mutex_destroy(&world->lock);
   free(world);
@@ -127,14 +145,14 @@ static cairn_status *start_message(const rank_device *self, int64_t peer, char *
   const cn_mpi *mpi = &world->mpi;
   const cn_transfer *transfer = self->transfer;
   if (peer == CN_NO_DEVICE) return NULL;
-  if (peer == CN_ANY_DEVICE || transfer->channel >= TAG_COUNT)
-    return cn_error(CAIRN_UNSUPPORTED, "between ranks, a transfer needs a peer and a channel below %d",
-                    TAG_COUNT);
+  if (peer == CN_ANY_DEVICE || transfer->channel >= world->tag_count)
+    return cn_error(CAIRN_UNSUPPORTED, "between ranks, a transfer needs a peer and a channel below %lld",
+                    (long long)world->tag_count);
   bool is_kept = is_send && transfer->channel;
   if (is_kept) data = cn_arena_copy(&world->arena, data, transfer->size, 1);
   mpi_handle group = transfer->channel ? world->channels : world->collectives;
   int rank = (int)self->ranks[peer];
-  int tag = (int)(transfer->channel ? (uint64_t)transfer->channel : transfer->label % TAG_COUNT);
+  int tag = (int)(transfer->channel ? (uint64_t)transfer->channel : transfer->label % (uint64_t)world->tag_count);
   for (size_t offset = 0; offset < transfer->size; offset += LARGEST_MESSAGE) {
     int size = (int)cn_min((int64_t)(transfer->size - offset), LARGEST_MESSAGE);
     request started = {NULL, rank, tag, is_send ? -1 : size, !is_kept};
@@ -233,12 +251,17 @@ static cairn_status *call_and_flush(cairn_session *session, const cairn_entry *e
   cairn_world *world = self->world;
   if (world->has_resigned)
     return cn_error(CAIRN_FAILED, "this rank has left the others, or an earlier call of it failed");
+  if (why_unusable(&world->mpi)) return cn_error(CAIRN_FAILED, "%s", why_unusable(&world->mpi));
   cairn_status *status = cn_call_as_device(session, entry, frame, &self->device);
   for (size_t i = 0; i < world->pending.count; i++) world->pending.items[i].is_awaited = true;
   if (!status) status = await_requests(self);
   if (!status) return NULL;
   world->has_failed = true;
-  for (size_t i = 0; i < world->pending.count; i++) world->mpi.cancel(&world->pending.items[i].handle);
+  for (size_t i = 0; i < world->pending.count; i++) {
+    mpi_handle *handle = &world->pending.items[i].handle;
+    world->mpi.cancel(handle);
+    world->mpi.test(handle, &(int){0}, &(mpi_status){0}); // Only this completes a cancelled request.
+  }
   say_farewell(world);
   return status;
 }

@@ -92,3 +92,34 @@ def test_two_ranks_train_until_one_is_killed(environment, losses):
         os.kill(second, signal.SIGKILL)
         job.communicate(timeout=60)
         assert job.returncode != 0
+
+
+MISUSE_OF_MPI = """
+import ctypes, threading
+from cairn._native import LIBRARY_PATH
+
+library, mpi = ctypes.CDLL(str(LIBRARY_PATH)), ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
+library.cairn_world_join.restype, library.cairn_status_message.restype = ctypes.c_void_p, ctypes.c_char_p
+
+def join():
+    world = ctypes.c_void_p()
+    if status := library.cairn_world_join(ctypes.byref(world)):
+        print(library.cairn_status_message(ctypes.c_void_p(status)).decode())
+    return world
+
+mpi.MPI_Init(None, None)
+other = threading.Thread(target=join)
+other.start(), other.join()
+world = join()
+mpi.MPI_Finalize()
+library.cairn_world_leave(world)
+join()
+"""
+
+
+def test_mpi_is_not_called_where_its_standard_forbids(environment):
+    command = [*MPIRUN, "-n", "1", sys.executable, "-c", MISUSE_OF_MPI]
+    assert subprocess.check_output(command, env=environment, text=True, timeout=60).splitlines() == [
+        "error: MPI was started for its main thread alone",
+        "error: MPI has been finalized, and cannot be used again in this process",
+    ]
