@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import zipfile
 
@@ -121,6 +122,49 @@ def test_arrays_come_through_pipes(tools, tmp_path, name, contents):
     )
 
 
+def test_any_byte_but_zero_is_true(cairn, tmp_path):
+    np.save(tmp_path / "x.npy", np.uint8([0, 1, 2, 255]).view(bool))
+    model = """func.func @main(%x: tensor<4xi1>) -> tensor<4xi32> {
+                 %y = stablehlo.convert %x : (tensor<4xi1>) -> tensor<4xi32>
+                 return %y : tensor<4xi32>
+               }"""
+    assert cairn("run", "-", "--input", tmp_path / "x.npy", input=model).stdout == "4xi32=0,1,1,1\n"
+
+
+def test_a_header_whose_length_looks_like_json(echo, tmp_path):
+    header = b"{'shape': (2, 3), 'fortran_order': False, 'descr': '<f4'}".ljust(ord("{") - 1) + b"\n"
+    (tmp_path / "x").write_bytes(b"\x93NUMPY\1\0{\0" + header + MATRIX.tobytes())
+    assert echo(["2x3xf32"], "x").stdout == "2x3xf32=0,1,2,3,4,5\n"
+
+
+def test_names_and_paths_in_any_script(cairn, tmp_path):
+    folder = tmp_path / "données 模型"
+    folder.mkdir()
+    model = '\ufeff// π\r\nfunc.func @"größe"(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {\r\nreturn %x : tensor<2x3xf32> }'
+    (folder / "é.mlir").write_bytes(model.encode())
+    np.savez(folder / "вход.npz", 重み=MATRIX)
+    safetensors.numpy.save_file({"重み": MATRIX}, folder / "вход.safetensors", {"note": "\0"})
+    cairn("compile", folder / "é.mlir", "-o", folder / "é.cairn")
+    for name in ["вход.npz", "вход.safetensors"]:
+        cairn("run", folder / "é.cairn", "--entry=größe", "--input", folder / name, "--output", folder / "出力.npz")
+        np.testing.assert_array_equal(np.load(folder / "出力.npz")["arr_0"], MATRIX)
+
+
+@pytest.mark.skipif("CAIRN_LONG_TESTS" not in os.environ, reason="takes over 4 GB of memory and of disk")
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_archives_over_4_gb(cairn, tmp_path, save):
+    huge = np.zeros(2**32 + 1, np.uint8)
+    huge[:: 2**31] = 1, 2, 3
+    save(tmp_path / "x.npz", huge, MATRIX)
+    model = f"""func.func @main(%x: tensor<{huge.size}xui8>, %y: tensor<2x3xf32>) -> (tensor<3xui8>, tensor<2x3xf32>) {{
+                  %r = stablehlo.slice %x [0:{huge.size}:{2**31}] : (tensor<{huge.size}xui8>) -> tensor<3xui8>
+                  return %r, %y : tensor<3xui8>, tensor<2x3xf32>
+                }}"""
+    printed = cairn("run", "-", "--input", tmp_path / "x.npz", input=model).stdout
+    (tmp_path / "x.npz").unlink()
+    assert printed.split() == ["3xui8=1,2,3", "2x3xf32=0,1,2,3,4,5"]
+
+
 def test_archive_made_from_a_folder(echo, tmp_path):
     with zipfile.ZipFile(tmp_path / "x.npz", "w") as archive:
         archive.writestr("arrays/", "")
@@ -180,6 +224,8 @@ BAD_FILES = {
     "is damaged: CRC error": npz(np.savez, MATRIX).replace(MATRIX.tobytes(), bytes(24)),
     "'w' in 'x' is cut short": safetensors_with({}, bytes(23)),
     "has data_offsets that do not fit a 2x3xf32": safetensors_with({"data_offsets": [0, 8]}, bytes(24)),
+    "does not start where the data before it ends": safetensors_with({"data_offsets": [4, 28]}, bytes(28)),
+    "has data after its last array": safetensors_with({}, bytes(25)),
     "has the unsupported dtype 'F128'": safetensors_with({"dtype": "F128"}, bytes(24)),
     "has a malformed header": safetensors_with({}, bytes(24)).replace(b"]}}", b"]]]"),
     "argument 0 of 'main' must be 2x3xf32, but 'x' is 3x2xf32": npy(MATRIX.T),

@@ -45,9 +45,9 @@ cairn_status *open_arrays(array_list *list, const char *source) {
   char start[9] = "";
   if (!fread(start, 1, sizeof start, file))
     return ferror(file) ? cn_file_error("read", source) : ARRAY_ERROR(name, "is empty");
-  if (start[8] == '{' && !start[7]) return open_safetensors(list, source, file, facts.st_size);
   if (starts_with(start, "\x93NUMPY"))
     return open_npy(list, name, (array_bytes){.file = file}, facts.st_size);
+  if (start[8] == '{' && !start[7]) return open_safetensors(list, source, file, facts.st_size);
   if (starts_with(start, "PK")) return open_npz(list, source, file);
   return ARRAY_ERROR(name, "is not a .npy, .npz or .safetensors file");
 }
@@ -86,6 +86,11 @@ static void swap_bytes(cairn_tensor tensor) {
     cn_set_number_bits(tensor, i, __builtin_bswap64(cn_number_bits(tensor, i)) >> spare_bits);
 }
 
+// NumPy and PyTorch take any byte but zero for true, and generated code only a one.
+static void normalize_booleans(unsigned char *bytes, size_t count) {
+  for (size_t i = 0; i < count; i++) bytes[i] = bytes[i] != 0;
+}
+
 // Walks the source in its own order, in which the first index runs fastest.
 static void copy_to_row_major(cn_arena *arena, cairn_type type, const char *source, char *destination) {
   size_t size = cairn_element_bytes(type.element);
@@ -110,6 +115,7 @@ cairn_status *read_array(cn_arena *arena, const stored_array *array, void *desti
   CN_TRY(read_bytes(array->name, array->bytes, stored, size));
   if (array->is_column_major) copy_to_row_major(arena, array->type, stored, destination);
   if (array->is_big_endian) swap_bytes((cairn_tensor){array->type, destination});
+  if (array->type.element == CAIRN_I1) normalize_booleans(destination, size);
   cn_arena_rewind(arena, mark);
   return NULL;
 }

@@ -71,6 +71,16 @@ static int compare_places(const void *left, const void *right) {
   return by_size ? by_size : (a->bytes.member > b->bytes.member) - (a->bytes.member < b->bytes.member);
 }
 
+// The format allows no overlaps and no holes. Either means that the header is not the data's.
+static cairn_status *check_coverage(const array_list *list, size_t first, const char *path, uint64_t start, uint64_t end) {
+  for (size_t i = first; i < list->count; i++) {
+    const stored_array *array = &list->items[i];
+    if (array->bytes.offset != start) return ARRAY_ERROR(array->name, "does not start where the data before it ends");
+    start += cairn_type_bytes(array->type);
+  }
+  return start == end ? NULL : cn_error(CAIRN_INVALID_ARGUMENT, "'%s' has data after its last array", path);
+}
+
 static cairn_status *add_entries(array_list *list, const char *path, json_t *header, array_bytes data,
                                  uint64_t available) {
   size_t first = list->count;
@@ -84,7 +94,7 @@ static cairn_status *add_entries(array_list *list, const char *path, json_t *hea
   }
   if (list->count > first)
     qsort(list->items + first, list->count - first, sizeof *list->items, compare_places);
-  return NULL;
+  return check_coverage(list, first, path, data.offset, available);
 }
 
 cairn_status *open_safetensors(array_list *list, const char *path, FILE *file, uint64_t available) {
@@ -96,7 +106,7 @@ cairn_status *open_safetensors(array_list *list, const char *path, FILE *file, u
   CN_TRY(read_bytes(name, (array_bytes){.file = file, .offset = sizeof length}, text, length));
 
   json_error_t error;
-  json_t *header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
+  json_t *header = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
   if (!header) return ARRAY_ERROR(name, "has a malformed header: %s", error.text);
   cairn_status *status = add_entries(
       list, path, header, (array_bytes){.file = file, .offset = sizeof length + length}, available);
