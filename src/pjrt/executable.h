@@ -7,8 +7,8 @@
 struct pjrt_executable {
   atomic_size_t references;
   atomic_bool is_deleted; // Its memory stays, since the plain executable may outlive the loaded one.
-  cairn_text source; // The program reads its weights from here.
-  bool was_saved;    // The source is a saved executable, not MLIR.
+  cairn_text source;      // The program reads its weights from here.
+  bool was_saved;         // The source is a saved executable, not MLIR.
   cairn_program *program;
   cn_assignment assignment;
   char *profile_stem; // Null unless it is profiled.

@@ -140,7 +140,9 @@ def test_a_header_whose_length_looks_like_json(echo, tmp_path):
 def test_names_and_paths_in_any_script(cairn, tmp_path):
     folder = tmp_path / "données 模型"
     folder.mkdir()
-    model = '\ufeff// π\r\nfunc.func @"größe"(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {\r\nreturn %x : tensor<2x3xf32> }'
+    model = (
+        '\ufeff// π\r\nfunc.func @"größe"(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {\r\nreturn %x : tensor<2x3xf32> }'
+    )
     (folder / "é.mlir").write_bytes(model.encode())
     np.savez(folder / "вход.npz", 重み=MATRIX)
     safetensors.numpy.save_file({"重み": MATRIX}, folder / "вход.safetensors", {"note": "\0"})

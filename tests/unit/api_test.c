@@ -1,12 +1,19 @@
 // The public API, used as a host program would use it.
 #include "cairn/compiler.h"
 #include "counted.h"
+#include <errno.h>
 #include <float.h>
+#include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifdef __x86_64__
@@ -190,6 +197,34 @@ static void maps_code_that_is_not_writable(void **state) {
   assert_string_equal(permissions, "r-xp");
 }
 
+// From here on, the kernel refuses this thread any pages that are writable and executable.
+static bool forbid_writable_code(void) {
+  enum { BOTH = PROT_WRITE | PROT_EXEC };
+  struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mmap, 1, 0),
+                                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 4),
+                                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+                                BPF_STMT(BPF_ALU | BPF_AND | BPF_K, BOTH),
+                                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, BOTH, 0, 1),
+                                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+                                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+  return !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) && !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+// The filter cannot be lifted, so this test comes last.
+static void never_asks_for_writable_code(void **state) {
+  (void)state;
+  if (!forbid_writable_code()) skip();
+  assert_ptr_equal(mmap(NULL, 1, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), MAP_FAILED);
+  host confined = {.count.allowance = LONG_MAX};
+  float x = 3, y = 0;
+  assert_null(start(&confined));
+  assert_null(call(&confined, "forever", scalar, &x, &y, NULL));
+  assert_true(y == 192);
+  stop(&confined);
+}
+
 static void survives_the_failure_of_each_allocation(void **state) {
   (void)state;
   cairn_code code = CAIRN_OUT_OF_MEMORY;
@@ -284,6 +319,7 @@ int main(void) {
       cmocka_unit_test(compiles_once_for_each_scalar_that_is_a_size),
       cmocka_unit_test(maps_code_that_is_not_writable),
       cmocka_unit_test(survives_the_failure_of_each_allocation),
+      cmocka_unit_test(never_asks_for_writable_code),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -72,10 +72,12 @@ static int compare_places(const void *left, const void *right) {
 }
 
 // The format allows no overlaps and no holes. Either means that the header is not the data's.
-static cairn_status *check_coverage(const array_list *list, size_t first, const char *path, uint64_t start, uint64_t end) {
+static cairn_status *check_coverage(const array_list *list, size_t first, const char *path, uint64_t start,
+                                    uint64_t end) {
   for (size_t i = first; i < list->count; i++) {
     const stored_array *array = &list->items[i];
-    if (array->bytes.offset != start) return ARRAY_ERROR(array->name, "does not start where the data before it ends");
+    if (array->bytes.offset != start)
+      return ARRAY_ERROR(array->name, "does not start where the data before it ends");
     start += cairn_type_bytes(array->type);
   }
   return start == end ? NULL : cn_error(CAIRN_INVALID_ARGUMENT, "'%s' has data after its last array", path);

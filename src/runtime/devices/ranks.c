@@ -83,7 +83,8 @@ static cairn_status *start(cairn_world *world) {
   CN_TRY(read_patience(&world->patience));
   CN_TRY(cn_mpi_load(&world->mpi));
   int was_started = 0, provided;
-  if (mpi->is_started(&was_started) || (!was_started && mpi->start(NULL, NULL, MPI_THREAD_SERIALIZED, &provided)))
+  if (mpi->is_started(&was_started) ||
+      (!was_started && mpi->start(NULL, NULL, MPI_THREAD_SERIALIZED, &provided)))
     return cn_error(CAIRN_FAILED, "MPI did not start");
   if (why_unusable(mpi)) return cn_error(CAIRN_FAILED, "%s", why_unusable(mpi));
   world->has_started_mpi = !was_started;
@@ -152,7 +153,8 @@ static cairn_status *start_message(const rank_device *self, int64_t peer, char *
   if (is_kept) data = cn_arena_copy(&world->arena, data, transfer->size, 1);
   mpi_handle group = transfer->channel ? world->channels : world->collectives;
   int rank = (int)self->ranks[peer];
-  int tag = (int)(transfer->channel ? (uint64_t)transfer->channel : transfer->label % (uint64_t)world->tag_count);
+  int tag =
+      (int)(transfer->channel ? (uint64_t)transfer->channel : transfer->label % (uint64_t)world->tag_count);
   for (size_t offset = 0; offset < transfer->size; offset += LARGEST_MESSAGE) {
     int size = (int)cn_min((int64_t)(transfer->size - offset), LARGEST_MESSAGE);
     request started = {NULL, rank, tag, is_send ? -1 : size, !is_kept};

@@ -47,10 +47,10 @@ func.func @main(%n: tensor<i64>) -> tensor<f64> {
 }"""
 
 
-def python(script, status=0, **variables):
+def python(script, status=0, seconds=90, **variables):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables
     command = [sys.executable, "-c", PREAMBLE + textwrap.dedent(script), SPIN]
-    process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=90)
+    process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=seconds)
     assert process.returncode == status, process.stderr
     return process
 
@@ -152,3 +152,48 @@ def test_profile_names_the_line_of_python(tmp_path):
     assert process.wait(100) == 0
     pathlib.Path(f"/tmp/perf-{process.pid}.map").unlink()
     assert any(f"{script}:2\n" in table.read_text() for table in (tmp_path / "profiles").glob("*.txt"))
+
+
+# Each gives a function that compiles a program, which differs with its argument, to a function that calls it.
+WAYS_IN = {
+    "import cairn": """
+        import cairn
+
+        def compile_(i):
+            function = cairn.compile(sys.argv[1].replace("0.0", f"{i}.0"))
+            return lambda: function(3)
+        """,
+    "JAX": """
+        import jax, numpy
+        jax.config.update("jax_enable_x64", True)
+        [device] = jax.devices("cairn")
+
+        def compile_(i):
+            loaded = device.client.compile_and_load(sys.argv[1].replace("0.0", f"{i}.0"), [device])
+            return lambda: numpy.asarray(loaded.execute([jax.device_put(numpy.int64(3), device)])[0])
+        """,
+}
+GROWTH = """
+        import resource
+
+        def growth(step, count):
+            def run(count):
+                for i in range(count):
+                    step(i)
+                return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+
+            settled = run(count // 3)
+            return run(count) - settled
+
+        call = compile_(0)
+        print(growth(lambda i: call(), 100_000), growth(lambda i: compile_(i)(), 5_000))
+        """
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_memory_stays_flat(way):
+    if way == "JAX" and "CAIRN_LONG_TESTS" not in os.environ:
+        pytest.skip("jaxlib takes a quarter of a minute to hand over the programs")
+    growths = list(map(int, python(WAYS_IN[way] + GROWTH, seconds=600).stdout.split()))
+    print("bytes of growth over the calls and over the compiles:", growths)
+    assert max(growths) < 256 << 10
