@@ -196,7 +196,8 @@ static bool lower_printf(cn_converter *converter, cn_op *op, cn_values operands)
           (type->width == 1 ? cn_llvm_zext_build : cn_llvm_sext_build)(builder, context->i32, values[i]);
   }
   cn_type type = cn_llvm_struct_type(context, cn_types_of(converter->arena, operands));
-  cn_value *room = cn_llvm_alloca_build(builder, pointer, cn_llvm_index(converter, 1), type);
+  cn_value *one = cn_llvm_constant_build(builder, context->i64, cn_integer_attr(context->index, 1));
+  cn_value *room = cn_llvm_alloca_build(builder, pointer, one, type);
   for (size_t i = 0; i < operands.count; i++) {
     const cn_mixed_index path[] = {{0}, {.constant = (int64_t)i}};
     cn_llvm_store_build(builder, values[i],
