@@ -93,7 +93,8 @@ static int choose_variable(const form_list *forms, uint64_t kept) {
 
 static bool eliminate(cn_arena *arena, form_list *forms, int variable, bool is_dark) {
   form_list rest = {0};
-  for (const cn_linear_form *lower = forms->items; lower < forms->items + forms->count; lower++) {
+  for (size_t i = 0; i < forms->count; i++) {
+    const cn_linear_form *lower = &forms->items[i];
     int64_t a = lower->weights[variable];
     if (!a) keep(arena, &rest, *lower);
     for (const cn_linear_form *upper = forms->items; a > 0 && upper < forms->items + forms->count; upper++) {

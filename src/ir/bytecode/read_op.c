@@ -93,7 +93,8 @@ static void read_field_values(cn_stream *stream, const cn_op_def *def, attr_list
     push_entry(reader, entries, field->name,
                (field->arity == CN_SINGLE ? cn_read_attr : cn_read_optional_attr)(stream));
   }
-  for (const cn_field *field = def->attrs.items; field < def->attrs.items + def->attrs.count; field++) {
+  for (size_t i = 0; i < def->attrs.count; i++) {
+    const cn_field *field = &def->attrs.items[i];
     if (!field->is_native) continue;
     if (field->constraint != CN_UNIT_ATTR)
       push_entry(reader, entries, field->name,

@@ -202,7 +202,8 @@ void cn_follow_replacement(cn_op_tracker *tracker, cn_op *op, cn_values values) 
     const cn_handle *handle = script->handles.items[i];
     cn_handle_kind kind = kind_of(handle);
     if (handle->consumer || kind == CN_PARAMETER || !is_used_later(script, handle)) continue;
-    for (cn_item *item = handle->items.items; item != handle->items.items + handle->items.count; item++) {
+    for (size_t j = 0; j < handle->items.count; j++) {
+      cn_item *item = &handle->items.items[j];
       if (kind == CN_VALUE_HANDLE && item->value->op == op) item->value = values.items[item->value->index];
       if (kind != CN_OP_HANDLE || item->op != op) continue;
       item->op = find_replacement(op, values);

@@ -17,8 +17,8 @@ static cn_patterns patterns_of(const cn_op *set) {
 
 cn_rewrite_options cn_join_patterns(cn_arena *arena, const cn_patterns *sets, size_t count) {
   CN_LIST(cn_pattern) all = {0};
-  for (const cn_patterns *set = sets; set != sets + count; set++)
-    for (size_t i = 0; i < set->count; i++) CN_PUSH(arena, &all, set->items[i]);
+  for (size_t set = 0; set < count; set++)
+    for (size_t i = 0; i < sets[set].count; i++) CN_PUSH(arena, &all, sets[set].items[i]);
   return (cn_rewrite_options){all.items, all.count, .fold = true};
 }
 
