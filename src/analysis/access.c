@@ -1,4 +1,5 @@
 #include "analysis/access.h"
+#include "dialect/arith/ops.h"
 #include "dialect/linalg/ops.h"
 #include "support/limits.h"
 
@@ -99,6 +100,9 @@ bool cn_is_like_product(const cn_linear_op *linear) {
   enum { LEAST_REUSE = 8 };
   const cn_structured *structured = &linear->structured;
   const cn_block *body = cn_op_body(linear->op, 0);
+  // What is read at computed places may be different at every point.
+  CN_EACH_OP(op, body)
+    if (op->id == CN_ARITH_INDEX_CAST && cn_result(op, 0)->type->kind == CN_TYPE_INDEX) return false;
   bool reads = false;
   for (size_t input = 0; input < structured->inputs.count; input++) {
     if (!cn_argument(body, input)->uses) continue;

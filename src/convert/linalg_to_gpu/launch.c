@@ -17,10 +17,10 @@ static cn_value *id_as_word(cn_launch *launch, size_t argument) {
                                    cn_argument(cn_op_body(launch->op, 0), argument));
 }
 
-cn_launch cn_launch_begin(cn_stage *stage, int64_t blocks, int64_t threads) {
+cn_launch cn_launch_begin(cn_stage *stage, cn_op *place, int64_t blocks, int64_t threads) {
   int64_t rows = cn_divide_up(blocks, stage->function->gpu->max_grid[0]),
           columns = cn_divide_up(blocks, rows);
-  cn_builder host = cn_builder_after(stage->steps.items[stage->steps.count - 1].op);
+  cn_builder host = cn_builder_before(place);
   host.location = stage->steps.items[0].op->location;
   const int64_t counts[] = {columns, rows, 1, threads, 1, 1};
   cn_value *sizes[CN_COUNT(counts)];

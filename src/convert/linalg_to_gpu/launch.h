@@ -14,7 +14,7 @@ typedef struct cn_launch {
   size_t *slots;  // For each operand, the first with the same place.
 } cn_launch;
 
-cn_launch cn_launch_begin(cn_stage *stage, int64_t blocks, int64_t threads);
+cn_launch cn_launch_begin(cn_stage *stage, cn_op *place, int64_t blocks, int64_t threads);
 cn_value *cn_shared_memory(cn_launch *launch, int64_t count, cn_type element);
 
 // ---- Words. A null word is zero, and a null condition true.

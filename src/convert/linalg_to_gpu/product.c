@@ -342,11 +342,11 @@ static cn_bundle *result_bundle(product *self, int64_t position) {
   return bundle;
 }
 
-void cn_launch_product(cn_stage *stage) {
+cn_op *cn_launch_product(cn_stage *stage, cn_op *place) {
   product self = {.stage = stage};
   make_plan(&self);
   int64_t blocks = cn_stage_points(stage, batch_loops(&self)) * self.sides[0].tiles * self.sides[1].tiles;
-  self.launch = cn_launch_begin(stage, blocks, THREADS);
+  self.launch = cn_launch_begin(stage, place, blocks, THREADS);
   place_tile(&self, blocks);
   int64_t count = self.sides[0].share * self.sides[1].share, run = self.sides[1].run;
   size_t output = stage->steps.items[0].first_output;
@@ -363,4 +363,5 @@ void cn_launch_product(cn_stage *stage) {
     for (size_t i = 1; i < stage->steps.count; i++) cn_bundle_run(bundle, &stage->steps.items[i]);
     cn_bundle_save(bundle);
   }
+  return self.launch.op;
 }

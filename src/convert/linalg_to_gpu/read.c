@@ -53,6 +53,7 @@ static void check_outputs(cn_stage *stage) {
     cn_nest_operand *output = &nest->operands[i];
     bool is_own = cn_nest_moving_loops(nest, output->strides) == cn_parallel_loops(stage);
     stage->is_solitary |= !is_own;
+    CN_PUSH(stage->function->arena, &stage->written, cn_underlying_buffer(output->base));
     if (output->fill && !(is_own && cn_stage_points(stage, cn_parallel_loops(stage)) ==
                                         cn_element_count(cn_operand(output->fill, 1)->type)))
       output->fill = NULL;
@@ -90,10 +91,14 @@ static void survey_body(cn_stage *stage, const cn_op *op) {
   stage->op_count = (int64_t)ops.count;
   for (size_t i = 0; i < ops.count; i++) {
     const cn_op *inner = ops.items[i];
-    stage->is_solitary |= cn_op_touches_memory(inner) && !cn_op_has_trait(inner, CN_READS_ONLY);
-    for (size_t j = 0; j < inner->operands.count; j++)
-      if (cn_operand(inner, j)->type->kind == CN_TYPE_MEMREF)
-        CN_PUSH(stage->function->arena, &stage->gathered, cn_underlying_buffer(cn_operand(inner, j)));
+    bool writes = cn_op_touches_memory(inner) && !cn_op_has_trait(inner, CN_READS_ONLY);
+    stage->is_solitary |= writes;
+    for (size_t j = 0; j < inner->operands.count; j++) {
+      if (cn_operand(inner, j)->type->kind != CN_TYPE_MEMREF) continue;
+      CN_PUSH(stage->function->arena, &stage->gathered, cn_underlying_buffer(cn_operand(inner, j)));
+      if (writes)
+        CN_PUSH(stage->function->arena, &stage->written, cn_underlying_buffer(cn_operand(inner, j)));
+    }
   }
 }
 

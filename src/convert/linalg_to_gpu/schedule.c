@@ -61,18 +61,56 @@ static cn_stage *read_stages(cn_gpu_function *function, cn_op_list ops) {
   return stages;
 }
 
-// Whether the stage's work can wait until `next`.
-static bool reaches(const cn_stage *stage, const cn_op *next) {
-  const cn_op *op = stage->steps.items[stage->steps.count - 1].op->next;
-  while (op && op != next && (op->id == CN_MEMREF_ALLOC || cn_op_has_trait(op, CN_PURE))) op = op->next;
-  return op == next;
+// Stages that wait for none of each other. A stage belongs to the first wave after all those that it waits
+// for.
+typedef CN_LIST(cn_stage *) wave;
+typedef CN_LIST(wave) waves;
+
+// The newcomer joins the stage that it waits for, if that is just one. Otherwise it shares a wave at best.
+static void add_stage(cn_arena *arena, waves *all, cn_stage *next) {
+  size_t level = all->count, count = 0;
+  cn_stage *awaited = NULL;
+  for (; level && !count; level -= !count) {
+    const wave *stages = &all->items[level - 1];
+    for (size_t i = 0; i < stages->count; i++) {
+      if (cn_stages_are_independent(stages->items[i], next)) continue;
+      awaited = stages->items[i];
+      count++;
+    }
+  }
+  if (count == 1 && cn_stage_join(awaited, next)) return;
+  if (level == all->count) CN_PUSH(arena, all, (wave){0});
+  wave *own = &all->items[level];
+  for (size_t i = 0; i < own->count; i++)
+    if (cn_stages_share_reads(own->items[i], next) && cn_stage_join(own->items[i], next)) return;
+  CN_PUSH(arena, own, next);
 }
 
-static void launch(cn_stage *stage) {
-  (stage->is_product ? cn_launch_product : cn_launch_teams)(stage);
+static void erase_steps(const cn_stage *stage) {
   for (size_t i = 0; i < stage->steps.count; i++) cn_op_erase(stage->steps.items[i].op);
   for (size_t i = 0; i < stage->nest.operand_count; i++)
     if (stage->nest.operands[i].fill) cn_op_erase(stage->nest.operands[i].fill);
+}
+
+static void launch_waves(const cn_gpu_function *function, waves *all, cn_op *place) {
+  for (size_t level = 0; level < all->count; level++) {
+    cn_op_list launches = {0};
+    for (size_t i = 0; i < all->items[level].count; i++) {
+      cn_stage *stage = all->items[level].items[i];
+      CN_PUSH(function->arena, &launches,
+              (stage->is_product ? cn_launch_product : cn_launch_teams)(stage, place));
+      erase_steps(stage);
+    }
+    cn_pack_launches(function, launches);
+  }
+  all->count = 0;
+}
+
+// The first op after `op` that the work of a launch cannot be moved past.
+static cn_op *next_obstacle(const cn_op *op) {
+  cn_op *next = op->next;
+  while (next->next && (next->id == CN_MEMREF_ALLOC || cn_op_has_trait(next, CN_PURE))) next = next->next;
+  return next;
 }
 
 // Appends the stores into a buffer, and says whether nothing else uses it.
@@ -108,15 +146,16 @@ static void schedule_function(cn_arena *arena, const cn_gpu_facts *gpu, cn_op *o
   cn_gpu_function function = {.arena = arena, .gpu = gpu, .word = word_for(arena, op)};
   cn_op_list ops = {0};
   cn_collect_structured(arena, op, &ops);
-  cn_stage *stages = read_stages(&function, ops), *open = NULL;
+  cn_stage *stages = read_stages(&function, ops);
+  waves pending = {0};
+  cn_op *place = NULL;
   for (size_t i = 0; i < ops.count; i++) {
-    cn_stage *next = &stages[i];
-    if (!next->steps.count || (open && reaches(open, next->steps.items[0].op) && cn_stage_join(open, next)))
-      continue;
-    if (open) launch(open);
-    open = next;
+    if (!stages[i].steps.count) continue;
+    if (place != stages[i].steps.items[0].op) launch_waves(&function, &pending, place);
+    place = next_obstacle(stages[i].steps.items[0].op);
+    add_stage(arena, &pending, &stages[i]);
   }
-  if (open) launch(open);
+  launch_waves(&function, &pending, place);
   clean_up(arena, op);
 }
 

@@ -50,6 +50,29 @@ int64_t cn_densest_loop(const cn_nest_operand *operand, uint64_t loops) {
   return densest;
 }
 
+static bool touches_any(const cn_stage *stage, cn_value_list buffers) {
+  for (size_t i = 0; i < buffers.count; i++) {
+    for (size_t j = 0; j < stage->gathered.count; j++)
+      if (stage->gathered.items[j] == buffers.items[i]) return true;
+    for (size_t j = 0; j < stage->nest.operand_count; j++)
+      if (stage->nest.operands[j].base &&
+          cn_underlying_buffer(stage->nest.operands[j].base) == buffers.items[i])
+        return true;
+  }
+  return false;
+}
+
+bool cn_stages_are_independent(const cn_stage *a, const cn_stage *b) {
+  return !touches_any(a, b->written) && !touches_any(b, a->written);
+}
+
+bool cn_stages_share_reads(const cn_stage *a, const cn_stage *b) {
+  const cn_nest_operand *largest = cn_largest_operand(b, UINT64_MAX);
+  for (size_t i = 0; largest && i < a->nest.operand_count; i++)
+    if (a->nest.operands[i].base == largest->base) return true;
+  return false;
+}
+
 // ---- Joining
 
 // Which of the stage's loops each of the newcomer's is. Any guess will do, since is_safe checks the outcome.
@@ -129,6 +152,8 @@ static void adopt_step(const matching *self, cn_stage *joined, cn_stage_step ste
   CN_PUSH(arena, &joined->steps, step);
   for (size_t i = 0; i < self->next->gathered.count; i++)
     CN_PUSH(arena, &joined->gathered, self->next->gathered.items[i]);
+  for (size_t i = 0; i < self->next->written.count; i++)
+    CN_PUSH(arena, &joined->written, self->next->written.items[i]);
   joined->op_count += self->next->op_count;
 }
 

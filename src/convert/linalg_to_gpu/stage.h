@@ -34,6 +34,7 @@ typedef struct cn_stage {
   cn_nest nest;
   CN_LIST(cn_stage_step) steps;
   cn_value_list gathered; // The buffers that bodies load from by themselves.
+  cn_value_list written;  // All the buffers that it writes.
   int64_t op_count;       // In all bodies, at any depth.
   bool is_solitary;       // Its one step writes at places of its own choice, or needs its turns in order.
   bool is_product;        // Its first step is one that cn_launch_product takes.
@@ -59,6 +60,10 @@ cn_value **cn_compute_in_words(cn_gpu_function *function, cn_op *op);
 
 // Adds the one step of `next` if that is right and pays.
 bool cn_stage_join(cn_stage *stage, const cn_stage *next);
+// Whether neither touches what the other writes.
+bool cn_stages_are_independent(const cn_stage *a, const cn_stage *b);
+// Whether `a` has the largest operand of `b` too.
+bool cn_stages_share_reads(const cn_stage *a, const cn_stage *b);
 uint64_t cn_row_loops(const cn_stage *stage);
 static inline uint64_t cn_parallel_loops(const cn_stage *stage) {
   return cn_low_bits((int64_t)stage->nest.loop_count) & ~cn_row_loops(stage);
@@ -81,10 +86,16 @@ void cn_stage_arrange(cn_stage *stage, const cn_nest_operand *parallel_guide,
 // Makes a new innermost parallel loop of the lowest `extent` turns of `loop`, whose extent it divides.
 void cn_stage_split(cn_stage *stage, size_t loop, int64_t extent);
 
-// ---- The schedules. Each builds a gpu.launch after the stage's last op.
+// ---- The schedules. Each builds a gpu.launch ahead of `place`.
 
-void cn_launch_teams(cn_stage *stage);
+cn_op *cn_launch_teams(cn_stage *stage, cn_op *place);
 // Whether the one step of `stage` sums products of two factors, each of which many results share.
 bool cn_is_tiled_product(const cn_stage *stage);
-void cn_launch_product(cn_stage *stage);
+cn_op *cn_launch_product(cn_stage *stage, cn_op *place);
+
+// ---- pack.c
+
+// Merges launches that may run in any order, and have nothing but constants between them, as far as that
+// pays.
+void cn_pack_launches(const cn_gpu_function *function, cn_op_list launches);
 #endif

@@ -347,10 +347,10 @@ static void save_outer(team *self) {
   cn_bundle_save(self->outer);
 }
 
-void cn_launch_teams(cn_stage *stage) {
+cn_op *cn_launch_teams(cn_stage *stage, cn_op *place) {
   team self = {.plan = make_plan(stage)};
-  self.launch = cn_launch_begin(stage, cn_divide_up(self.plan.teams, self.plan.threads / self.plan.size),
-                                self.plan.threads);
+  self.launch = cn_launch_begin(
+      stage, place, cn_divide_up(self.plan.teams, self.plan.threads / self.plan.size), self.plan.threads);
   place_team(&self);
   hold_row(&self);
   for (const cn_stage_step *step = stage->steps.items, *end = step + stage->steps.count; step != end;) {
@@ -360,4 +360,5 @@ void cn_launch_teams(cn_stage *stage) {
       cn_bundle_run(self.outer, step++);
   }
   save_outer(&self);
+  return self.launch.op;
 }

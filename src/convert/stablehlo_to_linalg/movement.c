@@ -188,7 +188,8 @@ cn_value *cn_padded_in_memory(cn_lowering *lowering, cn_value *source, cn_value 
   size_t rank = cn_shape(source).count;
   box interior = {CN_NEW(lowering->arena, int64_t, rank), cn_copy_i64s(lowering, cn_shape(source))};
   int64_t *sizes = CN_NEW(lowering->arena, int64_t, rank);
-  bool is_plain = cn_element_count(source->type) >= LARGE_COUNT &&
+  // On a GPU each border would be a launch.
+  bool is_plain = !lowering->is_for_gpu && cn_element_count(source->type) >= LARGE_COUNT &&
                   cn_defined_by(cn_reshape_source(source), CN_LINALG_GENERIC);
   for (size_t i = 0; i < rank; i++) {
     is_plain &= paddings[i].low >= 0 && paddings[i].high >= 0 && !paddings[i].interior;

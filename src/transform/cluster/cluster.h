@@ -27,6 +27,7 @@ struct cn_cluster {
   size_t axis_count;
   cn_op *place;   // The member where the whole cluster runs.
   bool is_pinned; // Something after `place` needs the cluster to have run.
+  bool is_closed; // On a GPU: its one member must stay alone.
   double work;
 };
 

@@ -12,6 +12,9 @@ static const double SMALL_WORK = 1e5;
 // Short kernels are more often identical, and so compiled once.
 enum { MOST_MEMBERS = 24, FEWEST_TILES = 8, ROWS_WORTH_A_COPY = 64, DEEPEST_INDEX = 4 };
 
+// On a GPU, more points than this take longer than a launch.
+enum { MOST_STRANGER_POINTS = 1 << 20, COSTLIEST_UPDATE = 64 };
+
 typedef struct grouper {
   cn_arena *arena;
   const cn_target *target;
@@ -166,8 +169,7 @@ static bool sums_chunks(const candidate *joining) {
 
 static bool joining_pays(const grouper *self, const candidate *joining) {
   const cn_cluster *cluster = joining->cluster;
-  // gpu-schedule cuts a kernel into launches by itself, and a product always starts one.
-  if (self->target->device != CN_DEVICE_CPU) return !cn_is_like_product(&joining->member->linear);
+
   if (cluster->work + joining->member->work <= SMALL_WORK) return true;
   if (cuts_across_gathers(joining) || sums_chunks(joining)) return false;
   for (size_t i = 0; i < cluster->members.count; i++) {
@@ -214,15 +216,81 @@ static bool is_self_contained(const cn_linear_op *linear) {
   return has_empty_outputs || cn_writes_densely(linear);
 }
 
+static bool captures_from_cluster(const grouper *self, candidate *joining) {
+  cn_collect_captures(self->arena, joining->member->linear.op, &joining->captures);
+  for (size_t i = 0; i < joining->captures.count; i++)
+    if (cluster_of(self, joining->captures.items[i]) == joining->cluster) return true;
+  return false;
+}
+
+// Whether everything but `writer` has finished with the tensor before `place`. Readers are then kept there.
+static bool is_free_at(const grouper *self, const cn_value *tensor, const cn_op *writer, const cn_op *place) {
+  CN_EACH_USE(use, tensor) {
+    const cn_op *user = cn_op_ancestor_in(use->user, place->block);
+    if (!user || (cn_is_reshape(user) && !is_free_at(self, cn_result(user, 0), writer, place))) return false;
+    if (cn_is_reshape(user) ||
+        (use->user == writer && cn_use_position(use) >= writer->operands.count - writer->results.count))
+      continue;
+    cn_cluster_member *reader = cn_map_get(&self->member_of, user);
+    if (!cn_op_is_before(reader ? reader->cluster->place : user, place)) return false;
+    if (reader) reader->cluster->is_pinned = true;
+  }
+  return true;
+}
+
+// Whether the op can run at `place` in a kernel with others, and still update its outputs without a copy. One
+// with long loops stays alone, since it may have to go to the host.
+static bool keeps_company(const grouper *self, const cn_linear_op *linear, const cn_op *place) {
+  const cn_structured *structured = &linear->structured;
+  if (is_self_contained(linear)) return true;
+  if (structured->sequential || cn_body_cost(cn_op_body(linear->op, 0)) > COSTLIEST_UPDATE) return false;
+  for (size_t i = 0; i < structured->outputs.count; i++) {
+    cn_value *old = cn_reshape_source(structured->outputs.items[i]);
+    if (cn_defined_by(structured->outputs.items[i], CN_TENSOR_EMPTY)) continue;
+    const cn_cluster *source = cluster_of(self, old);
+    const cn_op *maker = source ? source->place : old->op;
+    if (maker && maker->block == place->block && !cn_op_is_before(maker, place)) return false;
+    if (!is_free_at(self, old, linear->op, place)) return false;
+  }
+  return true;
+}
+
+// A large reduction over more than the cluster hands it, such as any product, starts a launch anyway.
+// Starting a kernel there too makes the kernels of equal layers equal.
+static bool starts_kernel(const grouper *self, const candidate *joining) {
+  const cn_linear_op *linear = &joining->member->linear;
+  if (!linear->structured.sequential || joining->member->work <= SMALL_WORK) return false;
+  for (size_t input = 0; input < linear->structured.inputs.count; input++)
+    if (cluster_of(self, linear->structured.inputs.items[input]) == joining->cluster &&
+        cn_position_count(linear->positions[input]) == linear->points)
+      return false;
+  return true;
+}
+
+// gpu-schedule cuts a kernel into launches by itself, and needs no axes. A small op may join the latest
+// cluster whatever that computes, to share a launch with it.
+static bool can_join_on_gpu(const grouper *self, candidate *joining) {
+  const cn_linear_op *linear = &joining->member->linear;
+  bool is_stranger =
+      !joining->cluster || joining->cluster->is_closed || joining->cluster->members.count == MOST_MEMBERS;
+  if (is_stranger && self->clusters.count && linear->points <= MOST_STRANGER_POINTS)
+    joining->cluster = self->clusters.items[self->clusters.count - 1];
+  const cn_cluster *cluster = joining->cluster;
+  if (!cluster || cluster->is_closed || cluster->members.count == MOST_MEMBERS ||
+      cluster->place->block != linear->op->block || starts_kernel(self, joining) ||
+      captures_from_cluster(self, joining))
+    return false;
+  return (!is_stranger || can_run_early(self, joining)) && keeps_company(self, linear, cluster->place);
+}
+
 static bool can_join(const grouper *self, candidate *joining) {
+  if (self->target->device != CN_DEVICE_CPU) return can_join_on_gpu(self, joining);
   const cn_cluster *cluster = joining->cluster;
   const cn_linear_op *linear = &joining->member->linear;
   if (!cluster || cluster->members.count == MOST_MEMBERS || !is_self_contained(linear) ||
       !is_self_contained(&cluster->members.items[0]->linear))
     return false;
-  cn_collect_captures(self->arena, linear->op, &joining->captures);
-  for (size_t i = 0; i < joining->captures.count; i++)
-    if (cluster_of(self, joining->captures.items[i]) == cluster) return false;
+  if (captures_from_cluster(self, joining)) return false;
   for (size_t axis = 0; axis < cluster->axis_count; axis++) {
     joining->loops[axis] = -1;
     joining->axes |= cn_loop_bit(axis);
@@ -263,6 +331,8 @@ static void start_cluster(grouper *self, cn_cluster_member *member) {
   const cn_structured *structured = &member->linear.structured;
   cn_cluster *cluster = CN_NEW(self->arena, cn_cluster, 1);
   cluster->place = member->linear.op;
+  cluster->is_closed =
+      self->target->device != CN_DEVICE_CPU && !keeps_company(self, &member->linear, cluster->place);
   member->axis_loops = CN_NEW(self->arena, int64_t, structured->extents.count);
   for (size_t loop = 0; loop < structured->extents.count; loop++)
     if (structured->extents.items[loop] > 1 && !cn_loop_is_in(structured->sequential, loop))

@@ -6,6 +6,7 @@
 #include "dialect/arith/build.h"
 #include "dialect/linalg/build.h"
 #include "dialect/linalg/ops.h"
+#include "dialect/tensor/build.h"
 #include "ir/pass.h"
 #include "support/limits.h"
 
@@ -23,7 +24,7 @@ typedef struct block_share {
 } block_share;
 static const block_share product_share = {64 * 64, 128}, column_share = {16, 1024}, row_share = {1, 8192};
 // Fewer do not repay the second launch.
-enum { FEWEST_GPU_CHUNKS = 3, BLOCKS_PER_PROCESSOR = 2 };
+enum { FEWEST_GPU_CHUNKS = 3, BLOCKS_PER_PROCESSOR = 2, MOST_UNROLLED_CHUNKS = 8 };
 
 typedef struct split {
   cn_arena *arena;
@@ -185,15 +186,45 @@ static cn_value *build_total(const split *self, cn_builder *builder, cn_value *c
   return cn_result(body.op, 0);
 }
 
+// The same as an elementwise op, which on a GPU can share a launch with whatever comes next.
+static cn_value *build_unrolled_total(const split *self, cn_builder *builder, cn_value *chunks,
+                                      cn_value *start, const cn_combiner *combiner) {
+  size_t rank = chunks->type->shape.count - 1, count = (size_t)self->chunks;
+  cn_i64s shape = {chunks->type->shape.items + 1, rank};
+  cn_value *inputs[MOST_UNROLLED_CHUNKS];
+  cn_attr maps[MOST_UNROLLED_CHUNKS + 1];
+  cn_linear_map map = cn_linear_map_make(self->arena, rank, rank + 1);
+  for (size_t i = 0; i < rank; i++) cn_linear_row(map, i + 1)[i] = 1;
+  for (size_t i = 0; i < count; i++) {
+    inputs[i] = chunks;
+    map.rows[rank] = (int64_t)i;
+    maps[i] = cn_linear_map_attr(builder->context, map);
+  }
+  maps[count] = cn_identity_map(builder->context, rank);
+  cn_value *output = cn_build_empty(builder, cn_type_with_shape(chunks->type, shape));
+  cn_structured_body body = cn_structured_build(
+      builder, &(cn_structured){
+                   .extents = shape, .inputs = {inputs, count}, .outputs = CN_VALUES(output), .maps = maps});
+  for (size_t i = 0; i < count; i++)
+    start = cn_build_op(&body.builder, combiner->def->id, CN_VALUES(start, body.inputs.items[i]));
+  cn_linalg_yield_build(&body.builder, CN_VALUES(start));
+  return cn_result(body.op, 0);
+}
+
 static void apply_split(const split *self) {
   cn_op *op = self->linear.op;
   cn_builder builder = cn_builder_before(op);
   cn_combiner *combiners = CN_NEW(self->arena, cn_combiner, op->results.count);
   for (size_t i = 0; i < op->results.count; i++) cn_find_combiner(cn_op_body(op, 0), i, &combiners[i]);
   const cn_op *partial = build_partial(self, &builder, combiners);
-  for (size_t i = 0; i < op->results.count; i++)
-    cn_replace_uses(cn_result(op, i), build_total(self, &builder, cn_result(partial, i),
-                                                  self->linear.structured.outputs.items[i], &combiners[i]));
+  for (size_t i = 0; i < op->results.count; i++) {
+    cn_value *chunks = cn_result(partial, i), *output = self->linear.structured.outputs.items[i];
+    const cn_op *fill = cn_defined_by(output, CN_LINALG_FILL);
+    cn_replace_uses(cn_result(op, i),
+                    fill && self->target->device != CN_DEVICE_CPU && self->chunks <= MOST_UNROLLED_CHUNKS
+                        ? build_unrolled_total(self, &builder, chunks, cn_operand(fill, 0), &combiners[i])
+                        : build_total(self, &builder, chunks, output, &combiners[i]));
+  }
   cn_op_erase(op);
 }
 

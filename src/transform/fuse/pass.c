@@ -3,7 +3,8 @@
 #include "transform/fuse/plan.h"
 
 static cairn_status *run_fusion(const cn_pass_run *run, cn_op *root) {
-  cn_fusion_nodes nodes = cn_plan_fusion(run->scratch, root);
+  bool is_for_gpu = run->target->device != CN_DEVICE_CPU;
+  cn_fusion_nodes nodes = cn_plan_fusion(run->scratch, root, is_for_gpu);
   // From last to first: a fused op copies the bodies and operands of earlier ones as they were planned.
   for (size_t i = nodes.count; i-- > 0;) {
     cn_arena_mark mark = cn_arena_here(run->scratch);
@@ -17,7 +18,7 @@ static cairn_status *run_fusion(const cn_pass_run *run, cn_op *root) {
   cn_erase_dead_ops_inside(root);
   cn_turn_short_axes(run->scratch, root);
   // A GPU turns such operands on their way through shared memory.
-  if (run->target->device == CN_DEVICE_CPU) cn_transpose_row_operands(run->scratch, root);
+  if (!is_for_gpu) cn_transpose_row_operands(run->scratch, root);
   return NULL;
 }
 

@@ -11,6 +11,8 @@
 
 // In the units of cn_op_cost.
 enum { LOAD_COST = 2, STORE_COST = 3 };
+// What a GPU computes in the time of a launch, and the costliest body that is worth repeating to save one.
+enum { LAUNCH_COST = 1 << 22, COSTLIEST_REPEATED_BODY = 32 };
 // Bounds the size of a fused body, and with it the depth to which building it recurses.
 enum { MOST_INSTANCES = 256 };
 // A transpose in registers takes one copy of the body for each lane. A costlier body would gather instead.
@@ -38,6 +40,7 @@ typedef struct planner {
   cn_map node_of;    // From a node's op, and from each of its extracts.
   cn_map overwriter; // From a tensor to the first sweep that updates it.
   cn_set candidates;
+  bool is_for_gpu;
 } planner;
 
 static cn_fusion_node *producer_of(const planner *self, cn_value *tensor) {
@@ -237,7 +240,7 @@ static void make_root(planner *self, cn_fusion_node *node) {
   accept(self, instance);
 }
 
-static bool fusing_pays(const cn_fusion_node *node) {
+static bool fusing_pays(const planner *self, const cn_fusion_node *node) {
   const facts *known = node->facts;
   double evaluations = 0;
   for (size_t i = 0; i < known->candidates.count; i++) {
@@ -248,12 +251,14 @@ static bool fusing_pays(const cn_fusion_node *node) {
   if (known->weight <= LOAD_COST) return true;
   double stored =
       (double)node->linear.points * (double)(known->weight + STORE_COST) + evaluations * LOAD_COST;
+  bool is_compiled_once = known->candidates.count == 1 || node->linear.points == 1;
+  if (self->is_for_gpu && is_compiled_once && known->weight <= COSTLIEST_REPEATED_BODY) stored += LAUNCH_COST;
   return !known->is_stored && evaluations * (double)known->weight <= stored;
 }
 
 static void decide(planner *self, cn_fusion_node *node) {
   facts *known = node->facts;
-  bool fuses = known->is_producer && fusing_pays(node);
+  bool fuses = known->is_producer && fusing_pays(self, node);
   if (!fuses || known->is_stored) make_root(self, node);
   if (!fuses) return;
   for (size_t i = 0; i < known->requests.count; i++)
@@ -261,8 +266,8 @@ static void decide(planner *self, cn_fusion_node *node) {
   for (size_t i = 0; i < known->candidates.count; i++) accept(self, known->candidates.items[i]);
 }
 
-cn_fusion_nodes cn_plan_fusion(cn_arena *arena, const cn_op *root) {
-  planner self = {.arena = arena};
+cn_fusion_nodes cn_plan_fusion(cn_arena *arena, const cn_op *root, bool is_for_gpu) {
+  planner self = {.arena = arena, .is_for_gpu = is_for_gpu};
   cn_op_list ops = {0};
   cn_collect_structured(arena, root, &ops);
   for (size_t i = 0; i < ops.count; i++) {

@@ -44,7 +44,7 @@ struct cn_fusion_node {
 typedef CN_LIST(cn_fusion_node *) cn_fusion_nodes;
 
 // Returns the nodes of all structured ops in `root`, in program order.
-cn_fusion_nodes cn_plan_fusion(cn_arena *arena, const cn_op *root);
+cn_fusion_nodes cn_plan_fusion(cn_arena *arena, const cn_op *root, bool is_for_gpu);
 // Builds the fused op ahead of the op of `node`, and redirects all uses to it.
 void cn_build_fused(cn_arena *arena, cn_fusion_node *node);
 
