@@ -1,5 +1,7 @@
 """--check-nans blames the op whose NaN reached a result, and no other."""
 
+import re
+
 import numpy as np
 import pytest
 from machine import TARGETS
@@ -101,3 +103,34 @@ def test_what_cannot_be_checked_is_refused(cairn, blame, tmp_path):
     assert "no memrefs" in blame("func.func @main(%x: memref<f32>) {\n  return\n}", "f32=1")
     flags = ["--check-nans", "--emit=c", "-o", tmp_path / "model.c"]
     assert "needs Cairn's runtime" in cairn("compile", "-", *flags, input=GUARDED, status=1).stderr
+
+
+def random_step(random, values, line):
+    """Gives an op's text, its numbers, and for each the line to blame, or infinity."""
+    a, b, c = random.integers(max(0, len(values) - 4), len(values), 3)
+    (x, x_blame), (y, y_blame), (z, _) = values[a], values[b], values[c]
+    text, numbers, inherited = [
+        (f"stablehlo.sqrt %v{a}", np.sqrt(x), x_blame),
+        (f"stablehlo.negate %v{a}", -x, x_blame),
+        (f"stablehlo.minimum %v{a}, %v{b}", np.minimum(x, y), np.minimum(x_blame, y_blame)),
+        (f"stablehlo.reverse %v{a}, dims = [0]", x[::-1], x_blame[::-1]),
+        (f"stablehlo.select %is_positive{c}, %v{a}, %v{b}", np.where(z > 0, x, y), np.where(z > 0, x_blame, y_blame)),
+    ][random.integers(5)]
+    return text, numbers, np.where(np.isnan(numbers), np.minimum(inherited, line), np.inf)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_random_graphs_against_numpy(cairn, seed):
+    random = np.random.default_rng(seed)
+    values = [(np.array([-4, 9, 16, 1, 25], np.float32), np.full(5, np.inf))]
+    lines = ["func.func @main(%v0: T) -> T { %zero = stablehlo.constant dense<0.0> : T"]
+    for i in range(14):
+        with np.errstate(invalid="ignore"):
+            text, *value = random_step(random, values, i + 2)
+        test = f"%is_positive{i} = stablehlo.compare GT, %v{i}, %zero : (T, T) -> tensor<5xi1>"
+        lines.append(f"{test} %v{i + 1} = {text} : {'tensor<5xi1>, ' * ('select' in text)}T")
+        values.append(value)
+    source = re.sub(r"\bT\b", "tensor<5xf32>", "\n".join([*lines, "return %v14 : T }"]))
+    line = values[-1][1].min()
+    process = cairn("run", "-", "--check-nans", "--input=5xf32=-4,9,16,1,25", input=source, status=int(line < np.inf))
+    assert process.stderr.startswith(f"<stdin>:{line:.0f}:") or line == np.inf
