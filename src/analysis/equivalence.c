@@ -120,6 +120,27 @@ bool cn_ops_equivalent(cn_arena *arena, const cn_op *a, const cn_op *b) {
   return is_same;
 }
 
+static bool computed_alike(comparison *compared, cn_value *a, cn_value *b, int depth) {
+  enum { LONGEST_CHAIN = 100 };
+  if (cn_mapped(&compared->partners, a) == b) return true;
+  const cn_op *left = a->op, *right = b->op;
+  if (!left || !right || a->index != b->index || left->operands.count != right->operands.count ||
+      depth == LONGEST_CHAIN || !cn_op_has_trait(left, CN_PURE))
+    return false;
+  for (size_t i = 0; i < left->operands.count; i++)
+    if (!computed_alike(compared, cn_operand(left, i), cn_operand(right, i), depth + 1)) return false;
+  if (!same_op(compared, left, right)) return false;
+  cn_map_values(&compared->partners, left->results, right->results);
+  return true;
+}
+
+bool cn_computed_alike(cn_mapping *partners, cn_value *a, cn_value *b) {
+  comparison compared = {.partners = *partners};
+  bool is_alike = computed_alike(&compared, a, b, 0);
+  *partners = compared.partners;
+  return is_alike;
+}
+
 typedef struct capture_search {
   cn_arena *arena;
   const cn_op *root;

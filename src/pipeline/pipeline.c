@@ -9,7 +9,8 @@
 
 // A line reads `{ALWAYS, {&cn_x_pass, "options"}}`. -O0 leaves out those marked OPTIMIZING, and a module that
 // is all StableHLO those marked GENERAL and DYNAMIC, unless its shapes are dynamic. Those marked SCHEDULED
-// run only for a user's script, and those marked ON_GPU only for a target that has one.
+// run only for a user's script, and those marked ON_GPU only for a target that has one. Those marked
+// PARALLEL lower an scf.forall, whether the module has it or SPLITTING makes it.
 typedef enum condition {
   ALWAYS,
   OPTIMIZING,
@@ -17,7 +18,6 @@ typedef enum condition {
   CHECKING_NANS,
   GENERAL,
   SCHEDULED,
-  GENERAL_OPTIMIZING,
   PACKING_SOME,
   PACKING_ALL,
   DYNAMIC,
@@ -26,6 +26,9 @@ typedef enum condition {
   ON_GPU,
   ON_CPU_OPTIMIZING,
   CLUSTERING,
+  SPLITTING,
+  PARALLEL,
+  PARALLEL_OPTIMIZING,
   WITH_CUBLAS
 } condition;
 
@@ -70,10 +73,12 @@ static const struct {
     {OPTIMIZING, {&cn_cse_pass}},
     {OPTIMIZING, {&cn_stablehlo_simplify_attention_pass}},
     {OPTIMIZING, {&cn_stablehlo_sparse_sums_pass}},
+    {ON_CPU_OPTIMIZING, {&cn_stablehlo_split_scatters_pass}},
 
     // To structured ops.
     {ALWAYS, {&cn_convert_stablehlo_to_scf_pass}},
     {OPTIMIZING, {&cn_stablehlo_empty_stacked_outputs_pass}},
+    {SPLITTING, {&cn_stablehlo_split_batches_pass}},
     {ALWAYS, {&cn_convert_stablehlo_to_linalg_pass}},
     {ALWAYS, {&cn_split_complex_pass}},
     {SCHEDULED, {&cn_plan_schedule_pass, "name-products"}},
@@ -102,11 +107,11 @@ static const struct {
     {ALWAYS, {&cn_plan_bufferize_pass}},
     {ON_GPU, {&cn_plan_lower_memory_spaces_pass}},
     {SCHEDULED, {&cn_plan_link_schedules_pass}},
-    {GENERAL, {&cn_scf_forall_to_parallel_pass, "count-tasks"}},
+    {PARALLEL, {&cn_scf_forall_to_parallel_pass, "count-tasks"}},
     {GENERAL, {&cn_vector_legalize_pass}},
     {GENERAL, {&cn_lower_affine_pass}},
-    {GENERAL_OPTIMIZING, {&cn_plan_outline_buffer_ops_pass}},
-    {GENERAL, {&cn_rt_expand_memrefs_pass}},
+    {PARALLEL_OPTIMIZING, {&cn_plan_outline_buffer_ops_pass}},
+    {PARALLEL, {&cn_rt_expand_memrefs_pass}},
     {GENERAL, {&cn_plan_heap_pass}},
     {ALWAYS, {&cn_plan_arena_pass}},
     {OPTIMIZING, {&cn_plan_outline_copies_pass}},
@@ -143,7 +148,7 @@ static bool is_graph_op(const cn_op *op) {
 }
 
 typedef struct survey {
-  bool is_general, is_dynamic;
+  bool is_general, is_dynamic, has_loops;
 } survey;
 
 static void survey_values(survey *found, cn_values values) {
@@ -160,6 +165,7 @@ static void survey_inside(survey *found, const cn_op *parent) {
       survey_values(found, block->arguments);
       CN_EACH_OP(op, block) {
         found->is_general |= !is_graph_op(op) || (op->id == CN_FUNC_FUNC && !cn_op_body(op, 0));
+        found->has_loops |= op->id == CN_STABLEHLO_WHILE;
         survey_values(found, op->results);
         survey_inside(found, op);
       }
@@ -167,17 +173,21 @@ static void survey_inside(survey *found, const cn_op *parent) {
 }
 
 cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipeline_options options) {
-  survey found = {!module, !module};
+  survey found = {!module, !module, !module};
   if (module) survey_inside(&found, module);
   bool is_scheduled = !options.has_gpu && (!module || cn_op_context(module)->transform_library);
   bool is_dynamic = found.is_dynamic && (found.is_general || !options.needs_static_shapes);
+  bool is_general = found.is_general || is_dynamic || is_scheduled;
+  bool splits = found.has_loops && options.optimize && !options.has_gpu;
   const bool is_met[] = {[ALWAYS] = true,
                          [OPTIMIZING] = options.optimize,
                          [PROFILING] = options.profile,
                          [CHECKING_NANS] = options.checks_nans,
-                         [GENERAL] = found.is_general || is_dynamic || is_scheduled,
+                         [GENERAL] = is_general,
+                         [SPLITTING] = splits,
+                         [PARALLEL] = is_general || splits,
                          [SCHEDULED] = is_scheduled,
-                         [GENERAL_OPTIMIZING] = found.is_general && options.optimize,
+                         [PARALLEL_OPTIMIZING] = (found.is_general && options.optimize) || splits,
                          [PACKING_SOME] = options.optimize && !options.packs_all_weights,
                          [PACKING_ALL] = options.optimize && options.packs_all_weights,
                          [DYNAMIC] = is_dynamic,

@@ -116,7 +116,7 @@ static cairn_status *split_in_place(splitter *self, cn_builder *builder, cn_op *
 }
 
 // For ops that only move elements: the same op on one part.
-static cn_value *build_on_part(cn_arena *arena, cn_builder *builder, const cn_op *op, bool is_imaginary) {
+static cn_op *build_on_part(cn_arena *arena, cn_builder *builder, const cn_op *op, bool is_imaginary) {
   cn_value **operands = CN_NEW(arena, cn_value *, op->operands.count);
   for (size_t i = 0; i < op->operands.count; i++) {
     cn_pair parts = parts_of(cn_operand(op, i));
@@ -125,13 +125,14 @@ static cn_value *build_on_part(cn_arena *arena, cn_builder *builder, const cn_op
   cn_op_state state = cn_op_state_of(arena, op);
   state.operands.items = operands;
   state.result_types = all_part_types(arena, op->results);
-  state.result_types.count = 1;
-  return cn_result(cn_build(builder, state), 0);
+  state.result_types.count = op->results.count;
+  return cn_build(builder, state);
 }
 
 static cn_pair build_on_parts(cn_arena *arena, cn_builder *builder, const cn_op *op) {
-  cn_value *real = build_on_part(arena, builder, op, false);
-  return (cn_pair){real, any_is_complex(op->results) ? build_on_part(arena, builder, op, true) : NULL};
+  cn_value *real = cn_result(build_on_part(arena, builder, op, false), 0);
+  return (cn_pair){real, any_is_complex(op->results) ? cn_result(build_on_part(arena, builder, op, true), 0)
+                                                     : NULL};
 }
 
 static cn_pair expand_arithmetic(cn_builder *builder, const cn_op *op) {
@@ -219,10 +220,15 @@ static cairn_status *split_op(splitter *self, cn_op *op) {
   case CN_LINALG_YIELD:
   case CN_SCF_CONDITION:
   case CN_SCF_FOR:
+  case CN_SCF_FORALL:
   case CN_SCF_IF:
   case CN_SCF_INDEX_SWITCH:
   case CN_SCF_WHILE:
   case CN_SCF_YIELD: return split_in_place(self, &builder, op);
+  case CN_TENSOR_PARALLEL_INSERT_SLICE:
+    for (int part = 0; part < 2; part++) build_on_part(self->arena, &builder, op, part);
+    cn_op_erase(op);
+    return NULL;
   case CN_ARITH_CONSTANT:
     replace_with_parts(&builder, op, cn_split_constant(self->arena, &builder, cn_arith_constant_value(op)));
     return NULL;

@@ -21,7 +21,8 @@ typedef struct converter {
   cn_op *function;
   cn_value *context;
   cn_op_list checks; // The asserts in the function's own blocks.
-  bool is_entry;
+  bool is_entry, polls;
+  bool is_whole_program; // The other functions have been converted.
 } converter;
 
 static cn_type rt_type(cn_context *context, const cn_attr_def *def) {
@@ -149,6 +150,16 @@ static void poll_in(cn_block *body) {
   cn_rt_exit_build(&cancelled);
 }
 
+static cairn_status *convert_inside(converter *state, const cn_op *parent, int64_t *total_cost);
+
+// A task that the entry point starts itself may hold one of the program's loops, unlike a kernel's.
+static cairn_status *poll_in_task(const converter *state, const cn_op *parallel) {
+  converter task = *state;
+  task.function = cn_symbol_find(&state->symbols, cn_rt_parallel_body(parallel));
+  task.is_entry = false;
+  return task.function ? convert_inside(&task, task.function, &(int64_t){0}) : NULL;
+}
+
 // Converts what is inside `parent`, and adds its cost to `total_cost`.
 static cairn_status *convert_inside(converter *state, const cn_op *parent, int64_t *total_cost) {
   int64_t cost = 0;
@@ -157,6 +168,8 @@ static cairn_status *convert_inside(converter *state, const cn_op *parent, int64
       CN_EACH_OP(op, block) {
         cost += op->id == CN_FUNC_CALL || op->id == CN_RT_PARALLEL ? CALL_COST : 1;
         if (op->id == CN_FUNC_CALL) CN_TRY(convert_call(state, op));
+        if (op->id == CN_RT_PARALLEL && state->is_entry && state->is_whole_program)
+          CN_TRY(poll_in_task(state, op));
         if (op->id == CN_CF_ASSERT) convert_assert(state, op);
         if (op->id == CN_FUNC_RETURN && state->is_entry) convert_return(state, op);
         if (op->region_count && !cn_op_has_trait(op, CN_ISOLATED)) CN_TRY(convert_inside(state, op, &cost));
@@ -166,7 +179,7 @@ static cairn_status *convert_inside(converter *state, const cn_op *parent, int64
   cost = cn_min(cost, LONG_LOOP);
   if (parent->id == CN_SCF_FOR || parent->id == CN_SCF_WHILE) {
     cost *= turns_of(parent);
-    if (cost >= LONG_LOOP && state->is_entry) poll_in(cn_op_body(parent, parent->region_count - 1));
+    if (cost >= LONG_LOOP && state->polls) poll_in(cn_op_body(parent, parent->region_count - 1));
   }
   *total_cost += cost;
   return NULL;
@@ -175,7 +188,7 @@ static cairn_status *convert_inside(converter *state, const cn_op *parent, int64
 static cairn_status *convert_function(converter *state, cn_op *function) {
   if (!cn_op_body(function, 0)) return cn_op_error(function, "is marked rt.entrypoint but has no body");
   state->function = function;
-  state->is_entry = true;
+  state->is_entry = state->polls = true;
   cn_op_set_attr(function, "rt.entrypoint", NULL);
   add_context_argument(state);
   int64_t cost = 0;
@@ -270,7 +283,8 @@ static cairn_status *convert_to_entrypoint(const cn_pass_run *run, cn_op *root) 
   cn_op_list ops = {0};
   cn_collect_ops(state.arena, root, &ops);
   CN_TRY(check_not_called(&state, ops));
-  if (cn_pass_flag(run, "mark-public")) CN_TRY(convert_fallible_functions(&state, ops));
+  state.is_whole_program = cn_pass_flag(run, "mark-public");
+  if (state.is_whole_program) CN_TRY(convert_fallible_functions(&state, ops));
   CN_EACH_OP(op, cn_op_body(root, 0)) {
     if (is_marked(op)) CN_TRY(convert_function(&state, op));
     if (cn_op_has_trait(op, CN_SYMBOL_TABLE)) CN_TRY(convert_to_entrypoint(run, op));

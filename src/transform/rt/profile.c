@@ -29,7 +29,7 @@ static void time_inside(profiler *self, const cn_op *parent, bool is_in_loop) {
         cn_work done = cn_work_of(&self->symbols, op);
         if (done.name.size)
           time_op(self, op, done, is_in_loop);
-        else if (op->id != CN_SCF_PARALLEL)
+        else
           time_inside(self, op, is_in_loop || op->id == CN_SCF_FOR || op->id == CN_SCF_WHILE);
       }
     }

@@ -1,6 +1,7 @@
 // A scan stacks its outputs by writing one row of a tensor on each turn, and never reads that tensor. Where
 // the turns cover all the rows, what it started from does not matter, so nothing needs to be filled or
 // copied.
+#include "transform/stablehlo/stacked_outputs.h"
 #include "dialect/arith/ops.h"
 #include "dialect/scf/build.h"
 #include "dialect/stablehlo/ops.h"
@@ -41,20 +42,21 @@ static bool read_line(const cn_value *value, const cn_value *counter, int depth,
 }
 
 // Whether `index` takes every value below `rows` as the loop runs.
-static bool visits_every_row(const cn_op *loop, const cn_value *index, int64_t rows) {
+static bool visits_every_row(const cn_op *loop, const cn_value *index, int64_t rows, bool *out_is_reversed) {
   int64_t lower, upper, step;
   line row;
+  if (!read_line(index, cn_for_counter(loop), 0, &row)) return false;
+  *out_is_reversed = row.slope < 0;
   return cn_constant_integer(cn_scf_for_lower_bound(loop), &lower) && lower == 0 &&
          cn_constant_integer(cn_scf_for_upper_bound(loop), &upper) && upper == rows && rows <= INT32_MAX &&
          cn_constant_integer(cn_scf_for_step(loop), &step) && step == 1 &&
-         read_line(index, cn_for_counter(loop), 0, &row) &&
          ((row.slope == 1 && row.offset == 0) || (row.slope == -1 && row.offset == rows - 1));
 }
 
-static bool is_overwritten(const cn_op *loop, size_t position) {
+bool cn_find_stack(const cn_op *loop, size_t position, cn_stack *out_stack) {
   const cn_value *state = cn_for_carried(loop).items[position];
   const cn_value *next = cn_operand(cn_op_body(loop, 0)->last, position);
-  const cn_op *update = cn_defined_by(next, CN_STABLEHLO_DYNAMIC_UPDATE_SLICE);
+  cn_op *update = cn_defined_by(next, CN_STABLEHLO_DYNAMIC_UPDATE_SLICE);
   if (!update || cn_operand(update, 0) != state || !cn_has_one_use(state) || !cn_has_one_use(next) ||
       !cn_type_is_static(state->type))
     return false;
@@ -64,8 +66,11 @@ static bool is_overwritten(const cn_op *loop, size_t position) {
   size_t stacked_axes = 0;
   for (size_t axis = 0; axis < shape.count; axis++) {
     if (window.items[axis] == shape.items[axis]) continue;
-    if (window.items[axis] != 1 || !visits_every_row(loop, starts.items[axis], shape.items[axis]))
+    if (window.items[axis] != 1 ||
+        !visits_every_row(loop, starts.items[axis], shape.items[axis], &out_stack->is_reversed))
       return false;
+    out_stack->update = update;
+    out_stack->dimension = (int64_t)axis;
     stacked_axes++;
   }
   return stacked_axes == 1;
@@ -80,7 +85,7 @@ static cairn_status *empty_stacked_outputs(const cn_pass_run *run, cn_op *root) 
     cn_builder builder = cn_builder_before(loop);
     size_t first_init = loop->operands.count - loop->results.count;
     for (size_t j = 0; j < loop->results.count; j++) {
-      if (is_overwritten(loop, j))
+      if (cn_find_stack(loop, j, &(cn_stack){0}))
         cn_op_set_operand(loop, first_init + j, cn_build_empty(&builder, cn_result(loop, j)->type));
     }
   }

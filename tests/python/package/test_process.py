@@ -67,6 +67,14 @@ def test_jax_with_interrupts_forks_and_a_cache(tmp_path):
         except KeyboardInterrupt as error:
             print("interrupted", error.__context__, forever(3.0))
 
+        rows = jnp.zeros((64, 256))
+        in_parts = jax.jit(lambda x: jax.lax.fori_loop(0, 1 << 30, lambda _, y: jnp.cos(y), x)).lower(rows).compile()
+        try:
+            interrupt_soon()
+            in_parts(rows)
+        except KeyboardInterrupt:
+            print("interrupted in each part")
+
         try:
             jax.jit(lambda x: jax.pure_callback(lambda _: signal.raise_signal(signal.SIGINT), x, x))(0.0)
             print("finished")
@@ -89,7 +97,8 @@ def test_jax_with_interrupts_forks_and_a_cache(tmp_path):
             print(jax.jit(lambda x: x * 3)(2))
     """
     output = python(script, JAX_PLATFORMS="cairn", JAX_COMPILATION_CACHE_DIR=str(tmp_path)).stdout
-    assert output == "interrupted None 3.0\ninterrupted in a callback\n16777216\n16777216 16711680\n6\nhit\n6\n"
+    interrupts = "interrupted None 3.0\ninterrupted in each part\ninterrupted in a callback\n"
+    assert output == interrupts + "16777216\n16777216 16711680\n6\nhit\n6\n"
 
 
 def test_an_unknown_jax_fails_only_those_who_ask_for_cairn():
