@@ -123,6 +123,7 @@ static cairn_status *pass_through_host(cn_arena *arena, void *data) {
   on_host.incoming = CN_NEW(arena, char, self->incoming_bytes);
   CN_TRY(cn_stream_transfer(self->call->stream, (cn_place){(uintptr_t)on_host.outgoing},
                             (cn_place){(uintptr_t)self->transfer->outgoing, true}, self->outgoing_bytes));
+  CN_TRY(cn_stream_finish(self->call->stream, NULL));
   CN_TRY(self->call->device->transfer(self->call->device, &on_host));
   return upload(self, 0, on_host.incoming, self->incoming_bytes);
 }
