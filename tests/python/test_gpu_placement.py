@@ -183,6 +183,27 @@ def test_a_loop_over_single_elements_keeps_its_tensor_on_the_host(inspect, run_w
     np.testing.assert_array_equal(run_with(VULKAN, LEFTOVERS, x, np.int64(12))[0], repeated.cumsum() * repeated)
 
 
+def test_a_collective_passes_through_the_host(cairn, tmp_path):
+    (tmp_path / "sum.mlir").write_text(f"""
+      func.func @sum(%x: tensor<32xi32>) -> tensor<32xi32> {{
+        %r = "stablehlo.all_reduce"(%x) ({{
+        ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+          %sum = stablehlo.add %a, %b : tensor<i32>
+          stablehlo.return %sum : tensor<i32>
+        }}) {{replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>}} : (tensor<32xi32>) -> tensor<32xi32>
+        return %r : tensor<32xi32>
+      }}
+      func.func @main() {{
+        %x = stablehlo.iota dim = 0 : tensor<32xi32>
+        %y = stablehlo.constant dense<100> : tensor<32xi32>
+        %r:2 = "interpreter.run_parallel"(%x, %y) {{programs = [[@sum], [@sum]]}}
+            : (tensor<32xi32>, tensor<32xi32>) -> (tensor<32xi32>, tensor<32xi32>)
+        check.expect_eq_const %r#1, dense<{list(range(100, 132))}> : tensor<32xi32>
+        return
+      }}""")
+    assert "1 passed" in cairn("check", tmp_path / "sum.mlir", *VULKAN).stdout
+
+
 def product(left, right, result, dimensions):
     left, right, result = (f"tensor<{'x'.join(map(str, shape))}xf32>" for shape in (left, right, result))
     return f"""func.func @main(%a: {left}, %b: {right}) -> {result} {{
