@@ -63,6 +63,39 @@ def wide_product(random):
     return lambda a, b: a @ b + 1, [numbers(random, m, 9), numbers(random, 9, n)]
 
 
+def few_rows(random):
+    """Each thread takes several rows of a product, or several points that each meet all others."""
+    m, k, n = pick(random, (2, 1030, 520), (3, 600, 900), (7, 4100, 130), (12, 45001, 4))
+    formula = pick(random, "mk,kn->mn", "mk,nk->mn")
+    shape = (k, n) if "kn" in formula else (n, k)
+    return lambda a, b: jnp.maximum(jnp.einsum(formula, a, b), 1), [numbers(random, m, k), numbers(random, *shape)]
+
+
+def pooling(random):
+    window, stride, padding = pick(random, 2, 3, 4), pick(random, 1, 2, 3), pick(random, "SAME", "VALID")
+
+    def pool(x):
+        return (lax.reduce_window(x, -np.inf, lax.max, (1, window, 3, 1), (1, stride, 2, 1), padding) ** 2).sum()
+
+    return jax.value_and_grad(pool), [numbers(random, 2, 13, 10, 5)]
+
+
+def steps(random):
+    """Small ops that share launches, with updates in place among them."""
+
+    def step(state, x):
+        state = [
+            (part + x[: len(part)] * total) % 5 for part, total in zip(state, map(jnp.max, state[::-1]), strict=True)
+        ]
+        return state, (state[0], state[-1].sum(), x[::2])
+
+    sizes = random.integers(40, 700, 3)
+    return lambda xs, *state: lax.scan(step, list(state), xs), [
+        numbers(random, 11, 700),
+        *(numbers(random, size) for size in sizes),
+    ]
+
+
 def windows(random):
     return convolution(random)[:2]
 
@@ -111,7 +144,7 @@ def scatters(random):
     ]
 
 
-FAMILIES = [rows, product, movement, scatters, windows, scans, rows, sorts, product, extremes, wide_product]
+FAMILIES = [rows, product, movement, scatters, windows, scans, steps, sorts, few_rows, extremes, wide_product, pooling]
 COUNT = int(os.environ.get("CAIRN_GPU_PROGRAMS", len(FAMILIES)))
 
 

@@ -88,7 +88,7 @@ static void add_operands(cn_stage *stage, const cn_nest *source, cn_values count
 static void survey_body(cn_stage *stage, const cn_op *op) {
   cn_op_list ops = {0};
   cn_collect_ops(stage->function->arena, op, &ops);
-  stage->op_count = (int64_t)ops.count;
+  stage->steps.items[0].op_count = (int64_t)ops.count;
   for (size_t i = 0; i < ops.count; i++) {
     const cn_op *inner = ops.items[i];
     bool writes = cn_op_touches_memory(inner) && !cn_op_has_trait(inner, CN_READS_ONLY);
@@ -135,8 +135,8 @@ bool cn_stage_read(cn_gpu_function *function, cn_op *op, cn_stage *out_stage) {
                                              .is_sequential = source.loops[loop].is_sequential};
   add_operands(stage, &source, (cn_values){cn_compute_in_words(function, op), structured.extents.count});
   check_outputs(stage);
-  survey_body(stage, op);
   add_step(stage, op, combiners);
+  survey_body(stage, op);
   stage->is_product = cn_is_tiled_product(stage);
   return true;
 }

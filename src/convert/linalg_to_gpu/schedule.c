@@ -96,10 +96,11 @@ static void launch_waves(const cn_gpu_function *function, waves *all, cn_op *pla
   for (size_t level = 0; level < all->count; level++) {
     cn_op_list launches = {0};
     for (size_t i = 0; i < all->items[level].count; i++) {
-      cn_stage *stage = all->items[level].items[i];
+      // A schedule rearranges its stage, and may repeat the steps.
+      cn_stage *stage = all->items[level].items[i], original = *stage;
       CN_PUSH(function->arena, &launches,
               (stage->is_product ? cn_launch_product : cn_launch_teams)(stage, place));
-      erase_steps(stage);
+      erase_steps(&original);
     }
     cn_pack_launches(function, launches);
   }

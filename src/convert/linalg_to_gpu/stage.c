@@ -15,6 +15,13 @@ uint64_t cn_row_loops(const cn_stage *stage) {
   return loops;
 }
 
+int64_t cn_stage_op_count(const cn_stage *stage, bool only_inner) {
+  int64_t count = 0;
+  for (size_t i = 0; i < stage->steps.count; i++)
+    if (stage->steps.items[i].is_inner || !only_inner) count += stage->steps.items[i].op_count;
+  return count;
+}
+
 bool cn_row_is_divisible(const cn_stage *stage) {
   for (size_t i = 0; i < stage->steps.count; i++)
     if (stage->steps.items[i].reduces && !stage->steps.items[i].combiners) return false;
@@ -131,6 +138,13 @@ static bool adopt_loops(matching *self, cn_stage *joined, cn_stage_step *step) {
   return self->taken == all && (!old_row || row == old_row);
 }
 
+static cn_stage_step with_later_operands(cn_arena *arena, cn_stage_step step, size_t distance) {
+  step.inputs.items = cn_arena_copy(arena, step.inputs.items, step.inputs.count, sizeof(size_t));
+  for (size_t i = 0; i < step.inputs.count; i++) step.inputs.items[i] += distance;
+  step.first_output += distance;
+  return step;
+}
+
 static void adopt_step(const matching *self, cn_stage *joined, cn_stage_step step) {
   cn_arena *arena = joined->function->arena;
   const cn_nest *next = &self->next->nest;
@@ -146,15 +160,11 @@ static void adopt_step(const matching *self, cn_stage *joined, cn_stage_step ste
   }
   joined->nest.operands = operands;
   joined->nest.operand_count += next->operand_count;
-  step.inputs.items = cn_arena_copy(arena, step.inputs.items, step.inputs.count, sizeof(size_t));
-  for (size_t i = 0; i < step.inputs.count; i++) step.inputs.items[i] += first;
-  step.first_output += first;
-  CN_PUSH(arena, &joined->steps, step);
+  CN_PUSH(arena, &joined->steps, with_later_operands(arena, step, first));
   for (size_t i = 0; i < self->next->gathered.count; i++)
     CN_PUSH(arena, &joined->gathered, self->next->gathered.items[i]);
   for (size_t i = 0; i < self->next->written.count; i++)
     CN_PUSH(arena, &joined->written, self->next->written.items[i]);
-  joined->op_count += self->next->op_count;
 }
 
 static bool is_only_place(const cn_stage *stage, const cn_nest_operand *output) {
@@ -201,7 +211,7 @@ bool cn_stage_join(cn_stage *stage, const cn_stage *next) {
   cn_stage_step step = next->steps.items[0];
   if (!adopt_loops(&match, &joined, &step)) return false;
   adopt_step(&match, &joined, step);
-  bool pays = stage->is_product ? !step.is_inner && joined.op_count <= LONGEST_EPILOGUE
+  bool pays = stage->is_product ? !step.is_inner && cn_stage_op_count(&joined, false) <= LONGEST_EPILOGUE
                                 : !step.is_inner || keeps_gpu_busy(&joined);
   if (!pays || !is_safe(&joined)) return false;
   *stage = joined;
@@ -250,4 +260,27 @@ void cn_stage_split(cn_stage *stage, size_t loop, int64_t extent) {
     nest->operands[i].strides[loop] *= extent;
   }
   for (; added && nest->loops[added - 1].is_sequential; added--) swap_with_previous(nest, added);
+}
+
+void cn_stage_unroll(cn_stage *stage, size_t loop, int64_t count) {
+  cn_arena *arena = stage->function->arena;
+  cn_stage old = *stage;
+  cn_nest *nest = &stage->nest;
+  nest->operand_count *= (size_t)count;
+  nest->operands = CN_NEW(arena, cn_nest_operand, nest->operand_count);
+  for (size_t i = 0; i < nest->operand_count; i++) {
+    cn_nest_operand *operand = &nest->operands[i];
+    *operand = old.nest.operands[i % old.nest.operand_count];
+    operand->strides = cn_arena_copy(arena, operand->strides, CN_MAX_LOOPS, sizeof(int64_t));
+    operand->offset += (int64_t)(i / old.nest.operand_count) * operand->strides[loop];
+    operand->strides[loop] *= count;
+  }
+  stage->steps.count = stage->steps.capacity = 0;
+  for (size_t i = 0; i < old.steps.count; i++)
+    for (size_t turn = 0; turn < (size_t)count; turn++)
+      CN_PUSH(arena, &stage->steps,
+              with_later_operands(arena, old.steps.items[i], turn * old.nest.operand_count));
+
+  nest->loops[loop].extent /= count;
+  if (nest->loops[loop].extent == 1) cn_nest_remove_loop(nest, loop);
 }

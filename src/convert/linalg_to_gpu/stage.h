@@ -24,6 +24,7 @@ typedef struct cn_stage_step {
   CN_LIST(size_t) inputs;       // Positions among the stage's operands,
   size_t first_output;          // as is this.
   const cn_combiner *combiners; // One for each output, if it reduces and may do so in any order.
+  int64_t op_count;             // In its body, at any depth.
   bool is_inner, reduces;
 } cn_stage_step;
 
@@ -35,9 +36,9 @@ typedef struct cn_stage {
   CN_LIST(cn_stage_step) steps;
   cn_value_list gathered; // The buffers that bodies load from by themselves.
   cn_value_list written;  // All the buffers that it writes.
-  int64_t op_count;       // In all bodies, at any depth.
-  bool is_solitary;       // Its one step writes at places of its own choice, or needs its turns in order.
-  bool is_product;        // Its first step is one that cn_launch_product takes.
+
+  bool is_solitary; // Its one step writes at places of its own choice, or needs its turns in order.
+  bool is_product;  // Its first step is one that cn_launch_product takes.
 } cn_stage;
 
 // About as many threads as keep a GPU busy.
@@ -72,6 +73,8 @@ static inline int64_t cn_stage_points(const cn_stage *stage, uint64_t loops) {
   return (int64_t)cn_nest_points(&stage->nest, loops);
 }
 static inline size_t cn_innermost(uint64_t loops) { return 63 - (size_t)__builtin_clzll(loops); }
+// In the bodies of all steps, or of just the inner ones.
+int64_t cn_stage_op_count(const cn_stage *stage, bool only_inner);
 // Whether several threads may share a row.
 bool cn_row_is_divisible(const cn_stage *stage);
 bool cn_same_place(const cn_stage *stage, const cn_nest_operand *a, const cn_nest_operand *b);
@@ -85,6 +88,9 @@ void cn_stage_arrange(cn_stage *stage, const cn_nest_operand *parallel_guide,
                       const cn_nest_operand *row_guide);
 // Makes a new innermost parallel loop of the lowest `extent` turns of `loop`, whose extent it divides.
 void cn_stage_split(cn_stage *stage, size_t loop, int64_t extent);
+
+// Repeats each step for `count` neighbouring turns of a parallel loop, whose extent that divides.
+void cn_stage_unroll(cn_stage *stage, size_t loop, int64_t count);
 
 // ---- The schedules. Each builds a gpu.launch ahead of `place`.
 
