@@ -75,10 +75,13 @@ def main() -> int:
         options.json.write_text(json.dumps({"machine": {}, "suites": suites}, indent=1))
     for title, key in [("Run time, ms", "run_ms"), ("Compile time, ms", "compile_ms")]:
         tables.print_comparison(title, suites, key, [("xla", "cairn-jax")])
+    rows = [row for named in suites.values() for row in named.values()]
+    devices = {f"{SYSTEMS[system].title}: {x['device']}" for row in rows for system, x in row.items() if "device" in x}
+    print("\n## Devices\n", *(f"- {device}" for device in sorted(devices)), sep="\n")
     tables.print_failures(suites)
     if missed := [name for suite, name in wanted if name not in suites.get(suite, {})]:
         print(f"\nThere was no time for: {' '.join(missed)}")
-    return bool(missed) or any("error" in x for rows in suites.values() for row in rows.values() for x in row.values())
+    return bool(missed) or any("error" in x for row in rows for x in row.values())
 
 
 if __name__ == "__main__":

@@ -45,4 +45,6 @@ def run_on(platform: str, job: Job) -> Trial:
     run = median_seconds(call, job)
     # Work that is put off to the first call counts as compiling.
     figures = {"compile_ms": 1e3 * (compile_seconds + max(0.0, first - run)), "run_ms": 1e3 * run}
-    return Trial(function, arguments, figures | {"peak_mb": peak_megabytes()}, call())
+    return Trial(
+        function, arguments, figures | {"peak_mb": peak_megabytes(), "device": jax.devices()[0].device_kind}, call()
+    )

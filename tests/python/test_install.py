@@ -2,10 +2,12 @@
 
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 
 import pytest
+from machine import BUILD
 
 EXAMPLES = pathlib.Path(__file__).resolve().parents[2] / "examples"
 # It has the classifier's signature, and ranks the three colours by their share of the picture.
@@ -92,3 +94,12 @@ def test_the_libraries_are_small(libraries):
         if "NEEDED" in line
     ]
     assert needed and all(name.startswith(("libc.", "libm.", "libdl.", "libpthread.", "ld-linux")) for name in needed)
+
+
+def test_sources_compile_without_each_library():
+    """The GPU tests' build takes these branches on a machine with no network."""
+    root = pathlib.Path(__file__).parents[2]
+    for source in [*root.glob("src/**/*.c"), *root.glob("tools/**/*.c")]:
+        if flags := [f"-D{name}" for name in set(re.findall(r"CN_WITHOUT_\w+", source.read_text()))]:
+            flags += ["-D_GNU_SOURCE", f"-I{root}/include", f"-I{root}/src", f"-I{BUILD}/generated"]
+            subprocess.run(["cc", "-fsyntax-only", "-Wall", "-Werror", *flags, source], check=True)
