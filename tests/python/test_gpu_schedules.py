@@ -32,6 +32,13 @@ def rows(random):
     return center, [numbers(random, *shape), numbers(random, *np.zeros(shape).sum(axis, keepdims=True).shape)]
 
 
+def long_sums(random):
+    """Cut into chunks, with and without terms left over."""
+    shape = pick(random, (200003,), (160000,), (20011, 6), (2, 140009))
+    axis = int(np.argmax(shape))
+    return lambda x: (x * (lax.broadcasted_iota(x.dtype, shape, axis) % 3)).sum(axis) + 1, [numbers(random, *shape)]
+
+
 def movement(random):
     shape = pick(random, (264, 256), (33, 2, 1000), (3, 128, 180), (20, 17, 9))
     order, type_ = random.permutation(len(shape)), pick(random, np.float32, np.int8, np.float16, np.int32)
@@ -129,7 +136,7 @@ def scatters(random):
     options = {"mode": "drop", "wrap_negative_indices": False}
     windows = lax.ScatterDimensionNumbers((1,), (), (0,))
     forms = [
-        lambda table, i, updates: table.at[i[0]].add(updates, **options),
+        lambda table, i, updates: table.at[(j := i[0])].add(updates, **options).at[j].min(updates * 9, **options),
         lambda table, i, updates: table.T.at[:, i[0]].set(updates.T, **options),
         lambda table, i, updates: table.at[i[0], i[1] % width].max(updates[:, 0], **options),
         lambda table, i, updates: table.at[i[0]].apply(lambda x: x % 7 * 3 + 1, **options),
@@ -145,6 +152,7 @@ def scatters(random):
 
 
 FAMILIES = [rows, product, movement, scatters, windows, scans, steps, sorts, few_rows, extremes, wide_product, pooling]
+FAMILIES += [long_sums]
 COUNT = int(os.environ.get("CAIRN_GPU_PROGRAMS", len(FAMILIES)))
 
 

@@ -7,12 +7,14 @@
 
 // The packed kernel needs as many registers as its greediest part, which large launches would pay for.
 enum { MOST_BLOCKS_PER_PROCESSOR = 8 };
+// Drivers take more than linear time to compile a kernel, and threads that stand by still take a place.
+enum { MOST_OPS = 1500, MOST_GROWTH = 4 };
 // Among the sizes of a launch.
 enum { GRID_COLUMNS = 0, GRID_ROWS = 1, THREADS = 3 };
 
 typedef struct part {
   cn_op *launch;
-  int64_t blocks, threads, shared_bytes;
+  int64_t blocks, threads, shared_bytes, op_count;
   bool is_exact; // It has a barrier, which all threads of a block must reach.
 } part;
 
@@ -31,6 +33,7 @@ static part part_of(cn_arena *arena, cn_op *launch) {
   for (size_t i = 0; i < memory.count; i++) found.shared_bytes += cn_type_bytes(memory.items[i]->type);
   cn_op_list ops = {0};
   cn_collect_ops(arena, launch, &ops);
+  found.op_count = (int64_t)ops.count;
   for (size_t i = 0; i < ops.count; i++) found.is_exact |= ops.items[i]->id == CN_GPU_BARRIER;
   return found;
 }
@@ -70,13 +73,19 @@ static void merge(const part *parts, size_t count, const part *whole) {
   for (size_t i = 0; i < count; first_block += parts[i++].blocks) move_part(&parts[i], packed, first_block);
 }
 
+static bool fits_block(const part *own, int64_t threads) {
+  return !own->blocks || threads <= own->threads * (own->is_exact ? 1 : MOST_GROWTH);
+}
+
 static bool try_to_add(const cn_gpu_function *function, pack *self, part next) {
-  const cn_gpu_facts *gpu = function->gpu;
-  part whole = {NULL, self->whole.blocks + next.blocks, cn_max(self->whole.threads, next.threads),
-                self->whole.shared_bytes + next.shared_bytes, self->whole.is_exact || next.is_exact};
-  if ((next.is_exact && whole.threads != next.threads) ||
-      (self->whole.is_exact && whole.threads != self->whole.threads) || whole.blocks > gpu->max_grid[0] ||
-      whole.shared_bytes > gpu->shared_bytes)
+  const part *old = &self->whole;
+  part whole = {.blocks = old->blocks + next.blocks,
+                .threads = cn_max(old->threads, next.threads),
+                .shared_bytes = old->shared_bytes + next.shared_bytes,
+                .op_count = old->op_count + next.op_count,
+                .is_exact = old->is_exact || next.is_exact};
+  if (!fits_block(old, whole.threads) || !fits_block(&next, whole.threads) || whole.op_count > MOST_OPS ||
+      whole.blocks > function->gpu->max_grid[0] || whole.shared_bytes > function->gpu->shared_bytes)
     return false;
   self->whole = whole;
   CN_PUSH(function->arena, &self->parts, next);

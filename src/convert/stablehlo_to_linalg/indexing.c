@@ -361,6 +361,32 @@ static cn_value *destination_keys(cn_lowering *lowering, const addressing *items
   return cn_reshaped(lowering, keys, CN_I64S(cn_i64s_product(items->extents)));
 }
 
+typedef struct item_order {
+  const cn_block *block;
+  cn_attr numbers;
+  cn_type target, update;
+  bool are_indices_unsigned;
+  cn_value *keys, *positions;
+} item_order;
+
+// The layers of a graph network all scatter by the same indices, and share one sorting.
+static const item_order *order_items(cn_lowering *lowering, const cn_op *op, const addressing *items) {
+  item_order wanted = {op->block, cn_stablehlo_scatter_scatter_dimension_numbers(op), cn_operand(op, 0)->type,
+                       cn_operand(op, op->operands.count - 1)->type, items->are_indices_unsigned};
+  const item_order *known = cn_map_get(&lowering->scatter_orders, items->indices);
+  if (known && known->block == wanted.block && known->numbers == wanted.numbers &&
+      known->target == wanted.target && known->update == wanted.update &&
+      known->are_indices_unsigned == wanted.are_indices_unsigned)
+    return known;
+  cn_value *keys = destination_keys(lowering, items);
+  cn_values sorted = cn_parallel_sort_keys(lowering, keys, 0, cn_element_count(keys->type));
+  wanted.keys = sorted.items[0];
+  wanted.positions = sorted.items[1];
+  known = cn_arena_copy(lowering->context->arena, &wanted, 1, sizeof wanted);
+  cn_map_put(lowering->context->arena, &lowering->scatter_orders, items->indices, known);
+  return known;
+}
+
 // A GPU's thread takes about as long for this many updates in a row as sorting them would take.
 enum { MOST_SERIAL_UPDATES = 64 };
 
@@ -385,11 +411,9 @@ static cn_values scatter_by_sorting(cn_lowering *lowering, const cn_op *op, cons
     updates[i] = cn_reshaped(lowering, cn_transposed(lowering, updates[i], order), shape);
     targets[i] = cn_reshaped(lowering, targets[i], CN_I64S(size));
   }
-  cn_sorted_scatter scatter = {op,
-                               {targets, count},
-                               {updates, count},
-                               destination_keys(lowering, &items),
-                               CN_SPAN(cn_i64s, loops.window_strides)};
+  const item_order *sorted = order_items(lowering, op, &items);
+  cn_sorted_scatter scatter = {op,           {targets, count},  {updates, count},
+                               sorted->keys, sorted->positions, CN_SPAN(cn_i64s, loops.window_strides)};
   cn_values results = cn_scatter_sorted(lowering, &scatter);
   for (size_t i = 0; i < count; i++)
     targets[i] = cn_reshaped(lowering, results.items[i], address->operand_shape);

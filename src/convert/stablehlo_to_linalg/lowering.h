@@ -18,11 +18,12 @@ typedef struct cn_lowering {
   cn_builder builder; // Ahead of the op that is being lowered.
   cn_map signatures;  // From each op whose types have changed to the function type that they made before.
   cn_symbol_table symbols;
-  cn_map declarations; // Of custom calls, by target and signature.
-  int64_t rng_count;   // Of the rng ops so far.
-  bool is_for_xla;     // See cn_is_for_xla.
-  bool is_for_gpu;     // Work that a CPU does along a line is then spread over threads.
-  bool is_too_large;   // Set when an op needs a temporary past CN_MAX_TENSOR_BYTES.
+  cn_map declarations;   // Of custom calls, by target and signature.
+  cn_map scatter_orders; // From indices to the latest sorting of a scatter's items by them.
+  int64_t rng_count;     // Of the rng ops so far.
+  bool is_for_xla;       // See cn_is_for_xla.
+  bool is_for_gpu;       // Work that a CPU does along a line is then spread over threads.
+  bool is_too_large;     // Set when an op needs a temporary past CN_MAX_TENSOR_BYTES.
 } cn_lowering;
 
 // The types of op's operands and results as the user wrote them.
@@ -120,9 +121,10 @@ cn_values cn_scatter_combine(cn_lowering *lowering, cn_builder *builder, const c
 // sorted_scatter.c
 typedef struct cn_sorted_scatter {
   const cn_op *op;
-  cn_values targets; // Of rank 1.
-  cn_values updates; // [items, window...]
-  cn_value *keys;    // For each item, where in the targets its window starts, as an i32; or -1 to drop it.
+  cn_values targets;   // Of rank 1.
+  cn_values updates;   // [items, window...]
+  cn_value *keys;      // In sorted order: where in the targets each item's window starts, or -1 to drop it.
+  cn_value *positions; // Which item each of those is.
   cn_i64s window_strides; // In the targets. Windows with different keys have no element in common.
 } cn_sorted_scatter;
 cn_values cn_scatter_sorted(cn_lowering *lowering, const cn_sorted_scatter *scatter);

@@ -3,14 +3,13 @@
 //
 // Many updates may have one destination. If they can be combined with each other first, the sorted list is
 // cut into chunks, and one thread for each chunk combines those at its start that continue the chunk before.
-#include "convert/stablehlo_to_linalg/sort.h"
+#include "convert/stablehlo_to_linalg/lowering.h"
 
 enum { SHORTEST_CHUNK = 32, MOST_CHUNKS = 2048 };
 
 typedef struct walker {
   cn_lowering *lowering;
   const cn_sorted_scatter *scatter;
-  cn_value *keys, *positions; // In sorted order.
   int64_t count, chunk;
   cn_values partial;  // [chunks, window...], if there are chunks.
   cn_value **indices; // The thread's: its item, then its place in the window.
@@ -26,7 +25,8 @@ static bool is_associative(const cn_op *op) {
 }
 
 static cn_value *key_at(const walker *self, cn_builder *builder, cn_value *item) {
-  return cn_read(builder, self->keys, (cn_value *[]){cn_index_at_most(builder, item, self->count - 1)});
+  return cn_read(builder, self->scatter->keys,
+                 (cn_value *[]){cn_index_at_most(builder, item, self->count - 1)});
 }
 
 // Updates are [items, window...], and so are the partial results, by chunk.
@@ -39,8 +39,8 @@ static cn_values read_window(const walker *self, cn_builder *builder, cn_values 
 }
 
 static cn_values updates_at(const walker *self, cn_builder *builder, cn_value *item) {
-  cn_value *position =
-      cn_arith_index_cast_build(builder, builder->context->index, cn_read(builder, self->positions, &item));
+  cn_value *position = cn_arith_index_cast_build(builder, builder->context->index,
+                                                 cn_read(builder, self->scatter->positions, &item));
   return read_window(self, builder, self->scatter->updates, position);
 }
 
@@ -121,8 +121,8 @@ static cn_values apply_updates(const walker *self, cn_builder *builder, cn_value
 
 cn_values cn_scatter_sorted(cn_lowering *lowering, const cn_sorted_scatter *scatter) {
   int64_t count = cn_element_count(scatter->keys->type);
-  cn_values sorted = cn_parallel_sort_keys(lowering, scatter->keys, 0, count);
-  walker self = {lowering, scatter, sorted.items[0], sorted.items[1], .count = count, .chunk = count};
+
+  walker self = {lowering, scatter, .count = count, .chunk = count};
   if (is_associative(scatter->op)) {
     self.chunk = cn_max(SHORTEST_CHUNK, cn_divide_up(count, MOST_CHUNKS));
     self.partial = cn_keep(lowering, CN_VALUES(combine_chunk_starts(&self)));

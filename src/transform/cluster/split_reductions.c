@@ -24,13 +24,14 @@ typedef struct block_share {
 } block_share;
 static const block_share product_share = {64 * 64, 128}, column_share = {16, 1024}, row_share = {1, 8192};
 // Fewer do not repay the second launch.
-enum { FEWEST_GPU_CHUNKS = 3, BLOCKS_PER_PROCESSOR = 2, MOST_UNROLLED_CHUNKS = 8 };
+enum { FEWEST_GPU_CHUNKS = 3, BLOCKS_PER_PROCESSOR = 2, MOST_UNROLLED_CHUNKS = 8, WIDEST_ACCESS = 4 };
 
 typedef struct split {
   cn_arena *arena;
   cn_linear_op linear;
   size_t loop;
-  int64_t chunks;
+  int64_t chunks, length;
+  int64_t first; // The turn of the loop at which the first chunk starts.
   const cn_target *target;
 } split;
 
@@ -68,7 +69,20 @@ static bool streams_rows(const split *self) {
   return false;
 }
 
-// Takes the largest count that divides some reduced loop.
+static bool find_divisor(split *self, int64_t least, int64_t most) {
+  const cn_structured *structured = &self->linear.structured;
+  for (self->chunks = most; self->chunks >= least; self->chunks--)
+    for (self->loop = 0; self->loop < structured->extents.count; self->loop++)
+      if (cn_loop_is_in(structured->sequential, self->loop) &&
+          structured->extents.items[self->loop] % self->chunks == 0) {
+        self->length = structured->extents.items[self->loop] / self->chunks;
+        return true;
+      }
+  return false;
+}
+
+// A count that divides some loop is best. Failing that, many chunks repay a third op for the turns that are
+// left.
 static bool plan_split_for_gpu(split *self, int64_t results) {
   const cn_linear_op *linear = &self->linear;
   block_share share = cn_is_like_product(linear) ? product_share
@@ -77,13 +91,13 @@ static bool plan_split_for_gpu(split *self, int64_t results) {
   int64_t wanted_blocks = (int64_t)BLOCKS_PER_PROCESSOR * self->target->gpu.processors;
   int64_t most =
       cn_min(wanted_blocks / cn_divide_up(results, share.results), linear->points / results / share.terms);
-  for (self->chunks = most; self->chunks >= FEWEST_GPU_CHUNKS; self->chunks--) {
-    for (self->loop = 0; self->loop < linear->structured.extents.count; self->loop++)
-      if (cn_loop_is_in(linear->structured.sequential, self->loop) &&
-          linear->structured.extents.items[self->loop] % self->chunks == 0)
-        return true;
-  }
-  return false;
+  if (find_divisor(self, cn_max(FEWEST_GPU_CHUNKS, most / 4), most)) return true;
+  self->loop = (size_t)__builtin_ctzll(linear->structured.sequential);
+  self->chunks = cn_min(most, linear->structured.extents.items[self->loop] / WIDEST_ACCESS);
+  if (self->chunks < USUAL_CHUNKS) return find_divisor(self, FEWEST_GPU_CHUNKS, most);
+  self->length = cn_round_down(linear->structured.extents.items[self->loop] / self->chunks, WIDEST_ACCESS);
+  self->chunks = linear->structured.extents.items[self->loop] / self->length;
+  return true;
 }
 
 static bool plan_split(split *self, cn_op *op) {
@@ -104,6 +118,7 @@ static bool plan_split(split *self, cn_op *op) {
     most = cn_min(most, self->target->cores);
   }
   self->chunks = count_chunks(linear->structured.extents.items[self->loop], most);
+  self->length = linear->structured.extents.items[self->loop] / self->chunks;
   return self->chunks > 1;
 }
 
@@ -115,7 +130,7 @@ static cn_i64s prepend(cn_arena *arena, int64_t first, cn_i64s rest) {
 }
 
 // The chunk is a new first loop, and a new first dimension of each output.
-static cn_attr chunked_map(const split *self, size_t operand, int64_t chunk_length) {
+static cn_attr chunked_map(const split *self, size_t operand) {
   cn_linear_map old = self->linear.maps[operand];
   size_t added = operand >= self->linear.structured.inputs.count;
   cn_linear_map map = cn_linear_map_make(self->arena, old.dimension_count + 1, old.result_count + added);
@@ -123,12 +138,13 @@ static cn_attr chunked_map(const split *self, size_t operand, int64_t chunk_leng
   for (size_t result = 0; result < old.result_count; result++) {
     int64_t *row = cn_linear_row(map, result + added);
     memcpy(row + 1, cn_linear_row(old, result), (old.dimension_count + 1) * sizeof *row);
-    row[0] = row[self->loop + 1] * chunk_length;
+    row[0] = row[self->loop + 1] * self->length;
+    row[map.dimension_count] += row[self->loop + 1] * self->first;
   }
   return cn_linear_map_attr(cn_op_context(self->linear.op), map);
 }
 
-static void shift_indices(const split *self, const cn_op *partial, int64_t chunk_length) {
+static void shift_indices(const split *self, const cn_op *partial) {
   cn_op_list ops = {0};
   cn_collect_ops(self->arena, partial, &ops);
   for (size_t i = 0; i < ops.count; i++) {
@@ -139,7 +155,8 @@ static void shift_indices(const split *self, const cn_op *partial, int64_t chunk
     if (cn_linalg_index_dim(op) == (int64_t)self->loop) {
       cn_value *chunk = cn_linalg_index_build(&builder, 0);
       index = cn_arith_addi_build(
-          &builder, cn_arith_muli_build(&builder, chunk, cn_build_index(&builder, chunk_length)), index);
+          &builder, cn_arith_muli_build(&builder, chunk, cn_build_index(&builder, self->length)), index);
+      if (self->first) index = cn_arith_addi_build(&builder, index, cn_build_index(&builder, self->first));
     }
     cn_replace_uses(cn_result(op, 0), index);
     cn_op_erase(op);
@@ -149,10 +166,10 @@ static void shift_indices(const split *self, const cn_op *partial, int64_t chunk
 static cn_op *build_partial(const split *self, cn_builder *builder, const cn_combiner *combiners) {
   cn_structured partial = self->linear.structured;
   partial.extents = prepend(self->arena, self->chunks, partial.extents);
-  int64_t chunk_length = ((int64_t *)partial.extents.items)[self->loop + 1] /= self->chunks;
+  ((int64_t *)partial.extents.items)[self->loop + 1] = self->length;
   partial.sequential <<= 1;
   cn_attr *maps = CN_NEW(self->arena, cn_attr, self->linear.map_count);
-  for (size_t i = 0; i < self->linear.map_count; i++) maps[i] = chunked_map(self, i, chunk_length);
+  for (size_t i = 0; i < self->linear.map_count; i++) maps[i] = chunked_map(self, i);
   partial.maps = maps;
   cn_value **outputs = CN_NEW(self->arena, cn_value *, partial.outputs.count);
   for (size_t i = 0; i < partial.outputs.count; i++)
@@ -164,7 +181,7 @@ static cn_op *build_partial(const split *self, cn_builder *builder, const cn_com
   cn_values arguments = cn_values_join(self->arena, body.inputs, body.outputs);
   cn_linalg_yield_build(&body.builder,
                         cn_clone_body(&body.builder, cn_op_body(self->linear.op, 0), arguments, &mapping));
-  shift_indices(self, body.op, chunk_length);
+  shift_indices(self, body.op);
   return body.op;
 }
 
@@ -217,13 +234,19 @@ static void apply_split(const split *self) {
   cn_combiner *combiners = CN_NEW(self->arena, cn_combiner, op->results.count);
   for (size_t i = 0; i < op->results.count; i++) cn_find_combiner(cn_op_body(op, 0), i, &combiners[i]);
   const cn_op *partial = build_partial(self, &builder, combiners);
+  split rest = *self;
+  rest.chunks = 1;
+  rest.first = self->chunks * self->length;
+  rest.length = self->linear.structured.extents.items[self->loop] - rest.first;
+  const cn_op *last = rest.length ? build_partial(&rest, &builder, combiners) : NULL;
   for (size_t i = 0; i < op->results.count; i++) {
-    cn_value *chunks = cn_result(partial, i), *output = self->linear.structured.outputs.items[i];
-    const cn_op *fill = cn_defined_by(output, CN_LINALG_FILL);
+    cn_value *chunks = cn_result(partial, i), *total = self->linear.structured.outputs.items[i];
+    const cn_op *fill = cn_defined_by(total, CN_LINALG_FILL);
+    total = fill && self->target->device != CN_DEVICE_CPU && self->chunks <= MOST_UNROLLED_CHUNKS
+                ? build_unrolled_total(self, &builder, chunks, cn_operand(fill, 0), &combiners[i])
+                : build_total(self, &builder, chunks, total, &combiners[i]);
     cn_replace_uses(cn_result(op, i),
-                    fill && self->target->device != CN_DEVICE_CPU && self->chunks <= MOST_UNROLLED_CHUNKS
-                        ? build_unrolled_total(self, &builder, chunks, cn_operand(fill, 0), &combiners[i])
-                        : build_total(self, &builder, chunks, output, &combiners[i]));
+                    last ? build_total(self, &builder, cn_result(last, i), total, &combiners[i]) : total);
   }
   cn_op_erase(op);
 }
