@@ -41,10 +41,20 @@ def seed_compile_options(folder):
     (folder / "options").write_bytes(options.SerializeAsString())
 
 
-def seed_programs(module, compile_, executable):
+def programs():
+    """The tests' files, the example of each op, and random programs."""
+    sys.path.append(str(TESTS / "python"))
+    from random_programs.generate import generate
+    from test_op_reference import as_program
+
     sources = (path.read_text(errors="replace") for path in sorted(TESTS.rglob("*.mlir")))
-    parts = [re.sub(r"(?m)^\s*//.*\n", "", part) for source in sources for part in source.split("// -----")]
-    for i, part in enumerate(part for part in parts if len(part) < 8192):
+    yield from (re.sub(r"(?m)^\s*//.*\n", "", part) for source in sources for part in source.split("// -----"))
+    yield from map(as_program, re.findall(r"```mlir\n(.*?)\n```", (TESTS.parent / "docs" / "ops.md").read_text(), re.S))
+    yield from (program.extract(program.results)[0] for program in map(generate, range(300)))
+
+
+def seed_programs(module, compile_, executable):
+    for i, part in enumerate(part for part in programs() if len(part) < 8192):
         text = module / f"{i}.mlir"
         text.write_text(part)
         subprocess.run(

@@ -165,7 +165,7 @@ def clamp(block, value, low, high):
 
 def limited(block, value, bound=SMALL):
     """`value` if it is within `bound`, or else a small value that still depends on it."""
-    if value.bound <= bound:
+    if value.bound <= bound or value.dtype == "i1":
         return value
     if value.dtype == COMPLEX:
         return join_parts(block, *(limited(block, take_part(block, value, name), bound) for name in ("real", "imag")))
