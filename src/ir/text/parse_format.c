@@ -1,5 +1,6 @@
 // Reads an op's custom form by interpreting its format.
 #include "ir/text/parser_state.h"
+#include "ir/verify.h"
 
 typedef cn_format_element element;
 
@@ -148,13 +149,24 @@ static void parse_index_list(cn_parser *parser, cn_parsed_op *op, const element 
 
 // ---- The other variables
 
+// Parse hooks go on to read the attribute, long before the verifier sees it.
+static cn_attr parse_fitting_attr(cn_parser *parser, const cn_op_def *def, const cn_field *field) {
+  cn_peek(parser);
+  const char *start = parser->cursor;
+  cn_attr attr = cn_parse_field(parser, field, NULL);
+  const char *wanted = cn_wanted_instead(def->dialect, field, attr);
+  if (wanted)
+    cn_parse_fail_at(parser, start, "'%s' op attribute '%s' must be %s", def->name, field->name, wanted);
+  return attr;
+}
+
 static void parse_attribute(cn_parser *parser, cn_parsed_op *op, const element *variable) {
   const cn_field *field = &op->def->attrs.items[variable->field];
   if (field->constraint == CN_UNIT_ATTR)
     op->attrs[variable->field] = cn_unit_attr(parser->context);
-
   else if (field->arity == CN_SINGLE || next_is_attribute(parser, op, variable))
-    op->attrs[variable->field] = cn_parse_field(parser, field, variable->attr_def);
+    op->attrs[variable->field] = variable->attr_def ? cn_parse_field(parser, field, variable->attr_def)
+                                                    : parse_fitting_attr(parser, op->def, field);
 }
 
 // Regions are kept in the order of their fields, so those that were skipped are added empty.

@@ -218,3 +218,7 @@ func.func @f(%x: f32, %m: memref<2xf32>) {
   }) : (f32, memref<2xf32>) -> ()
   return
 }
+
+// -----
+// expected-error @+1 {{attribute 'type' must be a type}}
+memref.global @table : "private"
