@@ -1,7 +1,7 @@
 """Exports ResNet-18 or DistilBERT from PyTorch to linalg, runs it with Cairn, and compares results and times.
 
     pip install torch torch-mlir timm transformers
-    python examples/pytorch/compare.py resnet18 [--any-size]
+    python examples/pytorch/run_on_cairn.py resnet18 [--any-size]
 
 The weights come from Hugging Face. The model, its inputs and PyTorch's result are left in --folder.
 """
