@@ -1,4 +1,5 @@
 // convert-rare-ops: the ops of index, ub, cf, scf and vector that back ends lack, as ops that they have.
+#include "convert/rare_ops.h"
 #include "dialect/arith/build.h"
 #include "dialect/builtin/ops.h"
 #include "dialect/cf/branch.h"
@@ -89,7 +90,7 @@ static cairn_status *convert_print(cn_services *services, cn_builder *builder, c
   return NULL;
 }
 
-static void convert_switch(cn_arena *arena, cn_builder builder, const cn_op *op) {
+void cn_build_switch_as_branches(cn_arena *arena, cn_builder builder, const cn_op *op) {
   const cn_edge *edges = cn_branch_edges(arena, op);
   cn_i64s cases = cn_switch_cases(arena, op);
   cn_value *flag = cn_operand(op, 0);
@@ -173,7 +174,7 @@ static cairn_status *convert(cn_services *services, cn_op *op) {
   if (op->id == CN_VECTOR_PRINT)
     CN_TRY(convert_print(services, &builder, op));
   else if (op->id == CN_CF_SWITCH)
-    convert_switch(arena, builder, op);
+    cn_build_switch_as_branches(arena, builder, op);
   else if (op->id == CN_UB_UNREACHABLE && cn_op_parent(op)->id == CN_FUNC_FUNC)
     convert_unreachable(builder, op);
   else if (op->id == CN_SCF_PARALLEL && op->results.count)

@@ -1,6 +1,7 @@
 // Lowers scf's loops and branches to blocks. Each op splits its block, and its regions go between the halves.
 #include "convert/scf_to_cf.h"
 #include "convert/driver.h"
+#include "convert/rare_ops.h"
 #include "dialect/arith/build.h"
 #include "dialect/cf/branch.h"
 #include "dialect/scf/build.h"
@@ -73,6 +74,7 @@ static bool lower_execute_region(cn_converter *converter, cn_op *op, cn_values o
   return cn_convert_to(converter, op, join->arguments);
 }
 
+// The state is the type in which the index is compared, unless a case needs more bits.
 static bool lower_index_switch(cn_converter *converter, cn_op *op, cn_values operands) {
   cn_context *context = converter->builder.context;
   cn_block *start = op->block,
@@ -82,7 +84,7 @@ static bool lower_index_switch(cn_converter *converter, cn_op *op, cn_values ope
     edges[i % op->region_count].block =
         inline_region(converter, &op->regions[i % op->region_count], join, join);
   cn_i64s cases = cn_scf_index_switch_cases(op);
-  cn_type type = context->i32;
+  cn_type type = *(const cn_type *)converter->state;
   for (size_t i = 0; i < cases.count; i++)
     if (cases.items[i] != (int32_t)cases.items[i]) type = context->i64;
   cn_builder *builder = at_end(converter, start);
@@ -147,7 +149,7 @@ static void lower_foralls(cn_arena *arena, cn_op *root) {
       cn_forall_to_parallel(arena, ops.items[i]);
 }
 
-cairn_status *cn_lower_scf_to_cf(cn_arena *arena, cn_op *root) {
+static cairn_status *lower(cn_arena *arena, cn_op *root, cn_type switch_type) {
   lower_foralls(arena, root);
   static const cn_legality_rule rules[] = {{"scf.for", CN_ILLEGAL},
                                            {"scf.if", CN_ILLEGAL},
@@ -163,19 +165,37 @@ cairn_status *cn_lower_scf_to_cf(cn_arena *arena, cn_op *root) {
                                                    {CN_SCF_INDEX_SWITCH, lower_index_switch},
                                                    {CN_SCF_EXECUTE_REGION, lower_execute_region},
                                                    {CN_SCF_PARALLEL, lower_parallel, {CN_SCF_FOR}}};
-  return cn_run_conversion(arena, root,
-                           &(cn_conversion){rules, patterns, CN_COUNT(patterns), .is_backward = true});
+  return cn_run_conversion(
+      arena, root, &(cn_conversion){rules, patterns, CN_COUNT(patterns), &switch_type, .is_backward = true});
+}
+
+cairn_status *cn_lower_scf_to_cf(cn_arena *arena, cn_op *root) {
+  return lower(arena, root, cn_op_context(root)->i64);
+}
+
+// Back ends have no cf.switch.
+static cairn_status *lower_for_back_end(cn_arena *arena, cn_op *function) {
+  CN_TRY(cn_lower_scf_to_cf(arena, function));
+  cn_op_list ops = {0};
+  cn_collect_ops(arena, function, &ops);
+  for (size_t i = 0; i < ops.count; i++) {
+    if (ops.items[i]->id != CN_CF_SWITCH) continue;
+    cn_build_switch_as_branches(arena, cn_builder_before(ops.items[i]), ops.items[i]);
+    cn_op_erase(ops.items[i]);
+  }
+  return NULL;
 }
 
 static cairn_status *convert_scf_to_cf(const cn_pass_run *run, cn_op *root) {
-  if (!cn_pass_flag(run, "where-needed")) return cn_lower_scf_to_cf(run->scratch, root);
+  // mlir-opt switches on the low 32 bits of an index, and the plain pass gives what it gives.
+  if (!cn_pass_flag(run, "where-needed")) return lower(run->scratch, root, run->context->i32);
   cn_op_list ops = {0};
   cn_collect_ops(run->scratch, root, &ops);
   bool is_needed = false;
   for (size_t i = 0; i < ops.count; i++) {
     is_needed |= ops.items[i]->id == CN_SCF_EXECUTE_REGION;
     if (!is_needed || !cn_op_has_trait(ops.items[i], CN_ISOLATED)) continue;
-    CN_TRY(cn_lower_scf_to_cf(run->scratch, ops.items[i]));
+    CN_TRY(lower_for_back_end(run->scratch, ops.items[i]));
     is_needed = false;
   }
   return NULL;

@@ -1,4 +1,4 @@
-// The work of the pass convert-scf-to-cf.
+// The work of the pass convert-scf-to-cf, except that a switch compares all 64 bits of its index.
 #ifndef CN_SCF_TO_CF_H
 #define CN_SCF_TO_CF_H
 #include "ir/op.h"
