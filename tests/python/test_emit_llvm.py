@@ -96,3 +96,58 @@ def test_c_interface_of_a_lowered_function(library, cairn_opt):
     total.restype = ctypes.c_float
     x = np.arange(9, dtype=np.float32)
     assert total((ctypes.c_int64 * 5)(x.ctypes.data, x.ctypes.data, 0, x.size, 1)) == 0.5 + x[1::2].sum()
+
+
+def test_donated_argument_is_not_written(library):
+    model = library("""func.func @main(%x: tensor<100xf32> {tf.aliasing_output = 0 : i32}, %new: tensor<2xf32>,
+        %at: tensor<i32>) -> tensor<100xf32> {
+      %r = stablehlo.dynamic_update_slice %x, %new, %at
+          : (tensor<100xf32>, tensor<2xf32>, tensor<i32>) -> tensor<100xf32>
+      return %r : tensor<100xf32>
+    }""")
+    x, result = np.arange(100, dtype=np.float32), np.zeros(100, np.float32)
+    assert call_main(model, [x, np.float32([-1, -2]), np.array(3, np.int32)], [result]) is None
+    assert x.tolist() == list(range(100))
+    assert result.tolist() == [0, 1, 2, -1, -2, *range(5, 100)]
+
+
+def test_functions_may_have_the_names_of_the_c_library_s(library):
+    functions = [
+        f"""func.func @{name}(%x: tensor<100xf32>, %y: tensor<100xf32>) -> (tensor<100xf32>, tensor<100xf32>) {{
+          %r = stablehlo.remainder %x, %y : tensor<100xf32>
+          return %r, %x : tensor<100xf32>, tensor<100xf32>
+        }}"""
+        for name in ("main", "memmove", "fmodf", "cairn_main")
+    ]
+    x, results = np.arange(100, dtype=np.float32), np.zeros((2, 100), np.float32)
+    assert call_main(library("\n".join(functions)), [x, np.full_like(x, 7)], list(results)) is None
+    np.testing.assert_array_equal(results, [x % 7, x])
+
+
+@pytest.mark.parametrize(("index", "expected"), [(1, 10), (2**32 + 1, 20)])
+def test_switch_reads_the_whole_index(library, index, expected):
+    model = library("""func.func @main(%x: i64) -> i32 {
+      %index = arith.index_cast %x : i64 to index
+      %r = scf.index_switch %index -> i32
+      case 1 {
+        %ten = arith.constant 10 : i32
+        scf.yield %ten : i32
+      }
+      default {
+        %twenty = arith.constant 20 : i32
+        scf.yield %twenty : i32
+      }
+      return %r : i32
+    }""")
+    result = np.zeros((), np.int32)
+    assert call_main(model, [np.array(index, np.int64)], [result]) is None
+    assert result == expected
+
+
+def test_constant_of_a_packed_struct(library):
+    model = library("""llvm.func @second() -> i32 {
+      %pair = llvm.mlir.constant([1 : i8, 2 : i32]) : !llvm.struct<packed (i8, i32)>
+      %second = llvm.extractvalue %pair[1] : !llvm.struct<packed (i8, i32)>
+      llvm.return %second : i32
+    }""")
+    assert model.second() == 2

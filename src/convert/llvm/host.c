@@ -11,8 +11,11 @@
 #include "dialect/rt/types.h"
 #include "dialect/scf/build.h"
 #include "dialect/vector/ops.h"
+#include "ir/describe.h"
 
 enum { WORKSPACE_ALIGNMENT = 64 };
+// No name in C starts like this.
+#define OWN_PREFIX "model."
 
 static cn_attr string_of(cn_converter *converter, const char *text) {
   return cn_string_attr(converter->builder.context, cn_text(text));
@@ -266,18 +269,63 @@ static void run_tasks_in_turn(cn_arena *arena, cn_op *op) {
   cn_op_erase(op);
 }
 
-// The workspace holds the arena and then the scratch memory. `name` is what the entry point was called.
-static void export_entry(cn_converter *converter, const cn_op *entry, cairn_text name, const int64_t *sizes) {
+static bool is_definition(const cn_op *op) {
+  return op->id == CN_MEMREF_GLOBAL || (op->id == CN_FUNC_FUNC && cn_op_body(op, 0));
+}
+
+// A function named `memmove` or `exp` would otherwise take the calls that are meant for the C library's, even
+// those that LLVM adds later.
+static void prefix_own_symbols(cn_arena *arena, cn_op_list ops) {
+  cn_map renamed = {0};
+  for (size_t i = 0; i < ops.count; i++) {
+    if (!is_definition(ops.items[i])) continue;
+    cn_attr name = cn_symbol_name(ops.items[i]);
+    cn_attr prefixed =
+        cn_string_attr(name->context, cn_text_format(arena, OWN_PREFIX "%.*s", CN_SHOW(name->data)));
+    cn_op_set_attr(ops.items[i], "sym_name", prefixed);
+    cn_map_put(arena, &renamed, cn_symbol_attr(name), cn_symbol_attr(prefixed));
+  }
+  for (size_t i = 0; i < ops.count; i++) {
+    cn_op *op = ops.items[i];
+    for (size_t j = 0; j < op->def->attrs.count; j++)
+      if (op->attrs[j] && cn_map_get(&renamed, op->attrs[j]))
+        op->attrs[j] = cn_map_get(&renamed, op->attrs[j]);
+  }
+}
+
+// The code updates a donor in place, so it is handed a copy in the result's memory.
+static cairn_status *move_donors(cn_converter *converter, const cn_op *entry, cn_value **arguments) {
+  if (!cn_op_attr(entry, "rt.donors")) return NULL;
+  cn_image_entry described = {0};
+  CN_TRY(cn_describe_entry(entry, &described));
+  cn_types inputs = cn_function_inputs(entry);
+  if (described.signature.types.argument_count + 1 != inputs.count)
+    return cn_op_error(entry, "has arguments that do not fit its 'rt.signature'");
+  for (size_t i = 0; i < described.signature.types.result_count; i++) {
+    if (described.donors[i] < 0) continue;
+    int64_t position = described.donors[i] + 1;
+    cn_value *home = output(converter, (int64_t)i);
+    copy(converter, home, arguments[position], inputs.items[position]);
+    arguments[position] = home;
+  }
+  return NULL;
+}
+
+// The workspace holds the arena and then the scratch memory.
+static cairn_status *export_entry(cn_converter *converter, const cn_op *entry, const int64_t *sizes) {
   cn_builder *builder = &converter->builder;
   cn_type pointer = cn_llvm_state(converter)->pointer;
   cn_types inputs = cn_function_inputs(entry);
+  const char *name =
+      cn_text_format(converter->arena, "cairn_%s", cn_symbol_name(entry)->data.data + strlen(OWN_PREFIX))
+          .data;
   cn_op *function = cn_llvm_func_build(
       builder,
       cn_llvm_function_type(builder->context, CN_TYPES(pointer, pointer, pointer), CN_TYPES(pointer), false),
-      string_of(converter, cn_text_format(converter->arena, "cairn_%.*s", CN_SHOW(name)).data));
+      string_of(converter, name));
   *builder = cn_builder_at_end(
       builder, cn_block_create(cn_llvm_func_body(function), CN_TYPES(pointer, pointer, pointer)));
-  add_global(converter, cn_text_format(converter->arena, "cairn_%.*s_workspace_bytes", CN_SHOW(name)).data,
+  add_global(converter, cn_text_format(converter->arena, "%s_workspace_bytes", name).data,
              builder->context->i64, CN_LLVM_LINKAGE_EXTERNAL,
              cn_integer_attr(builder->context->i64, sizes[0] + sizes[1]));
   cn_value *const *given = builder->block->arguments.items, *null = cn_llvm_zero_build(builder, pointer);
@@ -294,14 +342,17 @@ static void export_entry(cn_converter *converter, const cn_op *entry, cairn_text
       arguments[i] =
           cn_llvm_load_build(builder, cn_llvm_convert_type(converter->state, inputs.items[i]), arguments[i]);
   }
+  CN_TRY(move_donors(converter, entry, arguments));
   cn_llvm_build_call(builder, cn_symbol_attr(cn_symbol_name(entry)), CN_NO_TYPES,
                      (cn_values){arguments, inputs.count});
   cn_llvm_return_build(builder, load_pointer(converter, slot(converter, "rt.error"), 0));
+  return NULL;
 }
 
 cairn_status *cn_prepare_host_for_llvm(cn_arena *arena, cn_llvm_lowering *lowering, cn_op *module) {
   cn_op_list ops = {0};
   cn_collect_ops(arena, module, &ops);
+  prefix_own_symbols(arena, ops);
   int64_t sizes[2] = {0};
   for (size_t i = 0; i < ops.count; i++) {
     cn_op *op = ops.items[i];
@@ -320,10 +371,8 @@ cairn_status *cn_prepare_host_for_llvm(cn_arena *arena, cn_llvm_lowering *loweri
     cn_op_set_attr(op, "llvm.linkage", internal);
     cn_op_set_attr(op, "llvm.emit_c_interface", NULL);
     cn_types inputs = cn_function_inputs(op);
-    if (inputs.count && inputs.items[0]->kind == CN_TYPE_DIALECT &&
-        inputs.items[0]->parameters->def == &cn_rt_execution_context_def)
-      export_entry(&(cn_converter){cn_builder_before(op), arena, lowering}, op, cn_symbol_name(op)->data,
-                   sizes);
+    if (inputs.count && cn_is_execution_context(inputs.items[0]))
+      CN_TRY(export_entry(&(cn_converter){cn_builder_before(op), arena, lowering}, op, sizes));
   }
   return NULL;
 }
