@@ -44,9 +44,10 @@ static void add_leaves(cn_arena *arena, cn_leaves *leaves, cn_type type, int64_t
     CN_PUSH(arena, leaves, (cn_leaf){cn_without_pointers(type), offset});
     return;
   }
+  // The limit on leaves would never end a walk through arrays of empty members.
+  if (!cn_llvm_bytes(type)) return;
   bool is_array = cn_llvm_type_is(type, &cn_llvm_array_def);
-  for (int64_t i = 0; cn_llvm_member_type(type, i) && leaves->count <= CN_MOST_LEAVES && i <= CN_MOST_LEAVES;
-       i++) {
+  for (int64_t i = 0; cn_llvm_member_type(type, i) && leaves->count <= CN_MOST_LEAVES; i++) {
     cn_type member = cn_llvm_member_type(type, i);
     int64_t start =
         is_array ? cn_wrapping_multiply_add(i, cn_llvm_bytes(member), 0) : cn_llvm_member_offset(type, i);

@@ -78,9 +78,13 @@ static cn_value *constant(raised_op *self, cn_attr value) {
 // How many leaves come before the member at `path`.
 static size_t first_leaf(cn_arena *arena, cn_type type, cn_i64s path) {
   size_t first = 0;
-  for (size_t i = 0; i < path.count; type = cn_llvm_member_type(type, path.items[i++]))
-    for (int64_t j = 0; j < path.items[i]; j++)
-      first += cn_leaves_of(arena, cn_llvm_member_type(type, j)).count;
+  for (size_t i = 0; i < path.count; type = cn_llvm_member_type(type, path.items[i++])) {
+    if (cn_llvm_type_is(type, &cn_llvm_array_def))
+      first += (size_t)path.items[i] * cn_leaves_of(arena, cn_llvm_member_type(type, 0)).count;
+    else
+      for (int64_t j = 0; j < path.items[i]; j++)
+        first += cn_leaves_of(arena, cn_llvm_member_type(type, j)).count;
+  }
   return first;
 }
 
@@ -231,10 +235,9 @@ static cn_value *twin(raised_op *self) {
 }
 
 static cn_value *test_class(raised_op *self) {
-  enum { NAN_CLASSES = 0x3, FINITE_CLASSES = 0x1F8 };
   int64_t classes = cn_llvm_intr_is_fpclass_bit(self->op);
-  if (classes != NAN_CLASSES && classes != FINITE_CLASSES) return NULL;
-  return cn_build_op(self->builder, classes == NAN_CLASSES ? CN_MATH_ISNAN : CN_MATH_ISFINITE,
+  if (classes != CN_LLVM_NAN_CLASSES && classes != CN_LLVM_FINITE_CLASSES) return NULL;
+  return cn_build_op(self->builder, classes == CN_LLVM_NAN_CLASSES ? CN_MATH_ISNAN : CN_MATH_ISFINITE,
                      self->op->operands);
 }
 

@@ -26,6 +26,9 @@ typedef struct cn_conversion_patterns {
   const cn_conversion_pattern *items;
   size_t count;
 } cn_conversion_patterns;
+// The masks of llvm.intr.is.fpclass for math.isnan and math.isfinite.
+enum { CN_LLVM_NAN_CLASSES = 0x3, CN_LLVM_FINITE_CLASSES = 0x1F8 };
+
 // The op of arith or math that becomes just this one, or zero.
 cn_op_id cn_llvm_twin(cn_op_id id);
 extern const cn_conversion_patterns cn_arith_to_llvm, cn_math_to_llvm, cn_index_to_llvm, cn_ub_to_llvm,

@@ -218,9 +218,9 @@ static bool lower_formula(cn_converter *converter, cn_op *op, cn_values operands
 static cn_value *build_class_test(cn_converter *converter, const cn_op *op, cn_type type,
                                   cn_values operands) {
   (void)type;
-  enum { NAN_CLASSES = 0x3, FINITE_CLASSES = 0x1F8 };
   return cn_llvm_intr_is_fpclass_build(&converter->builder, operands.items[0],
-                                       op->id == CN_MATH_ISNAN ? NAN_CLASSES : FINITE_CLASSES);
+                                       op->id == CN_MATH_ISNAN ? CN_LLVM_NAN_CLASSES
+                                                               : CN_LLVM_FINITE_CLASSES);
 }
 
 static bool lower_class_test(cn_converter *converter, cn_op *op, cn_values operands) {
