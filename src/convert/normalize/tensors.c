@@ -1,7 +1,6 @@
 // The ops of the tensor and bufferization dialects that move elements, with static shapes, as structured ops.
 #include "convert/normalize/normalize.h"
 #include "dialect/bufferization/ops.h"
-#include "dialect/linalg/pack.h"
 
 static bool are_static(cn_values values) {
   for (size_t i = 0; i < values.count; i++) {
@@ -136,36 +135,6 @@ static cn_value *gather(cn_lowering *lowering, const cn_op *op) {
   return cn_generic_end(&body, cn_read(builder, source, indices));
 }
 
-// A packed tensor is a transposition of the padded one with each tiled dimension split in two.
-static cn_value *packing(cn_lowering *lowering, const cn_op *op) {
-  cn_packing layout = cn_packing_of(lowering->arena, op);
-  cn_i64s plain = cn_shape(cn_plain_side(op)), packed = cn_shape(cn_packed_side(op));
-  cn_i64s outer = cn_outer_order(lowering->arena, layout, plain.count);
-  int64_t *places = CN_NEW(lowering->arena, int64_t, packed.count),
-          *order = CN_NEW(lowering->arena, int64_t, packed.count);
-  int64_t *padded = CN_NEW(lowering->arena, int64_t, plain.count), next = 0;
-  cn_padding *paddings = CN_NEW(lowering->arena, cn_padding, plain.count);
-  for (int64_t i = 0; i < (int64_t)plain.count; i++) {
-    int64_t tile = cn_i64s_find(layout.tiled, i);
-    padded[i] = packed.items[places[next++] = cn_i64s_find(outer, i)];
-    if (tile >= 0) padded[i] *= packed.items[places[next++] = (int64_t)plain.count + tile];
-    paddings[i].high = padded[i] - plain.items[i];
-  }
-  cn_i64s split = {places, packed.count};
-  cn_value *value = cn_operand(op, 0);
-  if (op->id == CN_LINALG_UNPACK) {
-    value = cn_reshaped(lowering, cn_transposed(lowering, value, split), (cn_i64s){padded, plain.count});
-    return cn_copied(lowering, value, cn_identity_map(lowering->context, plain.count), plain);
-  }
-  value =
-      cn_padded(lowering, value,
-                layout.padding ? layout.padding : cn_emit_number(&lowering->builder, value->type->element, 0),
-                paddings);
-  for (size_t i = 0; i < packed.count; i++) order[places[i]] = (int64_t)i;
-  return cn_transposed(lowering, cn_reshaped(lowering, value, cn_i64s_gather(lowering->arena, packed, split)),
-                       (cn_i64s){order, packed.count});
-}
-
 cn_value *cn_normalize_tensor_op(cn_lowering *lowering, const cn_op *op) {
   if (op->id == CN_TENSOR_SPLAT)
     return cn_build_fill(
@@ -175,8 +144,7 @@ cn_value *cn_normalize_tensor_op(cn_lowering *lowering, const cn_op *op) {
       !are_static(op->operands))
     return NULL;
   cn_type type = cn_result(op, 0)->type;
-  bool is_new = op->id == CN_TENSOR_EXTRACT_SLICE || op->id == CN_TENSOR_PAD || op->id == CN_TENSOR_CONCAT ||
-                cn_is_packing(op);
+  bool is_new = op->id == CN_TENSOR_EXTRACT_SLICE || op->id == CN_TENSOR_PAD || op->id == CN_TENSOR_CONCAT;
   if (is_new && !cn_element_count(type)) return cn_empty(lowering, type);
   switch (op->id) {
   case CN_ARITH_CONSTANT:
@@ -186,8 +154,6 @@ cn_value *cn_normalize_tensor_op(cn_lowering *lowering, const cn_op *op) {
   case CN_TENSOR_PAD: return pad(lowering, op);
   case CN_TENSOR_CONCAT:
     return cn_concatenated(lowering, op->operands, (size_t)cn_tensor_concat_dim(op), type);
-  case CN_LINALG_PACK:
-  case CN_LINALG_UNPACK: return packing(lowering, op);
   case CN_TENSOR_GENERATE: return generate(lowering, op);
   case CN_TENSOR_GATHER: return gather(lowering, op);
   case CN_TENSOR_RESHAPE: return cn_reshaped(lowering, cn_operand(op, 0), type->shape);
