@@ -65,6 +65,10 @@ def value_of(attr: _native.Attr) -> Any:
     match attr.kind:
         case _native.ATTR_INTEGER | _native.ATTR_FLOAT | _native.ATTR_TENSOR if attr.tensor.data:
             return _arrays.view(attr.tensor.data, _arrays.type_of(attr.tensor.type)).copy()[()]
+        case _native.ATTR_INTEGER:  # Of a type that no array has, or a case of an enumeration.
+            return attr.integer
+        case _native.ATTR_FLOAT:
+            return attr.real
         case _native.ATTR_STRING:
             return str(attr.string)
         case _native.ATTR_LIST:

@@ -139,6 +139,11 @@ def test_custom_calls_get_their_config_and_are_released():
     assert reference() is None
 
 
+def test_integers_that_no_array_holds_reach_a_custom_call():
+    function = cairn.compile(CUSTOM.replace("5 : i32", "5 : i7"), custom_calls={"shift": lambda x, by, why: [x + by]})
+    assert function(np.arange(3, dtype=np.int32))[0].tolist() == [5, 6, 7]
+
+
 @pytest.mark.parametrize(
     ("shift", "message"),
     [(lambda x, **_: 1 / 0, "ZeroDivisionError"), (lambda x, **_: [x[:2]], r"must be int32\[3\], but is int32\[2\]")],
