@@ -2,10 +2,9 @@
 #include "pjrt/ffi_abi.h"
 #include "pjrt/process.h"
 #include "support/status.h"
+#include "support/target.h"
 #include <semaphore.h>
 #include <stdlib.h>
-
-enum { CACHE_LINE = 64 };
 
 struct ffi_future {
   sem_t is_ready;
@@ -33,8 +32,8 @@ static cairn_status *refuse(ffi_service_args *call) {
 }
 
 static cairn_status *allocate(ffi_service_args *call) {
-  if (call->allocate.alignment > CACHE_LINE)
-    return cn_error(CAIRN_UNSUPPORTED, "scratch memory is aligned to at most %d bytes", CACHE_LINE);
+  if (call->allocate.alignment > CN_CACHE_LINE)
+    return cn_error(CAIRN_UNSUPPORTED, "scratch memory is aligned to at most %d bytes", CN_CACHE_LINE);
   call->allocate.out_memory = cairn_process_allocate(call->allocate.size);
   return call->allocate.out_memory ? NULL : cn_out_of_memory();
 }

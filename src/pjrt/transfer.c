@@ -2,9 +2,10 @@
 #include "pjrt/buffer.h"
 #include "support/limits.h"
 #include "support/strided.h"
+#include "support/target.h"
 #include <string.h>
 
-enum { PJRT_TOKEN = 23, CACHE_LINE = 64 };
+enum { PJRT_TOKEN = 23 };
 
 const cn_xla_element cn_xla_elements[CAIRN_ELEMENT_COUNT] = {
     [CAIRN_I1] = {1, 1},
@@ -95,7 +96,7 @@ pjrt_error *cn_pjrt_from_host(pjrt_from_host_args *call) {
   pjrt_buffer *buffer = call->out_buffer;
   cn_strided layout = layout_of(buffer, call->stride_count ? call->byte_strides : NULL);
   if (call->promise < PJRT_ZERO_COPY || buffer->gpu || layout.shape.count || !buffer->bytes ||
-      (uintptr_t)call->data % CACHE_LINE) {
+      (uintptr_t)call->data % CN_CACHE_LINE) {
     call->out_done_with_data = cn_pjrt_finished(false);
     return keep_unless(fill_from_host(buffer, call->data, layout), buffer);
   }

@@ -4,6 +4,7 @@
 #include "runtime/pool.h"
 #include "support/clock.h"
 #include "support/integers.h"
+#include "support/target.h"
 #include <fenv.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 enum {
-  CACHE_LINE = 64,
   // A claim takes this fraction of what is left: few atomics for many tasks, single tasks near the end.
   CLAIM_DIVISOR = 8,
   // Some tens of microseconds, after which a waiting thread offers its CPU to others.
@@ -32,13 +32,13 @@ typedef struct task_range {
 
 // Each share has a copy of the job, so that a worker gets all it needs in one cache miss.
 typedef struct share {
-  alignas(CACHE_LINE) _Atomic task_range tasks;
+  alignas(CN_CACHE_LINE) _Atomic task_range tasks;
   cn_execution_context *contexts;
   cn_function *body;
   const uint64_t *slots;
   cn_pool *pool;
   pthread_t thread;
-  char padding[CACHE_LINE]; // Prefetchers pull in lines by pairs.
+  char padding[CN_CACHE_LINE]; // Prefetchers pull in lines by pairs.
 } share;
 
 struct cn_pool {
@@ -48,9 +48,9 @@ struct cn_pool {
   atomic_bool is_stopping;
   atomic_uint
       bell; // The futex on which workers sleep. They make it odd first, and ringing makes it even again.
-  alignas(CACHE_LINE) atomic_bool is_taken;
-  uint64_t expected;                             // What `finished` will be when the current job is done.
-  alignas(CACHE_LINE) _Atomic uint64_t finished; // Tasks that workers have run, over all jobs.
+  alignas(CN_CACHE_LINE) atomic_bool is_taken;
+  uint64_t expected;                                // What `finished` will be when the current job is done.
+  alignas(CN_CACHE_LINE) _Atomic uint64_t finished; // Tasks that workers have run, over all jobs.
   share shares[];
 };
 

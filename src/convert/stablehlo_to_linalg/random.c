@@ -2,6 +2,7 @@
 // 1, 2, 3". Keys, counters and the order of the output are XLA's, so a seed gives the same bits in both.
 #include "convert/stablehlo_to_linalg/scalar.h"
 #include "dialect/math/ops.h"
+#include "runtime/custom_call.h"
 #include <math.h>
 
 static cn_value *add_constant(cn_builder *builder, cn_value *value, int64_t constant) {
@@ -224,7 +225,7 @@ cn_value *cn_lower_rng(cn_lowering *lowering, const cn_op *op) {
   cn_context *context = lowering->context;
   cn_builder *outer = &lowering->builder;
   cn_type count_type = cn_tensor_type(CN_NO_I64S, context->i64);
-  cn_op *call = cn_call_runtime(lowering, cn_text("cairn.count_runs"),
+  cn_op *call = cn_call_runtime(lowering, cn_text(CN_COUNT_RUNS),
                                 cn_function_type(context, CN_NO_TYPES, CN_TYPES(count_type)), CN_NO_VALUES,
                                 CN_TYPES(count_type));
   generator state = {.is_philox = true, .key = cn_build_integer(outer, context->i64, lowering->rng_count++)};

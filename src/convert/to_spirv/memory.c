@@ -6,8 +6,7 @@
 #include "dialect/vector/ops.h"
 #include "ir/text/printer.h"
 
-// Vulkan promises 128 bytes of push constants.
-enum { SLOT_BYTES = 8, MOST_PUSHED_SLOTS = 16 };
+enum { SLOT_BYTES = 8 };
 
 static cn_value *word(cn_builder *builder, int64_t value) {
   return cn_spirv_bits(builder, builder->context->i32, (uint64_t)value);
@@ -82,7 +81,7 @@ static cn_value *from_slot(cn_builder *builder, cn_value *slot, cn_type type) {
 cairn_status *cn_spirv_load_arguments(cn_spirv_converter *self, cn_values arguments) {
   if (!arguments.count) return NULL;
   cn_builder *builder = &self->builder;
-  bool is_pushed = arguments.count <= MOST_PUSHED_SLOTS;
+  bool is_pushed = arguments.count <= CN_PUSHED_SLOTS;
   cn_type slots =
       cn_spirv_array_type(is_pushed ? (int64_t)arguments.count : 1, builder->context->i64, SLOT_BYTES);
   cn_value *constants = cn_spirv_add_global(

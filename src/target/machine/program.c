@@ -2,10 +2,10 @@
 // them.
 #include "dialect/func/ops.h"
 #include "ir/describe.h"
+#include "support/target.h"
 #include "target/machine/select.h"
 
 enum {
-  CACHE_LINE = 64,
   // Well within the stack of any thread that runs code.
   MAX_FRAME_BYTES = 2 << 20,
 };
@@ -87,7 +87,7 @@ static cairn_status *compile_function(cn_selector *selector, cn_program_function
 
 // The literals follow the code.
 static cairn_text link_code(cn_program *program, cn_arena *arena) {
-  align(&program->code, CACHE_LINE);
+  align(&program->code, CN_CACHE_LINE);
   size_t size = program->code.size + program->literals.size;
   char *code = cn_arena_allocate_aligned(arena, size);
   if (program->code.size) memcpy(code, program->code.data, program->code.size);

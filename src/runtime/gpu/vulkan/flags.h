@@ -1,7 +1,11 @@
-// The boolean specialization constants by which a SPIR-V module and the Vulkan driver speak, by SpecId.
+// What a SPIR-V module and the Vulkan driver agree on.
 #ifndef CN_VULKAN_FLAGS_H
 #define CN_VULKAN_FLAGS_H
 
+// Every device has 128 bytes of push constants. A kernel with more arguments gets the address of a table.
+enum { CN_PUSHED_SLOTS = 16 };
+
+// The boolean specialization constants, by SpecId.
 typedef enum cn_vulkan_flag {
   // The driver sets these two if the device's Fma rounds once.
   CN_FLAG_FUSES_F32,

@@ -1,6 +1,5 @@
 // SPIR-V modules and their kernels. A module that asks for more than its device has is undefined behaviour in
 // Vulkan, so its capabilities and sizes are checked here.
-#include "runtime/gpu/vulkan/flags.h"
 #include "runtime/gpu/vulkan/vulkan.h"
 #include "support/arena.h"
 #include <inttypes.h>

@@ -5,12 +5,10 @@
 #ifndef CN_VULKAN_H
 #define CN_VULKAN_H
 #include "runtime/gpu/driver.h"
+#include "runtime/gpu/vulkan/flags.h"
 #include <pthread.h>
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
-
-// Every device has 128 bytes of push constants.
-enum { CN_PUSHED_SLOTS = 16 };
 
 typedef struct cn_vulkan_functions {
 #define CN_VULKAN_FUNCTION(name) PFN_vk##name name;
