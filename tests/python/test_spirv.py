@@ -128,8 +128,9 @@ def test_a_model_s_kernels_are_written_as_one_module(cairn, tmp_path):
         -> (tensor<64x64xf32>, tensor<500xi16>) {
       %product = stablehlo.dot %x, %x : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
       %y = stablehlo.sine %product : tensor<64x64xf32>
+      %z = stablehlo.dot %y, %y : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
       %m = stablehlo.multiply %n, %n : tensor<500xi16>
-      return %y, %m : tensor<64x64xf32>, tensor<500xi16>
+      return %z, %m : tensor<64x64xf32>, tensor<500xi16>
     }""")
     cairn("compile", model, "--emit=spirv", "-o", output)
     text = listing(output.read_bytes())
