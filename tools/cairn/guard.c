@@ -1,6 +1,7 @@
 // A buffer has a guard page on each side, but can touch only one of them: the one before it if
 // CAIRN_GUARD_PAGES is "before", and otherwise the one after.
 #include "guard.h"
+#include "runtime/element.h"
 #include "runtime/program.h"
 #include <stdlib.h>
 #include <string.h>
@@ -52,8 +53,9 @@ typedef struct diversion {
 typedef CN_LIST(diversion) diversion_list;
 
 static void list_tensors(cn_arena *arena, const cairn_tensor *tensors, size_t count, diversion_list *list) {
+  // A result of dynamic size gets its memory during the call.
   for (size_t i = 0; i < count; i++)
-    if (tensors[i].data)
+    if (tensors[i].data && !cn_type_is_open(tensors[i].type))
       CN_PUSH(
           arena, list,
           (diversion){(void **)&tensors[i].data, tensors[i].data, cairn_type_bytes(tensors[i].type), true});
