@@ -17,8 +17,9 @@ static range range_of(cn_i64s extents, const cn_value *value, int depth);
 static range range_of_counter(cn_i64s extents, const cn_value *value, int depth) {
   const cn_op *loop = value->block->region->op;
   if (loop->id != CN_SCF_FOR || value->index != 0) return unbounded;
-  return (range){range_of(extents, cn_operand(loop, 0), depth).low,
-                 range_of(extents, cn_operand(loop, 1), depth).high};
+  range lower = range_of(extents, cn_operand(loop, 0), depth),
+        upper = range_of(extents, cn_operand(loop, 1), depth);
+  return cn_scf_for_unsigned_cmp(loop) && upper.low < 0 ? unbounded : (range){lower.low, upper.high};
 }
 
 static range range_of_binary(cn_op_id id, range a, range b) {

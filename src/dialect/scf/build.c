@@ -48,5 +48,6 @@ int64_t cn_constant_trip_count(const cn_op *loop) {
       !cn_constant_integer(cn_scf_for_step(loop), &step) || step <= 0 ||
       __builtin_sub_overflow(upper, lower, &distance))
     return -1;
-  return cn_divide_up(cn_max(distance, 0), step);
+  bool depends_on_signs = cn_scf_for_unsigned_cmp(loop) && (lower < 0 || upper < 0);
+  return depends_on_signs ? -1 : cn_divide_up(cn_max(distance, 0), step);
 }

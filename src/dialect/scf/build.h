@@ -36,7 +36,7 @@ typedef struct cn_parallel {
 } cn_parallel;
 cn_parallel cn_parallel_begin(cn_builder *builder, cn_values lowers, cn_values uppers, cn_values steps);
 
-// -1 unless `loop` is an scf.for whose bounds and step are constants.
+// -1 unless `loop` is an scf.for whose bounds and step are constants, which read the same as signed numbers.
 int64_t cn_constant_trip_count(const cn_op *loop);
 
 // The arguments of an scf.for's body.

@@ -49,7 +49,8 @@ static cairn_status *vectorize_children(cn_script *script, const cn_op *step, cn
 static bool surely_runs(const cn_op *loop) {
   int64_t lower, upper;
   return cn_constant_integer(cn_scf_for_lower_bound(loop), &lower) &&
-         cn_constant_integer(cn_scf_for_upper_bound(loop), &upper) && lower < upper;
+         cn_constant_integer(cn_scf_for_upper_bound(loop), &upper) &&
+         (cn_scf_for_unsigned_cmp(loop) ? (uint64_t)lower < (uint64_t)upper : lower < upper);
 }
 
 static cairn_status *hoist_transfers(cn_script *script, const cn_op *step, cn_op *target) {
