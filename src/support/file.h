@@ -10,7 +10,8 @@ cairn_status *cn_read_file(cn_arena *arena, const char *path, cairn_text *out_co
 cairn_status *cn_map_file(const char *path, cairn_text *out_contents);
 // Empty text is allowed.
 void cn_unmap(cairn_text pages);
-// A regular file is replaced atomically: after a failure it is as it was, or absent.
+// A regular file is replaced atomically: after a failure it is as it was, or absent. Devices, pipes,
+// /dev/stdout and links that lead nowhere yet are written directly.
 cairn_status *cn_write_file(const char *path, cairn_text contents);
 // The same, for contents that lie in several places.
 cairn_status *cn_write_pieces(const char *path, const cairn_text *pieces, size_t count);

@@ -1,5 +1,7 @@
 """cairn-opt's exit statuses, output files and --verify-diagnostics, and text as editors save it."""
 
+import subprocess
+
 import pytest
 
 GOOD = "// A comment.\nfunc.func @f(%x: i32) -> i32 {\n  return %x : i32\n}\n"
@@ -56,6 +58,32 @@ def test_failure_leaves_the_output_file_alone(cairn_opt, tmp_path):
     assert "func.func @f" in first
     assert output.read_text() == first
     assert list(tmp_path.iterdir()) == [output]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o666])
+def test_a_replaced_file_keeps_its_permissions(cairn_opt, tmp_path, mode):
+    output = tmp_path / "out.mlir"
+    output.touch()
+    output.chmod(mode)
+    cairn_opt(GOOD, "-o", output)
+    assert "func.func @f" in output.read_text()
+    assert output.stat().st_mode & 0o777 == mode
+
+
+def test_output_goes_where_a_link_leads(cairn_opt, tmp_path):
+    link, target = tmp_path / "link", tmp_path / ("n" * 255)
+    link.symlink_to(target)
+    for name in ("@first", "@second"):
+        cairn_opt(GOOD.replace("@f", name), "-o", link)
+        assert link.is_symlink() and name in target.read_text()
+
+
+def test_output_to_a_redirected_stream_adds_to_its_file(tools, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as stream:
+        subprocess.run([tools / "cairn-opt", "-o", "/dev/stdout"], input=GOOD, text=True, stdout=stream, check=True)
+    assert log.read_text().startswith("earlier\nmodule {")
 
 
 @pytest.mark.parametrize(
