@@ -42,6 +42,9 @@ def model(tmp_path, monkeypatch):
         ("run", "needs a file"),
         ("run m x.npy", "if 'x.npy' is an input, put --input before it"),
         ("run - --input -", "standard input can serve only one file"),
+        ("run - --expect -", "standard input can serve only one file"),
+        ("run - --schedule -", "standard input can serve only one file"),
+        ("run m -o -", "to write to standard output, name /dev/stdout"),
         ("run m --fast", "unknown option '--fast'\n"),
         ("run m --input", "--input needs a value"),
         ("run m --threads 0", "--threads takes a number from 1 to"),
@@ -108,6 +111,12 @@ def test_failed_write_keeps_the_old_output(cairn, model):
     assert process.stderr == "error: cannot write 'out.npz': File too large\n"
     assert pathlib.Path("out.npz").read_text() == "old"
     assert sorted(os.listdir()) == ["model.mlir", "out.npz"]
+
+
+@pytest.mark.parametrize("option", ["--output", "--trace"])
+def test_a_run_does_not_write_over_its_model(cairn, model, option):
+    assert "would replace the model" in cairn("run", model, "--input", "2xf32=1", option, model, status=1).stderr
+    assert model.read_text() == SQUARE
 
 
 def test_program_without_results_saves_an_empty_archive(run):

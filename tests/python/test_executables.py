@@ -249,7 +249,7 @@ def test_a_failed_compile_or_write_keeps_the_old_file(cairn, run_file, saved):
     for cause, flags, options in failures:
         assert cause in cairn("compile", "-", "-o", "m.cairn", *flags, status=1, **options).stderr
         assert os.listdir() == ["m.cairn"] and pathlib.Path("m.cairn").read_bytes() == saved
-    assert "is compiled already" in cairn("compile", "m.cairn", "-o", "m.cairn", status=1).stderr
+    assert "is compiled already" in cairn("compile", "m.cairn", "-o", "again.cairn", status=1).stderr
 
 
 def test_the_model_is_not_overwritten(cairn, tmp_path):

@@ -4,7 +4,6 @@
 #include "pipeline/compiler.h"
 #include "runtime/file/format.h"
 #include "support/file.h"
-#include <sys/stat.h>
 
 // An executable has code by default for all that this machine runs, so that it also runs on lesser ones.
 static cairn_status *choose_targets(const cli_job *job, string_list *out_targets) {
@@ -53,14 +52,6 @@ static cairn_status *list_code(const cli_job *job, cairn_text source, cairn_comp
   return status;
 }
 
-static cairn_status *check_output(const char *model, const char *output) {
-  struct stat source, destination;
-  bool is_same = output && stat(model, &source) == 0 && stat(output, &destination) == 0 &&
-                 S_ISREG(source.st_mode) && source.st_dev == destination.st_dev &&
-                 source.st_ino == destination.st_ino;
-  return is_same ? cn_error(CAIRN_INVALID_ARGUMENT, "writing '%s' would replace the model", output) : NULL;
-}
-
 cairn_status *compile_model(cli_job *job) {
   const char *path = job->options.files.items[0];
   CN_TRY(create_compilers(job));
@@ -68,7 +59,6 @@ cairn_status *compile_model(cli_job *job) {
   cairn_text source;
   CN_TRY(cn_read_file(job->arena, path, &source));
   if (cn_is_executable(source)) return cn_error(CAIRN_INVALID_ARGUMENT, "'%s' is compiled already", path);
-  CN_TRY(check_output(path, job->options.output));
   cairn_compile_options options;
   CN_TRY(make_compile_options(job, path, source, &options));
   if (job->options.emit == EMIT_ASSEMBLY) return list_code(job, source, options);

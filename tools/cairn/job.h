@@ -46,6 +46,8 @@ void report(cli_job *job, cairn_status *status);
 cairn_status *write_profile(const cli_job *job);
 
 // model.c
+// `output` may be null.
+cairn_status *refuse_replacing_model(const cli_job *job, const char *output);
 cairn_status *open_inputs(cli_job *job);
 // For compiling `source`, which was read from `path`.
 cairn_status *make_compile_options(cli_job *job, const char *path, cairn_text source,

@@ -20,6 +20,8 @@ static cairn_status *run_command(cn_arena *arena, void *data) {
   if (job->options.shows_version) puts("cairn " CAIRN_VERSION);
   if (job->options.shows_help) print_help(job->options.command);
   if (job->options.shows_version || job->options.shows_help) return NULL;
+  CN_TRY(refuse_replacing_model(job, job->options.output));
+  CN_TRY(refuse_replacing_model(job, job->options.trace));
   switch (job->options.command) {
   case COMMAND_NONE: break;
   case COMMAND_RUN:

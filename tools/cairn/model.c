@@ -152,6 +152,14 @@ static cairn_status *make_program(cn_arena *model_arena, void *data) {
   return job->is_executable ? NULL : compile_chunk(job, path, source, source);
 }
 
+cairn_status *refuse_replacing_model(const cli_job *job, const char *output) {
+  struct stat source, destination;
+  bool is_same = output && stat(job->options.files.items[0], &source) == 0 &&
+                 stat(output, &destination) == 0 && S_ISREG(source.st_mode) &&
+                 source.st_dev == destination.st_dev && source.st_ino == destination.st_ino;
+  return is_same ? cn_error(CAIRN_INVALID_ARGUMENT, "writing '%s' would replace the model", output) : NULL;
+}
+
 cairn_status *open_inputs(cli_job *job) {
   for (size_t i = 0; i < job->options.inputs.count; i++)
     CN_TRY(open_arrays(&job->inputs, job->options.inputs.items[i]));

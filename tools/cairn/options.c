@@ -231,10 +231,21 @@ static cairn_status *take_command(cli_options *options) {
                                           : "; the commands are run, bench, check, compile and inspect");
 }
 
+static bool is_dash(const char *name) { return name && strcmp(name, "-") == 0; }
+
 static size_t count_dashes(string_list names) {
   size_t count = 0;
-  for (size_t i = 0; i < names.count; i++) count += strcmp(names.items[i], "-") == 0;
+  for (size_t i = 0; i < names.count; i++) count += is_dash(names.items[i]);
   return count;
+}
+
+static cairn_status *check_standard_streams(const cli_options *options) {
+  size_t readers = count_dashes(options->files) + count_dashes(options->inputs) + is_dash(options->expect) +
+                   is_dash(options->schedule);
+  if (readers > 1) return USAGE_ERROR("standard input can serve only one file");
+  if (is_dash(options->output) || is_dash(options->trace))
+    return USAGE_ERROR("'-' is standard input; to write to standard output, name /dev/stdout");
+  return NULL;
 }
 
 static cairn_status *check_usage(const cli_options *options, const bool *is_given) {
@@ -249,8 +260,7 @@ static cairn_status *check_usage(const cli_options *options, const bool *is_give
   if (options->command == COMMAND_COMPILE && !is_listing && !options->output)
     return USAGE_ERROR("'cairn compile' needs -o FILE");
   if (!options->files.count) return USAGE_ERROR("'cairn %s' needs a file", name);
-  if (count_dashes(options->files) + count_dashes(options->inputs) > 1)
-    return USAGE_ERROR("standard input can serve only one file");
+  CN_TRY(check_standard_streams(options));
   if (options->files.count > 1 && options->command != COMMAND_CHECK)
     return USAGE_ERROR("'cairn %s' takes one model; if '%s' is an input, put --input before it", name,
                        options->files.items[1]);
