@@ -58,3 +58,14 @@ def test_rotates_hundreds_of_loop_states(run):
         inputs[::2] += inputs[1::2]
         inputs = np.roll(inputs, -1, 0)
     np.testing.assert_array_equal(results, inputs)
+
+
+def test_reads_a_switch_of_many_cases(cairn_opt):
+    count = 100_000
+    cases = ", ".join(f"{i}: ^end(%x : i32)" for i in range(count))
+    source = f"""func.func @f(%x: i32) -> i32 {{
+      cf.switch %x : i32, [default: ^end(%x : i32), {cases}]
+    ^end(%y: i32):
+      return %y : i32
+    }}"""
+    assert cairn_opt(source).stdout.count("^bb1(%arg0 : i32)") == count + 1

@@ -32,16 +32,32 @@ void cn_print_cond_br(cn_printer *printer, const cn_op *op) {
   cn_print_format(printer, op, COND_BR_EDGES);
 }
 
+// Adding to an op's field copies it, so the values of all cases are gathered first.
+typedef struct edge_values {
+  cn_value_name_list names;
+  cn_parsed_types types;
+} edge_values;
+
 // `^block(%a : T)`. Returns the number of values.
-static uint32_t parse_edge(cn_parser *parser, cn_parsed_op *op, const char *field) {
+static uint32_t parse_edge(cn_parser *parser, cn_parsed_op *op, edge_values *values) {
   cn_parse_successor(parser, op);
   if (!cn_accept(parser, "(")) return 0;
   cn_value_names names = cn_parse_value_names(parser);
   cn_expect(parser, ":");
-  cn_parsed_add_operands(op, field, names);
-  cn_parsed_add_types(op, field, cn_parse_type_list(parser));
+  cn_types types = cn_parse_type_list(parser);
+  if (types.count != names.count)
+    cn_parse_fail(parser, "expected %zu types, one for each value", names.count);
+  for (size_t i = 0; i < names.count; i++) {
+    CN_PUSH(cn_parser_arena(parser), &values->names, names.items[i]);
+    CN_PUSH(cn_parser_arena(parser), &values->types, types.items[i]);
+  }
   cn_expect(parser, ")");
   return (uint32_t)names.count;
+}
+
+static void add_values(cn_parsed_op *op, const char *field, edge_values values) {
+  cn_parsed_add_operands(op, field, CN_SPAN(cn_value_names, values.names));
+  cn_parsed_add_types(op, field, CN_SPAN(cn_types, values.types));
 }
 
 static void print_edge(cn_printer *printer, cn_edge edge) {
@@ -63,15 +79,18 @@ void cn_parse_switch(cn_parser *parser, cn_parsed_op *op) {
   cn_type type = cn_parsed_field_types(op, "flag").items[0];
   if (type->kind != CN_TYPE_INTEGER) cn_parse_fail(parser, "a switch takes an integer");
   if (lists_default) cn_parse_format(parser, op, "`[` `default` `:`");
-  parse_edge(parser, op, "default_operands");
+  edge_values of_default = {0}, of_cases = {0};
+  parse_edge(parser, op, &of_default);
   if (!lists_default) cn_expect(parser, "[");
   CN_LIST(int64_t) cases = {0};
   CN_LIST(uint32_t) sizes = {0};
   while (cn_list_continues(parser, cases.count + lists_default, "]")) {
     CN_PUSH(arena, &cases, cn_parse_integer(parser));
     cn_expect(parser, ":");
-    CN_PUSH(arena, &sizes, parse_edge(parser, op, "case_operands"));
+    CN_PUSH(arena, &sizes, parse_edge(parser, op, &of_cases));
   }
+  add_values(op, "default_operands", of_default);
+  add_values(op, "case_operands", of_cases);
   if (cases.count)
     cn_parsed_set_attr(
         op, "case_values",
