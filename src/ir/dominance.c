@@ -92,17 +92,16 @@ bool cn_dominates(const cn_dominance *dominance, const cn_block *a, const cn_blo
 }
 
 // The reverse of the order in which a depth-first search finishes with the blocks.
-cn_blocks cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region) {
+static cn_block_list order_reachable(cn_arena *arena, const cn_region *region, cn_map *seen) {
   typedef struct visit {
     cn_block *block;
     size_t successors_left;
   } visit;
   CN_LIST(visit) open = {0};
-  cn_blocks finished = {0}, order = {0};
-  cn_map seen = {0};
+  cn_block_list finished = {0}, order = {0};
   for (cn_block *next = region->first; next || open.count;) {
-    if (next && !cn_map_get(&seen, next)) {
-      cn_map_put(arena, &seen, next, next);
+    if (next && !cn_map_get(seen, next)) {
+      cn_map_put(arena, seen, next, next);
       CN_PUSH(arena, &open, ((visit){next, next->last ? next->last->successor_count : 0}));
     }
     visit *top = &open.items[open.count - 1];
@@ -110,50 +109,31 @@ cn_blocks cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region) {
     if (!next) CN_PUSH(arena, &finished, open.items[--open.count].block);
   }
   while (finished.count) CN_PUSH(arena, &order, finished.items[--finished.count]);
+  return order;
+}
+
+cn_block_list cn_reverse_postorder(cn_arena *arena, const cn_region *region) {
+  return order_reachable(arena, region, &(cn_map){0});
+}
+
+cn_block_list cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region) {
+  cn_map seen = {0};
+  cn_block_list order = order_reachable(arena, region, &seen);
   CN_EACH_BLOCK(block, region) {
     if (!cn_map_get(&seen, block)) CN_PUSH(arena, &order, block);
   }
   return order;
 }
 
-cn_block_list cn_reverse_postorder(cn_arena *arena, const cn_region *region) {
-  typedef struct step {
-    cn_block *block;
-    uint32_t successors_left;
-  } step;
-  CN_LIST(step) path = {0};
-  cn_block_list order = {0};
-  cn_map seen = {0};
-  CN_PUSH(arena, &path, (step){region->first, region->first->last->successor_count});
-  while (path.count) {
-    step *top = &path.items[path.count - 1];
-    if (!top->successors_left) {
-      CN_PUSH(arena, &order, path.items[--path.count].block);
-      continue;
-    }
-    cn_block *next = top->block->last->successors[--top->successors_left];
-    if (cn_map_get(&seen, next)) continue;
-    cn_map_put(arena, &seen, next, next);
-    CN_PUSH(arena, &path, (step){next, next->last->successor_count});
-  }
-  for (size_t front = 0, back = order.count - 1; front < back; front++, back--) {
-    cn_block *block = order.items[front];
-    order.items[front] = order.items[back];
-    order.items[back] = block;
-  }
-  return order;
-}
-
 bool cn_has_cycle(cn_arena *arena, const cn_region *region) {
-  cn_blocks order = region->first == region->last ? (cn_blocks){0} : cn_blocks_in_flow_order(arena, region);
-  cn_map seen = {0}, reached = {0};
-  for (size_t i = 0; i < order.count && (!i || cn_map_get(&reached, order.items[i])); i++) {
+  if (region->first == region->last) return false;
+  cn_block_list order = cn_reverse_postorder(arena, region);
+  cn_map seen = {0};
+  for (size_t i = 0; i < order.count; i++) {
     const cn_op *last = order.items[i]->last;
     cn_map_put(arena, &seen, order.items[i], order.items[i]);
-    for (size_t j = 0; last && j < last->successor_count; j++) {
+    for (size_t j = 0; last && j < last->successor_count; j++)
       if (cn_map_get(&seen, last->successors[j])) return true;
-      cn_map_put(arena, &reached, last->successors[j], last);
-    }
   }
   return false;
 }

@@ -14,15 +14,12 @@ void cn_dominance_add(cn_dominance *dominance, const cn_region *region);
 // For two blocks of a region that was added. Every block dominates one that cannot be reached.
 bool cn_dominates(const cn_dominance *dominance, const cn_block *a, const cn_block *b);
 
-typedef CN_LIST(cn_block *) cn_blocks;
-// Each block that can be reached comes after those that branch to it, but for branches that close a cycle.
-// The others come last.
-cn_blocks cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region);
-
 typedef CN_LIST(cn_block *) cn_block_list;
-// The blocks that can be reached, each after those that dominate it, and if possible ahead of its first
-// successor.
+// The blocks that can be reached. Each comes after those that branch to it, but for branches that close a
+// cycle, and if possible just ahead of its first successor.
 cn_block_list cn_reverse_postorder(cn_arena *arena, const cn_region *region);
+// The same, and then the others.
+cn_block_list cn_blocks_in_flow_order(cn_arena *arena, const cn_region *region);
 // Among the blocks that can be reached.
 bool cn_has_cycle(cn_arena *arena, const cn_region *region);
 #endif

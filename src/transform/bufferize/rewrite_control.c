@@ -188,7 +188,7 @@ cairn_status *cn_rewrite_blocks(cn_bufferizer *state, cn_region *region) {
   bool converts_arguments = cn_behaviour_of(state->options, region->op) != NULL;
   cn_map entries = {0};
   find_edges(state->arena, region, &entries);
-  cn_blocks blocks = cn_blocks_in_flow_order(state->arena, region);
+  cn_block_list blocks = cn_blocks_in_flow_order(state->arena, region);
   for (size_t i = 0; i < blocks.count; i++) {
     if (i && converts_arguments) retype_block(state, blocks.items[i], cn_map_get(&entries, blocks.items[i]));
     CN_TRY(rewrite_block(state, blocks.items[i]));

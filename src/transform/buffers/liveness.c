@@ -8,7 +8,7 @@ static void add_memrefs(cn_arena *arena, cn_values values, cn_value_list *memref
 // A memref is live in each block on the way back from a use to its definition.
 static void spread(cn_arena *arena, cn_liveness *liveness, const cn_map *predecessors, cn_value *memref) {
   const cn_block *home = cn_value_block(memref);
-  cn_blocks pending = {0};
+  cn_block_list pending = {0};
   CN_EACH_USE(use, memref) {
     const cn_op *user = use->user;
     while (user->block->region != home->region) user = cn_op_parent(user);
@@ -19,7 +19,7 @@ static void spread(cn_arena *arena, cn_liveness *liveness, const cn_map *predece
     cn_value_list *live = cn_map_get(&liveness->live, block);
     if (block == home || (live->count && live->items[live->count - 1] == memref)) continue;
     CN_PUSH(arena, live, memref);
-    const cn_blocks *earlier = cn_map_get(predecessors, block);
+    const cn_block_list *earlier = cn_map_get(predecessors, block);
     for (size_t i = 0; i < earlier->count; i++) CN_PUSH(arena, &pending, earlier->items[i]);
   }
 }
@@ -31,12 +31,12 @@ cn_liveness cn_liveness_make(cn_arena *arena, const cn_region *region) {
   cn_value_list memrefs = {0};
   CN_EACH_BLOCK(block, region) {
     cn_map_put(arena, &liveness.live, block, CN_NEW(arena, cn_value_list, 1));
-    cn_map_put(arena, &predecessors, block, CN_NEW(arena, cn_blocks, 1));
+    cn_map_put(arena, &predecessors, block, CN_NEW(arena, cn_block_list, 1));
     add_memrefs(arena, block->arguments, &memrefs);
   }
   CN_EACH_BLOCK(block, region) {
     for (size_t i = 0; i < block->last->successor_count; i++)
-      CN_PUSH(arena, (cn_blocks *)cn_map_get(&predecessors, block->last->successors[i]), block);
+      CN_PUSH(arena, (cn_block_list *)cn_map_get(&predecessors, block->last->successors[i]), block);
     CN_EACH_OP(op, block) add_memrefs(arena, op->results, &memrefs);
   }
   for (size_t i = 0; i < memrefs.count; i++) spread(arena, &liveness, &predecessors, memrefs.items[i]);

@@ -4,8 +4,8 @@
 #include "ir/dominance.h"
 
 typedef struct cn_liveness {
-  cn_blocks order; // Each block after those that branch to it.
-  cn_map live;     // From a block to a cn_value_list.
+  cn_block_list order; // Each block after those that branch to it.
+  cn_map live;         // From a block to a cn_value_list.
 } cn_liveness;
 
 cn_liveness cn_liveness_make(cn_arena *arena, const cn_region *region);
