@@ -78,3 +78,26 @@ void cn_print_branches(cn_printer *printer, const cn_op *op) {
   }
   cn_print_attr_dict(printer, op);
 }
+
+cn_attr cn_parse_mixed_list(cn_parser *parser, cn_parsed_op *op, const char *field) {
+  CN_LIST(int64_t) integers = {0};
+  cn_expect(parser, "(");
+  while (cn_list_continues(parser, integers.count, ")")) {
+    bool is_value = cn_next_is(parser, "%");
+    if (is_value) cn_parsed_add_operand(op, field, cn_parse_value_name(parser), NULL);
+    CN_PUSH(cn_parser_arena(parser), &integers, is_value ? CN_DYNAMIC : cn_parse_integer(parser));
+  }
+  return cn_i64_array_attr(cn_parser_context(parser), CN_SPAN(cn_i64s, integers));
+}
+
+void cn_print_mixed_list(cn_printer *printer, cn_mixed_indices list) {
+  cn_print(printer, " (");
+  for (size_t i = 0; i < list.count; i++) {
+    cn_print_comma(printer, i);
+    if (list.items[i].value)
+      cn_print_value(printer, list.items[i].value);
+    else
+      cn_print_integer(printer, list.items[i].constant);
+  }
+  cn_print(printer, ")");
+}

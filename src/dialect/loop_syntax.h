@@ -1,6 +1,7 @@
 // The syntax that the loops and branches of scf and affine share. Their results are the field "results".
 #ifndef CN_LOOP_SYNTAX_H
 #define CN_LOOP_SYNTAX_H
+#include "dialect/mixed.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 
@@ -18,4 +19,8 @@ void cn_parse_parallel_body(cn_parser *parser, cn_parsed_op *op, cn_value_names 
 // ` -> (T) { ... } else { ... } {attrs}`
 void cn_parse_branches(cn_parser *parser, cn_parsed_op *op, cn_op_id terminator);
 void cn_print_branches(cn_printer *printer, const cn_op *op);
+
+// `(4, %n)`. The values go to `field`, and CN_DYNAMIC marks their places in the array<i64> that is returned.
+cn_attr cn_parse_mixed_list(cn_parser *parser, cn_parsed_op *op, const char *field);
+void cn_print_mixed_list(cn_printer *printer, cn_mixed_indices list);
 #endif

@@ -25,10 +25,6 @@ static bool is_next_group(cn_attr group, size_t first, size_t rank) {
   return true;
 }
 
-static int64_t merged_size(cn_i64s sizes) {
-  return cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
-}
-
 // Whether stepping through `group` of the fine dimensions in order is stepping by `stride`, as far as is
 // known.
 static bool is_evenly_spaced(cn_attr group, cn_i64s sizes, cn_i64s strides, int64_t stride) {
@@ -56,14 +52,14 @@ static cairn_status *check_layouts(cn_arena *arena, const cn_op *op, cn_type fin
 static cairn_status *check_reassociation(cn_arena *arena, const cn_op *op, cn_type fine, cn_type coarse) {
   cn_attrs groups = op->attrs[0]->children;
   size_t rank = fine->shape.count, first = 0;
-  bool fits = groups.count || merged_size(fine->shape) == 1;
+  bool fits = groups.count || cn_merged_size(fine->shape) == 1;
   if (groups.count != coarse->shape.count)
     return cn_op_error(op, "needs one group for each dimension of %s", cn_type_text(coarse));
   for (size_t i = 0; i < groups.count; i++) {
     size_t count = groups.items[i]->children.count;
     if (!is_next_group(groups.items[i], first, rank) || (i + 1 == groups.count && first + count != rank))
       return cn_op_error(op, "groups must list the dimensions of %s in order", cn_type_text(fine));
-    fits = fits && merged_size((cn_i64s){fine->shape.items + first, count}) == coarse->shape.items[i];
+    fits = fits && cn_merged_size((cn_i64s){fine->shape.items + first, count}) == coarse->shape.items[i];
     first += count;
   }
   if (fits && fine->element == coarse->element) return check_layouts(arena, op, fine, coarse);

@@ -67,12 +67,8 @@ cn_attr cn_integer_attr(cn_type type, int64_t value) {
 
 cn_attr cn_bool_attr(cn_context *context, bool value) { return cn_integer_attr(context->i1, value); }
 
-static uint64_t keep_low_bits(uint64_t bits, uint32_t width) {
-  return width < 64 ? bits & ((1ULL << width) - 1) : bits;
-}
-
 static cn_attr wide_float_attr(cn_type type, cn_wide_float bits) {
-  bits.high = keep_low_bits(bits.high, type->width - 64);
+  bits.high &= cn_low_bits(type->width - 64);
   storage attr = {.kind = CN_ATTR_FLOAT,
                   .type = type,
                   .integer = (int64_t)bits.low,
@@ -93,7 +89,7 @@ cn_attr cn_wide_float_attr(cn_type type, const char *bytes) {
 cn_attr cn_bits_attr(cn_type type, uint64_t bits) {
   if (cn_type_is_wide_float(type)) return wide_float_attr(type, (cn_wide_float){bits, 0});
   if (type->kind != CN_TYPE_FLOAT) return cn_integer_attr(type, (int64_t)bits);
-  storage attr = {.kind = CN_ATTR_FLOAT, .type = type, .integer = (int64_t)keep_low_bits(bits, type->width)};
+  storage attr = {.kind = CN_ATTR_FLOAT, .type = type, .integer = (int64_t)(bits & cn_low_bits(type->width))};
   return cn_attr_get(type->context, &attr);
 }
 
@@ -217,7 +213,7 @@ cn_attr cn_dense_with_type(cn_attr dense, cn_type type) {
 
 cn_attr cn_splat_attr(cn_type type, cn_attr scalar) {
   if (scalar->data.size) return cn_dense_attr(type, scalar->data);
-  uint64_t words[2] = {keep_low_bits((uint64_t)scalar->integer, scalar->type->width)};
+  uint64_t words[2] = {(uint64_t)scalar->integer & cn_low_bits(scalar->type->width)};
   return cn_dense_attr(
       type, (cairn_text){(const char *)words, (size_t)cn_min(cn_element_bytes(type), sizeof words)});
 }

@@ -87,6 +87,10 @@ static inline bool cn_type_is_wide_float(cn_type type) {
   return type->kind == CN_TYPE_FLOAT && type->width > 64;
 }
 bool cn_type_is_static(cn_type type);
+// The size of the one dimension that these make up.
+static inline int64_t cn_merged_size(cn_i64s sizes) {
+  return cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
+}
 // One for a scalar. Needs a static shape, and saturates at INT64_MAX.
 static inline int64_t cn_element_count(cn_type type) { return cn_i64s_product(type->shape); }
 // Bytes of one element in memory and in dense attributes: a power of two, so i1 and i4 take a byte each.

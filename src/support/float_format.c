@@ -1,4 +1,5 @@
 #include "support/float_format.h"
+#include "support/integers.h"
 #include <math.h>
 #include <string.h>
 
@@ -26,10 +27,8 @@ static const cn_float_layout layouts[CN_FLOAT_FORMAT_COUNT] = {
 
 const cn_float_layout *cn_float_layout_of(cn_float_format format) { return &layouts[format]; }
 
-static uint64_t low_bits(int count) { return (1ULL << count) - 1; }
-
 static uint64_t all_ones(const cn_float_layout *layout) {
-  return low_bits(layout->exponent_bits + layout->mantissa_bits);
+  return cn_low_bits(layout->exponent_bits + layout->mantissa_bits);
 }
 
 static uint64_t sign_bit(const cn_float_layout *layout) {
@@ -37,14 +36,14 @@ static uint64_t sign_bit(const cn_float_layout *layout) {
 }
 
 static uint64_t largest_finite(const cn_float_layout *layout) {
-  if (layout->specials == CN_SPECIALS_IEEE) return all_ones(layout) - low_bits(layout->mantissa_bits) - 1;
+  if (layout->specials == CN_SPECIALS_IEEE) return all_ones(layout) - cn_low_bits(layout->mantissa_bits) - 1;
   return all_ones(layout) - (layout->specials == CN_SPECIALS_NAN_ALL_ONES);
 }
 
 uint64_t cn_float_largest(cn_float_format format) { return largest_finite(&layouts[format]); }
 
 static double decode_magnitude(const cn_float_layout *layout, uint64_t magnitude) {
-  uint64_t mantissa = magnitude & low_bits(layout->mantissa_bits);
+  uint64_t mantissa = magnitude & cn_low_bits(layout->mantissa_bits);
   int exponent = (int)(magnitude >> layout->mantissa_bits);
   if (magnitude > largest_finite(layout))
     return layout->specials == CN_SPECIALS_IEEE && !mantissa ? INFINITY : NAN;
@@ -65,7 +64,7 @@ double cn_float_decode(cn_float_format format, uint64_t bits) {
 
 static uint64_t encode_nan(const cn_float_layout *layout, uint64_t sign) {
   switch (layout->specials) {
-  case CN_SPECIALS_IEEE: return sign | (all_ones(layout) & ~low_bits(layout->mantissa_bits - 1));
+  case CN_SPECIALS_IEEE: return sign | (all_ones(layout) & ~cn_low_bits(layout->mantissa_bits - 1));
   case CN_SPECIALS_NAN_ALL_ONES: return sign | all_ones(layout);
   case CN_SPECIALS_NAN_NEGATIVE_ZERO: return sign_bit(layout);
   default: return (sign ^ sign_bit(layout)); // A zero, as ml_dtypes has it.

@@ -1,5 +1,6 @@
 // The syntax of affine's ops.
 #include "dialect/memref/syntax.h"
+#include "dialect/affine/digits.h"
 #include "dialect/affine/loops.h"
 #include "dialect/loop_syntax.h"
 
@@ -59,28 +60,11 @@ void cn_affine_print_map_op(cn_printer *printer, const cn_op *op) {
 
 // `(4, %n)`
 static void parse_basis(cn_parser *parser, cn_parsed_op *op) {
-  CN_LIST(int64_t) basis = {0};
-  cn_expect(parser, "(");
-  while (cn_list_continues(parser, basis.count, ")")) {
-    bool is_value = cn_next_is(parser, "%");
-    if (is_value) cn_parsed_add_operand(op, "dynamic_basis", cn_parse_value_name(parser), NULL);
-    CN_PUSH(cn_parser_arena(parser), &basis, is_value ? CN_DYNAMIC : cn_parse_integer(parser));
-  }
-  cn_parsed_set_attr(op, "static_basis",
-                     cn_i64_array_attr(cn_parser_context(parser), CN_SPAN(cn_i64s, basis)));
+  cn_parsed_set_attr(op, "static_basis", cn_parse_mixed_list(parser, op, "dynamic_basis"));
 }
 
 static void print_basis(cn_printer *printer, const cn_op *op) {
-  cn_i64s basis = cn_attr_i64s(op->attrs[0]);
-  cn_print(printer, " (");
-  for (size_t i = 0, used = 0; i < basis.count; i++) {
-    cn_print_comma(printer, i);
-    if (basis.items[i] == CN_DYNAMIC)
-      cn_print_value(printer, cn_operand_group(op, 1).items[used++]);
-    else
-      cn_print_integer(printer, basis.items[i]);
-  }
-  cn_print(printer, ")");
+  cn_print_mixed_list(printer, cn_affine_basis(cn_printer_arena(printer), op));
   cn_print_omit(printer, "static_basis");
 }
 

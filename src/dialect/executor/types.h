@@ -4,6 +4,6 @@
 #include "dialect/executor/ops.h"
 
 static inline bool cn_is_executor_pointer(cn_type type) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == &cn_executor_ptr_def;
+  return cn_is_dialect_type(type, &cn_executor_ptr_def);
 }
 #endif

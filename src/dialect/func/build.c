@@ -32,17 +32,17 @@ int64_t cn_function_heir(const cn_op *function, size_t position) {
                                                                                             : -1;
 }
 
-static cn_attr attrs_at(cn_attr list, size_t position) {
+cn_attr cn_attrs_at(cn_attr list, size_t position) {
   cn_attr attrs = list ? list->children.items[position] : NULL;
   return attrs && attrs->children.count ? attrs : NULL;
 }
 
 cn_attr cn_argument_attrs(const cn_op *function, size_t position) {
-  return attrs_at(cn_func_func_arg_attrs(function), position);
+  return cn_attrs_at(cn_func_func_arg_attrs(function), position);
 }
 
 cn_attr cn_result_attrs(const cn_op *function, size_t position) {
-  return attrs_at(cn_func_func_res_attrs(function), position);
+  return cn_attrs_at(cn_func_func_res_attrs(function), position);
 }
 
 static cn_attr list_of(cn_context *context, cn_attrs dictionaries) {

@@ -26,6 +26,8 @@ static inline void cn_function_change_types(cn_arena *arena, cn_op *function, cn
 // As cn_function_set_type, with the inputs that the entry block has now.
 void cn_function_update_type(cn_op *function, cn_types results);
 
+// A dictionary of `list`, which is arg_attrs, res_attrs or null. Null if it has no entry.
+cn_attr cn_attrs_at(cn_attr list, size_t position);
 // The attributes of one argument or result, or null.
 cn_attr cn_argument_attrs(const cn_op *function, size_t position);
 cn_attr cn_result_attrs(const cn_op *function, size_t position);

@@ -91,17 +91,11 @@ void cn_func_parse_func(cn_parser *parser, cn_parsed_op *op) {
   cn_parsed_set_attr(op, "function_type", cn_type_attr(cn_parse_function(parser, op, NULL)));
 }
 
-// The dictionary at `position`, or null if it has no entry.
-static cn_attr attrs_at(cn_attr dictionaries, size_t position) {
-  cn_attr attrs = dictionaries ? dictionaries->children.items[position] : NULL;
-  return attrs && attrs->children.count ? attrs : NULL;
-}
-
 static void print_side(cn_printer *printer, cn_types types, cn_attr dictionaries, const cn_block *entry,
                        bool is_variadic) {
   cn_print(printer, "(");
   for (size_t i = 0; i < types.count; i++) {
-    cn_attr attrs = attrs_at(dictionaries, i);
+    cn_attr attrs = cn_attrs_at(dictionaries, i);
     cn_print_comma(printer, i);
     if (entry) {
       cn_print_argument(printer, cn_argument(entry, i), attrs);
@@ -123,7 +117,7 @@ void cn_print_signature(cn_printer *printer, const cn_op *op, cn_type signature,
   cn_attr result_attrs = cn_op_attr(op, "res_attrs");
   if (signature->results.count) {
     cn_print(printer, " -> ");
-    if (signature->results.count > 1 || attrs_at(result_attrs, 0))
+    if (signature->results.count > 1 || cn_attrs_at(result_attrs, 0))
       print_side(printer, signature->results, result_attrs, NULL, false);
     else
       cn_print_result_types(printer, signature->results);

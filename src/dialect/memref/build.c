@@ -156,7 +156,7 @@ cn_type cn_collapsed_memref_type(cn_arena *arena, cn_type source, cn_attr groups
   int64_t *shape = CN_NEW(arena, int64_t, rank), *strides = CN_NEW(arena, int64_t, rank);
   for (size_t i = 0, first = 0; i < rank; first += groups->children.items[i++]->children.count) {
     cn_i64s sizes = {source->shape.items + first, groups->children.items[i]->children.count};
-    shape[i] = cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
+    shape[i] = cn_merged_size(sizes);
     if (source->layout &&
         !collapse_group(sizes, (cn_i64s){cn_attr_i64s(source->layout).items + first, sizes.count},
                         must_be_sure, &strides[i]))

@@ -8,8 +8,7 @@
 enum { MAX_STORAGE_WIDTH = 32 };
 
 bool cn_is_quantized(cn_type type) {
-  cn_type element = cn_element_type(type);
-  return element->kind == CN_TYPE_DIALECT && element->parameters->def == &cn_quant_uniform_def;
+  return cn_is_dialect_type(cn_element_type(type), &cn_quant_uniform_def);
 }
 
 bool cn_is_quantized_per_axis(cn_type type) {

@@ -13,7 +13,7 @@ static inline cn_type cn_rt_status_type(cn_context *context) {
 }
 
 static inline bool cn_is_execution_context(cn_type type) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == &cn_rt_execution_context_def;
+  return cn_is_dialect_type(type, &cn_rt_execution_context_def);
 }
 static inline bool cn_is_entry_point(const cn_op *op) {
   const cn_block *body = op->id == CN_FUNC_FUNC ? cn_op_body(op, 0) : NULL;

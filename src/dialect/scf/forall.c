@@ -1,6 +1,7 @@
 // scf.forall: its builders, syntax and rules.
 #include "dialect/scf/forall.h"
 #include "dialect/checks.h"
+#include "dialect/loop_syntax.h"
 #include "dialect/tensor/ops.h"
 #include "ir/text/parser.h"
 
@@ -76,15 +77,8 @@ static void set_list(cn_parser *parser, cn_parsed_op *op, size_t list, cn_i64s i
 }
 
 static void parse_list(cn_parser *parser, cn_parsed_op *op, const char *lead, size_t list) {
-  CN_LIST(int64_t) integers = {0};
   cn_expect(parser, lead);
-  cn_expect(parser, "(");
-  while (cn_list_continues(parser, integers.count, ")")) {
-    bool is_value = cn_next_is(parser, "%");
-    if (is_value) cn_parsed_add_operand(op, value_fields[list], cn_parse_value_name(parser), NULL);
-    CN_PUSH(cn_parser_arena(parser), &integers, is_value ? CN_DYNAMIC : cn_parse_integer(parser));
-  }
-  set_list(parser, op, list, CN_SPAN(cn_i64s, integers));
+  set_list(parser, op, list, cn_attr_i64s(cn_parse_mixed_list(parser, op, value_fields[list])));
 }
 
 void cn_scf_parse_forall(cn_parser *parser, cn_parsed_op *op) {
@@ -105,11 +99,10 @@ void cn_scf_parse_forall(cn_parser *parser, cn_parsed_op *op) {
   }
   cn_value_names shared = {0}, outputs = {0};
   if (cn_accept(parser, "shared_outs")) cn_parse_assignments(parser, &shared, &outputs);
-  cn_types results = cn_accept(parser, "->") ? cn_parse_result_types(parser) : CN_NO_TYPES;
+  cn_types results = cn_parse_arrow_results(parser, op);
   if (results.count != outputs.count) cn_parse_fail(parser, "mismatch between out operands and types");
   cn_parsed_add_operands(op, "outputs", outputs);
   cn_parsed_add_types(op, "outputs", results);
-  cn_parsed_add_types(op, "results", results);
   for (size_t i = 0; i < shared.count; i++) CN_PUSH(arena, &names, shared.items[i]);
   cn_region *region =
       cn_parse_region(parser, op, CN_SPAN(cn_value_names, names), body_types(arena, context, rank, results));
@@ -120,15 +113,8 @@ void cn_scf_parse_forall(cn_parser *parser, cn_parsed_op *op) {
 }
 
 static void print_list(cn_printer *printer, const char *lead, cn_mixed_indices list) {
-  cn_printf(printer, " %s (", lead);
-  for (size_t i = 0; i < list.count; i++) {
-    cn_print_comma(printer, i);
-    if (list.items[i].value)
-      cn_print_value(printer, list.items[i].value);
-    else
-      cn_print_integer(printer, list.items[i].constant);
-  }
-  cn_print(printer, ")");
+  cn_printf(printer, " %s", lead);
+  cn_print_mixed_list(printer, list);
 }
 
 void cn_scf_print_forall(cn_printer *printer, const cn_op *op) {
@@ -146,9 +132,7 @@ void cn_scf_print_forall(cn_printer *printer, const cn_op *op) {
   if (op->results.count) {
     cn_print(printer, " shared_outs");
     cn_print_assignments(printer, cn_forall_shared(op), cn_scf_forall_outputs(op));
-    cn_print(printer, " -> (");
-    cn_print_value_types(printer, op->results);
-    cn_print(printer, ")");
+    cn_print_bracketed_results(printer, op);
   }
   cn_print(printer, " ");
   cn_print_region(printer, &op->regions[0],

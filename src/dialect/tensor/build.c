@@ -112,8 +112,7 @@ cn_i64s cn_group_sizes(cn_arena *arena, const cn_op *reshape) {
 }
 
 static int64_t merged_size(cn_i64s fine, size_t first, size_t end) {
-  cn_i64s sizes = {fine.items + first, end - first};
-  return cn_i64s_contains(sizes, CN_DYNAMIC) ? CN_DYNAMIC : cn_i64s_product(sizes);
+  return cn_merged_size((cn_i64s){fine.items + first, end - first});
 }
 
 cn_i64s cn_collapsed_shape(cn_arena *arena, cn_i64s fine, cn_i64s groups) {

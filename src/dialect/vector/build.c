@@ -1,6 +1,7 @@
 #include "dialect/vector/build.h"
 #include "dialect/arith/build.h"
 #include "dialect/mixed.h"
+#include "dialect/vector/combiners.h"
 #include "ir/affine.h"
 #include "support/limits.h"
 #include <math.h>
@@ -141,14 +142,12 @@ cn_value *cn_build_contract(cn_builder *builder, cn_values operands, const cn_i6
 }
 
 cn_value *cn_build_combination(cn_builder *builder, int64_t kind, cn_value *a, cn_value *b) {
-  static const cn_op_id ids[] = {CN_ARITH_ADDI,    CN_ARITH_MULI,  CN_ARITH_MINUI, CN_ARITH_MINSI,
-                                 CN_ARITH_MINNUMF, CN_ARITH_MAXUI, CN_ARITH_MAXSI, CN_ARITH_MAXNUMF,
-                                 CN_ARITH_ANDI,    CN_ARITH_ORI,   CN_ARITH_XORI,  CN_ARITH_MINIMUMF,
-                                 CN_ARITH_MAXIMUMF};
-  cn_op_id id = ids[kind];
-  if (cn_element_type(a->type)->kind == CN_TYPE_FLOAT && kind <= CN_VECTOR_KIND_MUL)
-    id = kind == CN_VECTOR_KIND_ADD ? CN_ARITH_ADDF : CN_ARITH_MULF;
-  return cn_build_op(builder, id, CN_VALUES(a, b));
+  bool is_float = cn_element_type(a->type)->kind == CN_TYPE_FLOAT;
+  return cn_build_op(builder, cn_vector_combiner(kind, is_float), CN_VALUES(a, b));
+}
+
+bool cn_kind_suits(int64_t kind, cn_type element) {
+  return cn_vector_combiner(kind, element->kind == CN_TYPE_FLOAT) != 0;
 }
 
 cn_attr cn_neutral_element(int64_t kind, cn_type element) {

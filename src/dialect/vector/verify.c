@@ -130,18 +130,6 @@ cairn_status *cn_vector_verify_constant_mask(cn_arena *arena, const cn_op *op) {
   return NULL;
 }
 
-bool cn_kind_suits(int64_t kind, cn_type element) {
-  switch (kind) {
-  case CN_VECTOR_KIND_ADD:
-  case CN_VECTOR_KIND_MUL: return true;
-  case CN_VECTOR_KIND_MINNUMF:
-  case CN_VECTOR_KIND_MAXNUMF:
-  case CN_VECTOR_KIND_MINIMUMF:
-  case CN_VECTOR_KIND_MAXIMUMF: return element->kind == CN_TYPE_FLOAT;
-  default: return element->kind != CN_TYPE_FLOAT;
-  }
-}
-
 cairn_status *cn_vector_verify_reduction(cn_arena *arena, const cn_op *op) {
   (void)arena;
   cn_type vector = cn_vector_reduction_vector(op)->type;
