@@ -138,12 +138,12 @@ bool cn_may_be_ordered(cn_polyhedron set, cn_linear_form a, int64_t gap, cn_line
   return shadow_has_point(set, false) != CN_NO;
 }
 
-bool cn_find_window(cn_polyhedron set, cn_linear_form value, uint64_t outer, cn_window *out_window) {
+bool cn_find_window(cn_polyhedron set, cn_linear_form value, uint64_t outer, cn_form_window *out_window) {
   size_t variable = set.variable_count;
   cn_require_equal(&set, cn_polyhedron_variable(&set), value);
   if (set.variable_count == SATURATED || !cn_polyhedron_project(&set, outer | 1ULL << variable, false))
     return false;
-  *out_window = (cn_window){.size = INT64_MAX};
+  *out_window = (cn_form_window){.size = INT64_MAX};
   for (const row *lower = set.rows; lower; lower = lower->next) {
     for (const row *upper = set.rows; upper && lower->form.weights[variable] == 1; upper = upper->next) {
       cn_linear_form span = {.constant = 1}, first = {0};
@@ -152,7 +152,8 @@ bool cn_find_window(cn_polyhedron set, cn_linear_form value, uint64_t outer, cn_
         continue;
       first.weights[variable] = 0;
       bool is_simpler = span.constant == out_window->size && !cn_form_variables(first);
-      if (span.constant < out_window->size || is_simpler) *out_window = (cn_window){first, span.constant};
+      if (span.constant < out_window->size || is_simpler)
+        *out_window = (cn_form_window){first, span.constant};
     }
   }
   return out_window->size > 0 && out_window->size != INT64_MAX;

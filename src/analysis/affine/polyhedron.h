@@ -43,11 +43,11 @@ bool cn_polyhedron_project(cn_polyhedron *set, uint64_t kept, bool is_dark);
 uint64_t cn_form_variables(cn_linear_form form);
 
 // The values from `first` up to but not including first + size.
-typedef struct cn_window {
+typedef struct cn_form_window {
   cn_linear_form first;
   int64_t size;
-} cn_window;
+} cn_form_window;
 // The smallest window of constant size that holds `value`, and whose start uses only the variables in
 // `outer`.
-bool cn_find_window(cn_polyhedron set, cn_linear_form value, uint64_t outer, cn_window *out_window);
+bool cn_find_window(cn_polyhedron set, cn_linear_form value, uint64_t outer, cn_form_window *out_window);
 #endif

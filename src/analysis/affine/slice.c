@@ -84,7 +84,7 @@ static bool find_window(cn_arena *arena, const cn_nest_slice *slice, pair_list p
     cn_iteration_space space = pairs.items[i].space;
     cn_linear_form counter = cn_value_form(&space, sides[0], cn_affine_counter(window->loop));
     uint64_t outer = may_slide ? cn_outer_variables(&space, sides[1], slice->anchor) : 0;
-    cn_window found;
+    cn_form_window found;
     if (!cn_find_window(space.set, counter, outer, &found)) return false;
     cn_sliced_loop next = {window->loop, cn_form_map(&space, cn_op_context(slice->nest), found.first),
                            found.size};

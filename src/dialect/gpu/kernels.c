@@ -54,15 +54,6 @@ cn_op *cn_build_launch(cn_builder *builder, cn_values sizes) {
   return launch;
 }
 
-cn_op *cn_build_launch_func(cn_builder *builder, cn_attr kernel, cn_values sizes, cn_values arguments) {
-  const uint32_t groups[13] = {0, 1, 1, 1, 1, 1, 1, [11] = (uint32_t)arguments.count};
-  return cn_build(builder,
-                  (cn_op_state){.def = &cn_gpu_launch_func_op_def,
-                                .operands = cn_values_join(builder->context->arena, sizes, arguments),
-                                .group_sizes = groups,
-                                .attrs = &kernel});
-}
-
 cn_attr cn_gpu_object_attr(cn_attr target, int64_t format, cairn_text code, cn_attr properties) {
   cn_context *context = target->context;
   return cn_dialect_attr(context, &cn_gpu_object_def,

@@ -41,8 +41,6 @@ static inline cn_values cn_gpu_launch_sizes(const cn_op *launch) {
 }
 // A launch with these six sizes, whose body holds just its terminator.
 cn_op *cn_build_launch(cn_builder *builder, cn_values sizes);
-// `kernel` is a reference of the form @module::@function.
-cn_op *cn_build_launch_func(cn_builder *builder, cn_attr kernel, cn_values sizes, cn_values arguments);
 // `format` is one of CN_GPU_FORMAT_*, and `properties` a dictionary or null.
 cn_attr cn_gpu_object_attr(cn_attr target, int64_t format, cairn_text code, cn_attr properties);
 #endif

@@ -1,7 +1,7 @@
 // What the operands and results of StableHLO and CHLO ops may be.
 //
 // The common bits of a constraint name containers and kinds of element. The dialect's own bits narrow that
-// further, and cn_stablehlo_verify_types checks them along with the element widths that StableHLO allows.
+// further, and cn_stablehlo_verify checks them along with the element widths that StableHLO allows.
 #ifndef CN_STABLEHLO_CONSTRAINTS_H
 #define CN_STABLEHLO_CONSTRAINTS_H
 

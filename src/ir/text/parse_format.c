@@ -151,7 +151,6 @@ static void parse_index_list(cn_parser *parser, cn_parsed_op *op, const element 
 
 // Parse hooks go on to read the attribute, long before the verifier sees it.
 static cn_attr parse_fitting_attr(cn_parser *parser, const cn_op_def *def, const cn_field *field) {
-  cn_peek(parser);
   const char *start = parser->cursor;
   cn_attr attr = cn_parse_field(parser, field, NULL);
   const char *wanted = cn_wanted_instead(def->dialect, field, attr);

@@ -120,7 +120,6 @@ static void parse_op(cn_parser *parser, cn_block *block) {
   if (!is_generic && !cn_starts_word(cn_peek(parser))) cn_parse_expected(parser, "an op");
   cn_parsed_op parsed;
   cn_parsed_op_init(&parsed, parser, find_op(parser, cn_parse_key(parser), position, is_generic), position);
-  parsed.named_result_count = named_count;
   if (is_generic)
     parse_generic_form(parser, &parsed);
   else

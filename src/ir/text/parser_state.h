@@ -87,7 +87,6 @@ struct cn_parsed_op {
   const cn_op_def *def;
   const char *position;
   cn_attr location;
-  size_t named_result_count;
   cn_fields operand_fields, result_fields;
   cn_parsed_field *operands, *results;
   cn_attr *attrs;

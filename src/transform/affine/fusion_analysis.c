@@ -165,7 +165,7 @@ static double count_elements(const cn_fusion *fusion, const cn_op *access, bool 
     cn_linear_form place = cn_result_form(&space, turns.source[0], cn_affine_subscripts(access), i);
     uint64_t outer =
         cn_outer_variables(&space, turns.destination[0], is_sliced ? fusion->slice.anchor : (cn_op_list){0});
-    cn_window window;
+    cn_form_window window;
     if (!cn_find_window(space.set, place, outer, &window)) return 0;
     count *= (double)window.size;
   }

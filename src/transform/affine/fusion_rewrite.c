@@ -54,7 +54,7 @@ static bool find_box(const cn_fusion *fusion, const cn_op *store, box *out_box) 
   for (size_t i = 0; i < rank; i++) {
     cn_linear_form place = cn_result_form(&space, turn, cn_affine_subscripts(store), i);
     uint64_t outer = cn_outer_variables(&space, turn, fusion->slice.anchor);
-    cn_window window;
+    cn_form_window window;
     if (!cn_find_window(space.set, place, outer, &window)) return false;
     out_box->first =
         cn_affine_concatenate(fusion->arena, out_box->first, cn_form_map(&space, context, window.first));
