@@ -34,6 +34,14 @@ cn_attr cn_identity_map(cn_context *context, size_t dimension_count) {
   return map;
 }
 
+cn_i64s cn_result_dimensions(cn_arena *arena, cn_attr map) {
+  cn_attrs results = map->children;
+  int64_t *dimensions = CN_NEW(arena, int64_t, results.count);
+  for (size_t i = 0; i < results.count; i++)
+    dimensions[i] = results.items[i]->kind == CN_AFFINE_DIMENSION ? results.items[i]->integer : -1;
+  return (cn_i64s){dimensions, results.count};
+}
+
 cn_linear_map cn_linear_map_make(cn_arena *arena, size_t dimension_count, size_t result_count) {
   return (cn_linear_map){dimension_count, result_count,
                          CN_NEW(arena, int64_t, (dimension_count + 1) * result_count)};

@@ -48,6 +48,8 @@ cn_attr cn_affine_with_results(cn_attr old, size_t dimension_count, size_t symbo
 // The map whose result i is dimension dimensions[i], or the constant 0 where that is negative.
 cn_attr cn_projection_map(cn_context *context, size_t dimension_count, cn_i64s dimensions);
 cn_attr cn_identity_map(cn_context *context, size_t dimension_count);
+// The dimension that each result is, or -1 for any other expression.
+cn_i64s cn_result_dimensions(cn_arena *arena, cn_attr map);
 
 // A matrix with one row for each result: a coefficient for each dimension, then a constant.
 typedef struct cn_linear_map {

@@ -1,6 +1,7 @@
 #include "dialect/memref/build.h"
 #include "dialect/arith/build.h"
 #include "dialect/builtin/ops.h"
+#include "ir/affine.h"
 #include "ir/verify.h"
 
 cn_i64s cn_memref_strides(cn_arena *arena, cn_type memref) {
@@ -130,11 +131,7 @@ cn_value *cn_build_reduced_subview(cn_builder *builder, cn_value *source, cn_sli
 }
 
 cn_i64s cn_memref_transpose_order(cn_arena *arena, const cn_op *op) {
-  cn_attrs results = cn_memref_transpose_permutation(op)->children;
-  int64_t *order = CN_NEW(arena, int64_t, results.count);
-  for (size_t i = 0; i < results.count; i++)
-    order[i] = results.items[i]->kind == CN_AFFINE_DIMENSION ? results.items[i]->integer : -1;
-  return (cn_i64s){order, results.count};
+  return cn_result_dimensions(arena, cn_memref_transpose_permutation(op));
 }
 
 // The stride of a group of dimensions is that of its last one that is longer than 1.

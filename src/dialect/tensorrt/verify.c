@@ -2,6 +2,7 @@
 #include "dialect/checks.h"
 #include "dialect/stablehlo/types.h"
 #include "dialect/tensorrt/layers.h"
+#include "ir/affine.h"
 
 static cn_i64s shape_of(const cn_op *op, size_t operand) { return cn_operand_type(op, operand)->shape; }
 
@@ -77,11 +78,7 @@ cairn_status *cn_tensorrt_verify_broadcast(cn_arena *arena, const cn_op *op) {
 }
 
 cn_i64s cn_tensorrt_order(cn_arena *arena, const cn_op *transpose) {
-  cn_attrs results = cn_tensorrt_transpose_permutation(transpose)->children;
-  int64_t *order = CN_NEW(arena, int64_t, results.count);
-  for (size_t i = 0; i < results.count; i++)
-    order[i] = results.items[i]->kind == CN_AFFINE_DIMENSION ? results.items[i]->integer : -1;
-  return (cn_i64s){order, results.count};
+  return cn_result_dimensions(arena, cn_tensorrt_transpose_permutation(transpose));
 }
 
 cairn_status *cn_tensorrt_infer_transpose(cn_arena *arena, const cn_op *op, cn_type *out_types) {
