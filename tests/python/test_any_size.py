@@ -126,3 +126,22 @@ def test_linalg_serves_any_size(compiled, run_with):
 def test_op_along_a_dynamic_dimension_is_refused(cairn):
     error = cairn("compile", "-", "-o", "/dev/null", input=exported(jnp.sort, "b"), status=1).stderr
     assert "'stablehlo.sort' op works along a dynamic dimension" in error
+
+
+def test_starts_wrap_as_their_types_do(compiled):
+    call = compiled("""
+    !x = tensor<?xi32>
+    !one = tensor<1xi32>
+    func.func @main(%x: !x, %i: tensor<i32>, %huge: tensor<ui64>) -> (!one, !one, !one, !one) {
+      %square = stablehlo.multiply %i, %i : tensor<i32>
+      %byte = stablehlo.convert %i : (tensor<i32>) -> tensor<i8>
+      %known = stablehlo.constant dense<257> : tensor<i32>
+      %known_byte = stablehlo.convert %known : (tensor<i32>) -> tensor<i8>
+      %a = stablehlo.dynamic_slice %x, %square, sizes = [1] : (!x, tensor<i32>) -> !one
+      %b = stablehlo.dynamic_slice %x, %byte, sizes = [1] : (!x, tensor<i8>) -> !one
+      %c = stablehlo.dynamic_slice %x, %known_byte, sizes = [1] : (!x, tensor<i8>) -> !one
+      %d = stablehlo.dynamic_slice %x, %huge, sizes = [1] : (!x, tensor<ui64>) -> !one
+      return %a, %b, %c, %d : !one, !one, !one, !one
+    }""")
+    results = call(np.arange(4, dtype=np.int32), np.int32(1 << 16), np.uint64(1 << 63))
+    assert np.concatenate(results).tolist() == [0, 0, 1, 3]

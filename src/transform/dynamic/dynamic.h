@@ -41,6 +41,8 @@ cairn_status *cn_find_sizes(cn_chunker *chunker, cn_block *block);
 cairn_status *cn_drop_shape_operands(cn_chunker *chunker, cn_op *op, bool *out_is_replaced);
 // shape_values.c. The elements of a tensor of integers, as they are ahead of `user`.
 cn_mixed_indices cn_shape_values(cn_chunker *chunker, cn_op *user, cn_value *tensor);
+// One element of a tensor of start indices, which are yet to be clamped.
+cn_mixed_index cn_start_value(cn_chunker *chunker, cn_op *user, cn_value *tensor, int64_t position);
 
 // rules.c
 // A chunk of n positions of the factor, from position p on, takes n * scale + halo elements from p * scale

@@ -76,6 +76,8 @@ static cn_mixed_index element_of(cn_chunker *chunker, cn_op *user, cn_value *ten
   if (!known[position]) {
     cn_op *place = cn_op_ancestor_in(user, cn_value_block(tensor));
     cn_mixed_index element = trace(chunker, place ? place : user, tensor, position, depth + 1);
+    if (!element.value && tensor->type->element->kind == CN_TYPE_INTEGER)
+      element.constant = cn_integer_attr(tensor->type->element, element.constant)->integer;
     if (!place) return element;
     known[position] = cn_arena_copy(chunker->arena, &element, 1, sizeof element);
   }
@@ -87,4 +89,14 @@ cn_mixed_indices cn_shape_values(cn_chunker *chunker, cn_op *user, cn_value *ten
   cn_mixed_index *values = CN_NEW(chunker->arena, cn_mixed_index, count);
   for (size_t i = 0; i < count; i++) values[i] = element_of(chunker, user, tensor, (int64_t)i, 0);
   return (cn_mixed_indices){values, count};
+}
+
+// Tracing computes on indices, which is exact for sizes. A start may be any data, and have wrapped on its
+// way.
+cn_mixed_index cn_start_value(cn_chunker *chunker, cn_op *user, cn_value *tensor, int64_t position) {
+  cn_mixed_index start = element_of(chunker, user, tensor, position, 0);
+  if (start.value) start = read_element(user, tensor, position);
+  if (tensor->type->element->signedness != CN_UNSIGNED) return start;
+  cn_builder builder = cn_builder_before(user);
+  return cn_combine_sizes(&builder, CN_ARITH_MINUI, start, cn_mixed_constant(INT64_MAX));
 }

@@ -63,6 +63,12 @@ static cn_value *slice(rewrite *self, cn_slice part) {
   return cn_build_tensor_cast(&self->builder, cn_result(self->op, 0)->type, sliced);
 }
 
+static cn_mixed_index start_from_zero(rewrite *self, size_t operand, size_t position) {
+  cn_mixed_index start =
+      cn_start_value(self->chunker, self->op, cn_operand(self->op, operand), (int64_t)position);
+  return combine(self, CN_ARITH_MAXSI, start, cn_mixed_constant(0));
+}
+
 static cn_value *slice_between(rewrite *self, cn_mixed_indices starts, cn_mixed_indices limits,
                                cn_mixed_indices strides) {
   cn_mixed_index *sizes = CN_NEW(self->arena, cn_mixed_index, starts.count);
@@ -80,7 +86,7 @@ static cn_value *slice_between(rewrite *self, cn_mixed_indices starts, cn_mixed_
   for (size_t i = 0; i < starts.count; i++) {
     offsets[i] = starts.items[i];
     if (!offsets[i].value || !cn_mixed_is(strides.items[i], 1)) continue;
-    offsets[i] = combine(self, CN_ARITH_MAXSI, offsets[i], cn_mixed_constant(0));
+    offsets[i] = start_from_zero(self, 1, i);
     offsets[i] = cn_same_size(self->chunker, whole.items[i], sizes[i])
                      ? cn_mixed_constant(0)
                      : combine(self, CN_ARITH_MINSI, offsets[i],
@@ -94,9 +100,7 @@ static cn_slice clamped_window(rewrite *self, cn_mixed_indices sizes) {
   cn_mixed_indices whole = cn_sizes_of(self->chunker, cn_operand(self->op, 0));
   cn_mixed_index *offsets = CN_NEW(self->arena, cn_mixed_index, sizes.count);
   for (size_t i = 0; i < sizes.count; i++) {
-    cn_mixed_index start =
-        combine(self, CN_ARITH_MAXSI, values_in(self, self->op->operands.count - sizes.count + i).items[0],
-                cn_mixed_constant(0));
+    cn_mixed_index start = start_from_zero(self, self->op->operands.count - sizes.count + i, 0);
     if (!cn_same_size(self->chunker, whole.items[i], sizes.items[i]) && !cn_mixed_is(start, 0))
       offsets[i] =
           combine(self, CN_ARITH_MINSI, start, combine(self, CN_ARITH_SUBI, whole.items[i], sizes.items[i]));
