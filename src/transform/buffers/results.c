@@ -134,6 +134,16 @@ static bool takes_any_buffer(cn_type type) {
   return is_dynamic;
 }
 
+// Whether no other allocation that is returned at `position` can be alive along with this one.
+static bool is_sole_result(cn_op_list returns, const cn_op *terminator, size_t position) {
+  const cn_value *returned = cn_operand(terminator, position);
+  const cn_block *home = cn_value_block(returned);
+  bool is_always_returned = !home->previous;
+  for (size_t i = 0; i < returns.count; i++)
+    is_always_returned &= cn_operand(returns.items[i], position) == returned;
+  return is_always_returned || home == terminator->block;
+}
+
 // Has the function compute in the caller's buffer what it would allocate. The sizes must be its arguments.
 static bool hoist_allocation(const cn_pass_run *run, const cn_op *terminator, size_t position,
                              cn_value *buffer, fate *its) {
@@ -162,7 +172,8 @@ static cairn_status *make_out_params(const cn_pass_run *run, cn_op *function, cn
     cn_value *buffer = cn_block_add_argument(cn_op_body(function, 0), results.items[i]);
     for (size_t j = 0; j < returns.count; j++) {
       cn_builder builder = cn_builder_before(returns.items[j]);
-      if (!hoist_allocation(run, returns.items[j], i, buffer, &fates[i]))
+      if (!is_sole_result(returns, returns.items[j], i) ||
+          !hoist_allocation(run, returns.items[j], i, buffer, &fates[i]))
         cn_memref_copy_build(&builder, cn_operand(returns.items[j], i), buffer);
     }
   }
