@@ -165,6 +165,9 @@ static cn_op *fuse_at_carried_slice(cn_arena *arena, const cn_value *result, cn_
       moves |= cn_value_is_inside(cn_operand(slice, j), loop);
     // A slice that stays in place holds the work of earlier turns.
     if (!slice || (!moves && loop->id == CN_SCF_FOR)) continue;
+    // The loop is about to start without the producer's result, so its turns must compute all of that.
+    cn_coverage coverage = cn_coverage_of(arena, loop, slice, cn_slice_of(arena, slice), result->type);
+    if (coverage == CN_COVERS_PART || coverage == CN_COVERS_REPEATEDLY) continue;
     cn_op *tile = compute_slice(arena, result, carried, slice);
     cn_op_erase(slice);
     cn_op_set_operand(loop, cn_use_position(initial), output_of(result));
