@@ -12,6 +12,7 @@
 #include "pipeline/script/schedule.h"
 #include "transform/bufferize/behaviour.h"
 #include "transform/simplify/cse.h"
+#include "transform/structured/buffers.h"
 #include "transform/structured/tile.h"
 
 typedef struct outliner {
@@ -156,6 +157,7 @@ static void compute_in(cn_builder *body, cn_value *result, cn_value *buffer) {
 static cn_op *build_body(const outliner *self, const stretch *part) {
   cn_builder body = {.context = cn_op_context(part->first), .location = part->last->location};
   cn_op *function = cn_build_function(&body, cn_text("scheduled_body"), CN_NO_TYPES, CN_NO_TYPES, false);
+  cn_op_set_attr(function, CN_DISTINCT_ARGUMENTS, cn_unit_attr(body.context));
   body.block = cn_op_body(function, 0);
   cn_mapping inside = {.arena = self->arena};
   for (size_t i = 0; i < part->inputs.count; i++) {

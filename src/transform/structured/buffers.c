@@ -3,6 +3,7 @@
 #include "dialect/memref/ops.h"
 #include "dialect/rt/ops.h"
 #include "dialect/vector/ops.h"
+#include "ir/symbol_table.h"
 #include "transform/structured/tile.h"
 
 static bool is_memref(const cn_value *value) { return value->type->kind == CN_TYPE_MEMREF; }
@@ -15,8 +16,13 @@ static const cn_value *buffer_under(const cn_value *memref) {
   return memref;
 }
 
+// A private function may be given one buffer twice, or a global.
+static bool has_distinct_arguments(const cn_op *op) {
+  return op->id == CN_FUNC_FUNC && (cn_symbol_is_public(op) || cn_op_attr(op, CN_DISTINCT_ARGUMENTS));
+}
+
 static bool is_distinct(const cn_value *buffer) {
-  if (!buffer->op) return !buffer->block->previous && buffer->block->region->op->id == CN_FUNC_FUNC;
+  if (!buffer->op) return !buffer->block->previous && has_distinct_arguments(buffer->block->region->op);
   cn_op_id id = buffer->op->id;
   return id == CN_MEMREF_ALLOC || id == CN_MEMREF_ALLOCA || id == CN_MEMREF_GET_GLOBAL || id == CN_RT_OUTPUT;
 }

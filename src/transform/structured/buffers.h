@@ -3,8 +3,11 @@
 #define CN_STRUCTURED_BUFFERS_H
 #include "ir/op.h"
 
-// Views overlap what they are views of. Distinct allocations, globals and arguments of a function do not
-// overlap.
+// On a private function: what it writes overlaps nothing else that it is given.
+#define CN_DISTINCT_ARGUMENTS "plan.distinct_arguments"
+
+// Views overlap what they are views of. Distinct allocations, globals and arguments of a public function do
+// not overlap.
 bool cn_may_overlap(const cn_value *a, const cn_value *b);
 // These look inside the op too. A call may touch anything.
 bool cn_may_write(const cn_op *op, const cn_value *memref);
