@@ -14,14 +14,18 @@ cn_type cn_lanes_type(const cn_vectorizer *self, cn_type scalar) {
   return cn_vector_type(self->tile.lanes, scalar->kind == CN_TYPE_INDEX ? self->lane_index_type : scalar);
 }
 
+cn_value *cn_cast_indices(cn_vectorizer *self, cn_value *value, cn_type type) {
+  if (value->type == type) return value;
+  return cn_scoped(&self->scopes, &cn_arith_index_cast_op_def, type, CN_VALUES(value), NULL);
+}
+
 cn_value *cn_to_lanes(cn_vectorizer *self, cn_value *value) {
   if (self->tile.vector_loop < 0 || cn_is_vector(value)) return value;
   cn_type type = cn_lanes_type(self, value->type);
   cn_attr constant = cn_constant_attr(value);
   if (constant)
     return cn_scoped_constant(&self->scopes, type, cn_bits_attr(type->element, (uint64_t)constant->integer));
-  if (is_index(value))
-    value = cn_scoped(&self->scopes, &cn_arith_index_cast_op_def, type->element, CN_VALUES(value), NULL);
+  value = cn_cast_indices(self, value, type->element);
   return cn_scoped(&self->scopes, &cn_vector_broadcast_op_def, type, CN_VALUES(value), NULL);
 }
 

@@ -103,9 +103,10 @@ static cn_value *combine_lanes(walker *self, cn_value **partials, size_t output)
     for (int64_t i = 0; i < half; i++)
       partials[i * stride] =
           cn_scoped_binary(&code->scopes, combiner.def, partials[i * stride], partials[(i + half) * stride]);
-  cn_value *total =
-      cn_scoped(&code->scopes, &cn_vector_reduction_op_def, combiner.identity->type, CN_VALUES(partials[0]),
-                cn_enum_attr(code->context, &cn_vector_kind_def, combiner.vector_kind));
+  cn_value *total = cn_scoped(&code->scopes, &cn_vector_reduction_op_def, partials[0]->type->element,
+                              CN_VALUES(partials[0]),
+                              cn_enum_attr(code->context, &cn_vector_kind_def, combiner.vector_kind));
+  total = cn_cast_indices(code, total, combiner.identity->type);
   cn_value *first = first_value(self, output);
   return cn_constant_attr(first) == combiner.identity
              ? total

@@ -39,9 +39,10 @@ static spread spread_index(cn_vectorizer *self, const cn_lane_index *index) {
 
 static cn_value *build_load(cn_vectorizer *self, const cn_op_def *def, cn_type type, cn_values operands,
                             bool is_stable) {
-  if (is_stable) return cn_scoped(&self->scopes, def, type, operands, NULL);
   cn_op_state state = {.def = def, .operands = operands, .result_types = {&type, 1}};
-  return cn_result(cn_build(cn_scope_here(&self->scopes), state), 0);
+  cn_value *loaded = is_stable ? cn_scoped(&self->scopes, def, type, operands, NULL)
+                               : cn_result(cn_build(cn_scope_here(&self->scopes), state), 0);
+  return cn_is_vector(loaded) ? cn_cast_indices(self, loaded, cn_lanes_type(self, type->element)) : loaded;
 }
 
 cn_value *cn_emit_load(cn_vectorizer *self, cn_value *base, const cn_lane_index *index, bool is_stable) {
@@ -51,7 +52,7 @@ cn_value *cn_emit_load(cn_vectorizer *self, cn_value *base, const cn_lane_index 
   if (!is_irregular && !index->lane_stride)
     return build_load(self, &cn_memref_load_op_def, element, CN_VALUES(flat, cn_index_scalar(self, index)),
                       is_stable);
-  cn_type type = cn_lanes_type(self, element);
+  cn_type type = cn_vector_type(self->tile.lanes, element);
   bool is_contiguous = !is_irregular && index->lane_stride == 1;
   if (is_contiguous && !self->mask)
     return build_load(self, &cn_vector_load_op_def, type, CN_VALUES(flat, cn_index_scalar(self, index)),
@@ -80,6 +81,7 @@ void cn_emit_store(cn_vectorizer *self, cn_value *base, const cn_lane_index *ind
     cn_store_strided(self, base, index, value);
     return;
   }
+  value = cn_cast_indices(self, value, cn_vector_type(self->tile.lanes, base->type->element));
   if (is_irregular || index->lane_stride != 1) {
     spread place = spread_index(self, index);
     cn_value *mask = explicit_mask(self);

@@ -56,6 +56,8 @@ void cn_emit_body(cn_vectorizer *self, cn_value **outputs);
 static inline bool cn_is_vector(const cn_value *value) { return value->type->kind == CN_TYPE_VECTOR; }
 // Broadcasts a scalar, unless the code is scalar.
 cn_value *cn_to_lanes(cn_vectorizer *self, cn_value *value);
+// Indices are integers in the lanes, and `index` in buffers and scalars. Other values have `type` already.
+cn_value *cn_cast_indices(cn_vectorizer *self, cn_value *value, cn_type type);
 cn_type cn_lanes_type(const cn_vectorizer *self, cn_type scalar);
 // Null if that is all of them.
 cn_value *cn_first_lanes_mask(cn_vectorizer *self, int64_t count);
