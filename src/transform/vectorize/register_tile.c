@@ -379,6 +379,13 @@ static int64_t conversion_cost(const cn_nest *nest) {
   return cost;
 }
 
+// What one turn of a reduction stores, the next may load.
+static bool has_stores(const cn_variance *variance) {
+  for (size_t i = 0; i < variance->accesses.count; i++)
+    if (variance->accesses.items[i].op->id == CN_MEMREF_STORE) return true;
+  return false;
+}
+
 cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_target *target,
                                          bool may_pack) {
   const cn_nest *nest = variance->nest;
@@ -387,7 +394,7 @@ cn_register_tile cn_choose_register_tile(const cn_variance *variance, const cn_t
                   .target = target,
                   .may_pack = may_pack,
                   .reduces = cn_nest_has_reduction(nest)};
-  self.may_reorder = self.reduces && cn_has_combiners(nest->body);
+  self.may_reorder = self.reduces && cn_has_combiners(nest->body) && !has_stores(variance);
   self.body_cost = cn_max(cn_body_cost(nest->body) - (self.reduces ? conversion_cost(nest) : 0), 1);
   for (size_t loop = 0; loop < nest->loop_count; loop++)
     if (!nest->loops[loop].is_sequential) self.parallel |= cn_loop_bit(loop);
