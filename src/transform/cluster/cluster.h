@@ -40,6 +40,6 @@ void cn_update_donors_in_place(cn_arena *arena, const cn_op *function);
 // A detached kernel that takes the operands of a memref.copy, or of a linalg.fill of a memref, and does as
 // it.
 cn_op *cn_build_moving_kernel(cn_arena *arena, const cn_op *op);
-// Puts every structured op in `root` that has static extents and linear maps in one cluster.
+// Puts every structured op in `root` that has static extents, linear maps and no effects in one cluster.
 cn_clusters cn_find_clusters(cn_arena *arena, const cn_target *target, const cn_op *root);
 #endif

@@ -6,6 +6,7 @@
 #include "dialect/tensor/ops.h"
 #include "support/limits.h"
 #include "transform/cluster/cluster.h"
+#include "transform/simplify/effects.h"
 
 // In the units of cn_op_cost. Less work than this would not be shared among threads anyway.
 static const double SMALL_WORK = 1e5;
@@ -20,6 +21,7 @@ typedef struct grouper {
   const cn_target *target;
   cn_map member_of;
   cn_clusters clusters;
+  const cn_op *guard; // The latest op with effects in the block that is being walked, or null.
 } grouper;
 
 // An op on its way into a cluster.
@@ -146,15 +148,16 @@ static bool tiles_well(const grouper *self, const cn_cluster_member *member, uin
   return true;
 }
 
+static bool reads_by_index(const candidate *joining) {
+  return cn_values_include(CN_SPAN(cn_values, joining->captures), CN_TYPE_TENSOR);
+}
+
 // A large op is not cut into columns for the sake of a small producer: its reads by index would each fetch
 // the whole rows again.
 static bool cuts_across_gathers(const candidate *joining) {
   const cn_structured *structured = &joining->member->linear.structured;
   uint64_t tiled = loops_of_axes(joining->loops, joining->axes);
-  bool gathers = false;
-  for (size_t i = 0; i < joining->captures.count; i++)
-    gathers |= cn_type_is_shaped(joining->captures.items[i]->type);
-  return gathers && joining->member->work >= FEWEST_TILES * joining->cluster->work && tiled &&
+  return reads_by_index(joining) && joining->member->work >= FEWEST_TILES * joining->cluster->work && tiled &&
          points_of(structured->extents, ~structured->sequential & ((tiled & -tiled) - 1)) >= FEWEST_TILES;
 }
 
@@ -189,7 +192,14 @@ static bool is_ready_at(const grouper *self, cn_value *value, const cn_cluster *
   return cn_op_is_before(source ? source->place : op, cluster->place);
 }
 
+// An op with effects may be the assertion that keeps an index in range, or a divisor from zero.
+static bool would_pass_guard(const grouper *self, const candidate *joining) {
+  return self->guard && cn_op_is_before(joining->cluster->place, self->guard) &&
+         (reads_by_index(joining) || cn_may_divide_badly(joining->member->linear.op));
+}
+
 static bool can_run_early(const grouper *self, const candidate *joining) {
+  if (would_pass_guard(self, joining)) return false;
   const cn_structured *structured = &joining->member->linear.structured;
   for (size_t i = 0; i < structured->inputs.count; i++)
     if (!is_ready_at(self, structured->inputs.items[i], joining->cluster)) return false;
@@ -378,20 +388,28 @@ static void visit_structured(grouper *self, const cn_linear_op *linear) {
     pin_readers(self, cn_reshape_source(linear->structured.outputs.items[i]));
 }
 
-static void visit_regions(grouper *self, const cn_op *parent) {
-  for (size_t region = 0; region < parent->region_count; region++) {
-    CN_EACH_BLOCK(block, &parent->regions[region]) {
-      CN_EACH_OP(op, block) {
-        cn_linear_op linear;
-        if (cn_is_structured(parent) || !cn_linear_op_read(self->arena, op, &linear)) {
-          pin_sources(self, op, NULL);
-          visit_regions(self, op);
-        } else {
-          visit_structured(self, &linear);
-        }
-      }
+static void visit_regions(grouper *self, const cn_op *parent);
+
+// A kernel's call counts as free of effects, so an op that has some stays outside.
+static void visit_block(grouper *self, const cn_block *block) {
+  const cn_op *guard = NULL;
+  CN_EACH_OP(op, block) {
+    cn_linear_op linear;
+    bool has_effects = cn_has_effects(op);
+    self->guard = guard;
+    if (has_effects || cn_is_structured(block->region->op) || !cn_linear_op_read(self->arena, op, &linear)) {
+      pin_sources(self, op, NULL);
+      visit_regions(self, op);
+    } else {
+      visit_structured(self, &linear);
     }
+    if (has_effects) guard = op;
   }
+}
+
+static void visit_regions(grouper *self, const cn_op *parent) {
+  for (size_t region = 0; region < parent->region_count; region++)
+    CN_EACH_BLOCK(block, &parent->regions[region]) visit_block(self, block);
 }
 
 cn_clusters cn_find_clusters(cn_arena *arena, const cn_target *target, const cn_op *root) {

@@ -9,6 +9,7 @@
 #include "dialect/tensor/build.h"
 #include "ir/pass.h"
 #include "support/limits.h"
+#include "transform/simplify/effects.h"
 
 enum { USUAL_CHUNKS = 16, MOST_CHUNKS = 64, LEAST_CHUNK_LENGTH = 32, LEAST_WORK = 1 << 17 };
 // Rows give each thread memory of its own to read, so a few are enough. Columns would only give narrow
@@ -104,7 +105,7 @@ static bool plan_split(split *self, cn_op *op) {
   cn_linear_op *linear = &self->linear;
   if (op->id != CN_LINALG_GENERIC || !cn_has_combiners(cn_op_body(op, 0)) ||
       !cn_linear_op_read(self->arena, op, linear) || !linear->structured.sequential ||
-      linear->structured.extents.count == CN_MAX_LOOPS || !cn_writes_densely(linear))
+      linear->structured.extents.count == CN_MAX_LOOPS || !cn_writes_densely(linear) || cn_has_effects(op))
     return false;
   int64_t results = cn_element_count(cn_result(op, 0)->type);
   if (self->target->device != CN_DEVICE_CPU) return plan_split_for_gpu(self, results);
@@ -144,11 +145,10 @@ static cn_attr chunked_map(const split *self, size_t operand) {
   return cn_linear_map_attr(cn_op_context(self->linear.op), map);
 }
 
-static void shift_indices(const split *self, const cn_op *partial) {
-  cn_op_list ops = {0};
-  cn_collect_ops(self->arena, partial, &ops);
-  for (size_t i = 0; i < ops.count; i++) {
-    cn_op *op = ops.items[i];
+static void shift_indices(const split *self, const cn_block *block) {
+  CN_EACH_OP(op, block) {
+    for (size_t i = 0; i < op->region_count && !cn_is_structured(op); i++)
+      CN_EACH_BLOCK(inner, &op->regions[i]) shift_indices(self, inner);
     if (op->id != CN_LINALG_INDEX) continue;
     cn_builder builder = cn_builder_before(op);
     cn_value *index = cn_linalg_index_build(&builder, cn_linalg_index_dim(op) + 1);
@@ -181,7 +181,7 @@ static cn_op *build_partial(const split *self, cn_builder *builder, const cn_com
   cn_values arguments = cn_values_join(self->arena, body.inputs, body.outputs);
   cn_linalg_yield_build(&body.builder,
                         cn_clone_body(&body.builder, cn_op_body(self->linear.op, 0), arguments, &mapping));
-  shift_indices(self, body.op);
+  shift_indices(self, body.builder.block);
   return body.op;
 }
 

@@ -3,6 +3,7 @@
 #include "dialect/linalg/ops.h"
 #include "dialect/stablehlo/ops.h"
 #include "transform/dynamic/dynamic.h"
+#include "transform/simplify/effects.h"
 
 typedef struct request {
   cn_member **source;
@@ -95,7 +96,7 @@ static bool translate(const cn_rule *rule, const request *asked, int *out_factor
 
 static void decide(grouper *self, cn_op *op, const request *requests) {
   cn_rule rule;
-  if (!cn_op_is_removable(op) || !cn_find_rule(self->chunker, op, &rule)) return;
+  if (cn_has_effects(op) || !cn_find_rule(self->chunker, op, &rule)) return;
   int factor, first_factor;
   int64_t multiple, first_multiple;
   bool are_all_served = translate(&rule, requests, &first_factor, &first_multiple), are_alike = true;

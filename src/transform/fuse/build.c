@@ -147,6 +147,11 @@ static void copy_op(fuser *self, cn_builder *builder, copier *copy, const cn_op 
   const cn_fusion_instance *instance = copy->instance;
   cn_value *value = NULL;
   builder->location = op->location;
+  // The linalg.index ops of an inner structured op count its own loops.
+  if (cn_is_structured(op)) {
+    cn_clone(builder, op, &self->mapping);
+    return;
+  }
   if (op->id == CN_LINALG_INDEX)
     value = build_row(self, builder, instance->frame,
                       cn_linear_row(instance->map, (size_t)cn_linalg_index_dim(op)));

@@ -1,35 +1,19 @@
 // Moving ops that do the same on each turn out of loops.
 #include "analysis/equivalence.h"
 #include "dialect/affine/ops.h"
-#include "dialect/arith/ops.h"
 #include "dialect/scf/ops.h"
 #include "ir/pass.h"
 #include "transform/loops/hoist.h"
+#include "transform/simplify/effects.h"
 
 bool cn_is_loop(const cn_op *op) {
   return op->id == CN_SCF_FOR || op->id == CN_SCF_WHILE || op->id == CN_SCF_PARALLEL ||
          op->id == CN_SCF_FORALL || op->id == CN_AFFINE_FOR || op->id == CN_AFFINE_PARALLEL;
 }
 
-static bool may_divide_badly(const cn_op *op) {
-  switch (op->id) {
-  case CN_ARITH_DIVSI:
-  case CN_ARITH_DIVUI:
-  case CN_ARITH_REMSI:
-  case CN_ARITH_REMUI:
-  case CN_ARITH_CEILDIVSI:
-  case CN_ARITH_CEILDIVUI:
-  case CN_ARITH_FLOORDIVSI: {
-    int64_t divisor;
-    return !cn_constant_integer(cn_operand(op, 1), &divisor) || !divisor || divisor == -1;
-  }
-  default: return false;
-  }
-}
-
 // Whether the op may run though the loop would not have: it touches no memory, and ends.
 static bool may_run_early(const cn_op *op) {
-  if (cn_op_has_trait(op, CN_PURE)) return !may_divide_badly(op);
+  if (cn_op_has_trait(op, CN_PURE)) return !cn_may_divide_badly(op);
   if (!cn_op_has_trait(op, CN_RECURSIVE_EFFECTS) || op->id == CN_SCF_WHILE) return false;
   for (size_t i = 0; i < op->operands.count; i++)
     if (cn_operand(op, i)->type->kind == CN_TYPE_MEMREF) return false;

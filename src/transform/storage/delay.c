@@ -3,6 +3,7 @@
 // new one.
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/ops.h"
+#include "transform/simplify/effects.h"
 #include "transform/storage/storage.h"
 
 // Searches may look at each op of the block this many times in all, which keeps the time linear.
@@ -94,7 +95,7 @@ static bool try_delay(search *self, cn_op *update) {
     if (!op->next || self->looks_left <= 0) return false;
     unsigned needs = needs_of(self, op);
     if (!(needs & NEEDS_UPDATE)) continue;
-    if (needs & NEEDS_OLD || !cn_op_is_removable(op)) return false;
+    if (needs & NEEDS_OLD || cn_has_effects(op)) return false;
     CN_PUSH(arena, &moved, op);
     cn_map_put(arena, &self->dependents, op, update);
   }
@@ -129,7 +130,7 @@ void cn_delay_updates(cn_bufferizer *state, cn_block *block) {
   if (!self.contents.table.count) return;
   cn_op_list updates = {0};
   CN_EACH_OP(op, block) {
-    if (contested_contents(&self, op, op) && cn_op_is_removable(op)) CN_PUSH(state->arena, &updates, op);
+    if (contested_contents(&self, op, op) && !cn_has_effects(op)) CN_PUSH(state->arena, &updates, op);
   }
   for (size_t i = 0; i < updates.count; i++) {
     self.update = updates.items[i];
