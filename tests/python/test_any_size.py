@@ -69,6 +69,22 @@ def test_exported_module_serves_any_size(compiled, run_with, function):
 
 
 @pytest.mark.parametrize("flags", [[], ["-O0"]])
+def test_sum_of_narrow_floats_does_not_stall(compiled, flags):
+    module = """
+    func.func @main(%x: tensor<?x1024xi8>) -> tensor<1024xf32> {
+      %terms = stablehlo.convert %x : (tensor<?x1024xi8>) -> tensor<?x1024xbf16>
+      %zero = stablehlo.constant dense<0.0> : tensor<bf16>
+      %sums = stablehlo.reduce(%terms init: %zero) applies stablehlo.add across dimensions = [0]
+        : (tensor<?x1024xbf16>, tensor<bf16>) -> tensor<1024xbf16>
+      %r = stablehlo.convert %sums : (tensor<1024xbf16>) -> tensor<1024xf32>
+      return %r : tensor<1024xf32>
+    }"""
+    call = compiled(module, *flags)
+    for count in [0, 3, 1023, 100000]:
+        assert_all_close(call(np.ones((count, 1024), np.int8)), [np.full(1024, np.float32(jnp.bfloat16(count)))])
+
+
+@pytest.mark.parametrize("flags", [[], ["-O0"]])
 def test_attention_with_two_dynamic_sizes(compiled, run_with, flags):
     def attention(x):
         scores = jnp.einsum("bqd,bkd->bqk", x @ W, x)

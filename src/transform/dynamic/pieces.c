@@ -109,12 +109,25 @@ cn_type cn_part_type_of(cn_chunker *chunker, cn_value *whole, int64_t axis, int6
   return cn_type_with_shape(whole->type, (cn_i64s){shape, all.count});
 }
 
+// Of the ops whose chunks are joined, all but a reduction add them.
+static bool is_plain_sum(const cn_op *op) {
+  if (op->id != CN_STABLEHLO_REDUCE) return true;
+  const cn_op *applied = cn_hlo_applied_op(op);
+  return applied && (applied->id == CN_STABLEHLO_ADD || applied->id == CN_STABLEHLO_MULTIPLY);
+}
+
 // Sums of narrow floats go on in f32, as they do within a chunk.
 static cn_type sum_type(const cn_op *op, size_t result) {
   cn_type type = cn_result(op, result)->type;
-  bool is_narrow =
-      op->id != CN_STABLEHLO_REDUCE && type->element->kind == CN_TYPE_FLOAT && type->element->width < 32;
-  return is_narrow ? cn_type_with_element(type, type->context->f32) : type;
+  bool is_narrow = type->element->kind == CN_TYPE_FLOAT && type->element->width < 32;
+  return is_narrow && is_plain_sum(op) ? cn_type_with_element(type, type->context->f32) : type;
+}
+
+// For a copy of a plain reduction, whose result may have become wider.
+static void fit_reducer(const cn_op *reduce) {
+  const cn_block *body = cn_op_body(reduce, 0);
+  cn_type scalar = cn_tensor_type(CN_NO_I64S, cn_result(reduce, 0)->type->element);
+  cn_argument(body, 0)->type = cn_argument(body, 1)->type = cn_result(body->first, 0)->type = scalar;
 }
 
 cn_values cn_build_piece(cn_chunker *chunker, cn_builder *builder, const cn_member *member,
@@ -137,6 +150,7 @@ cn_values cn_build_piece(cn_chunker *chunker, cn_builder *builder, const cn_memb
   }
   if (copy) cn_op_set_operands(copy, operands);
   if (op->id == CN_LINALG_GENERIC) shift_indices(copy, member->factor, first);
+  if (op->id == CN_STABLEHLO_REDUCE && is_plain_sum(op)) fit_reducer(copy);
   if (op->id == CN_STABLEHLO_GATHER) fit_gather(chunker->arena, member, copy, count);
   return (cn_values){parts, op->results.count};
 }
@@ -173,5 +187,7 @@ cn_values cn_build_joint_sum(cn_chunker *chunker, cn_builder *builder, const cn_
   cn_op *joint = cn_clone(builder, op, &(cn_mapping){.arena = arena});
   cn_op_set_operands(joint, (cn_values){operands, op->operands.count});
   cn_stablehlo_reduce_set_dimensions(joint, cn_i64_array_attr(builder->context, CN_I64S(0)));
+  for (size_t i = 0; i < earlier.count; i++) cn_result(joint, i)->type = earlier.items[i]->type;
+  if (is_plain_sum(op)) fit_reducer(joint);
   return joint->results;
 }
