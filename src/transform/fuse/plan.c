@@ -15,6 +15,8 @@ enum { LOAD_COST = 2, STORE_COST = 3 };
 enum { LAUNCH_COST = 1 << 22, COSTLIEST_REPEATED_BODY = 32 };
 // Bounds the size of a fused body, and with it the depth to which building it recurses.
 enum { MOST_INSTANCES = 256 };
+// A shorter sweep gains less from a stored producer than the extra kernel costs.
+enum { SHORTEST_SCALAR_SWEEP = 256, FEWEST_LANES = 3, COSTLIEST_SCALAR_BODY = 16 };
 // A transpose in registers takes one copy of the body for each lane. A costlier body would gather instead.
 enum { COSTLIEST_TRANSPOSING_BODY = 32, LONGEST_PLAIN_STRIDE = 8 };
 
@@ -240,12 +242,27 @@ static void make_root(planner *self, cn_fusion_node *node) {
   accept(self, instance);
 }
 
+// Such a sweep takes one element at a time, where a stored producer would have vectors and threads.
+static bool runs_in_scalars(const planner *self, const cn_fusion_node *root) {
+  const cn_structured *structured = &root->linear.structured;
+  if (!structured->is_sweep || self->is_for_gpu || root->linear.points < SHORTEST_SCALAR_SWEEP) return false;
+  int64_t longest = 1;
+  for (size_t loop = 0; loop < structured->extents.count; loop++)
+    if (!cn_loop_is_in(structured->sequential, loop)) longest = cn_max(longest, structured->extents.items[loop]);
+  return longest < FEWEST_LANES;
+}
+
+static bool has_room(const planner *self, const cn_fusion_node *root, const facts *producer) {
+  if (root->instances.count >= MOST_INSTANCES) return false;
+  return !runs_in_scalars(self, root) || producer->weight <= LOAD_COST || (int64_t)root->instances.count + producer->weight <= COSTLIEST_SCALAR_BODY;
+}
+
 static bool fusing_pays(const planner *self, const cn_fusion_node *node) {
   const facts *known = node->facts;
   double evaluations = 0;
   for (size_t i = 0; i < known->candidates.count; i++) {
     const cn_fusion_frame *frame = known->candidates.items[i]->frame;
-    if (frame->root->instances.count >= MOST_INSTANCES) return false;
+    if (!has_room(self, frame->root, known)) return false;
     evaluations += frame->evaluations;
   }
   if (known->weight <= LOAD_COST) return true;

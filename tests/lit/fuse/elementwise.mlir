@@ -82,3 +82,21 @@ func.func @product_writes_its_transpose(%x: tensor<8x32xf32>, %w: tensor<32x64xf
   %t = stablehlo.transpose %p, dims = [1, 0] : (tensor<8x64xf32>) -> tensor<64x8xf32>
   return %t : tensor<64x8xf32>
 }
+
+// -----
+
+// A histogram takes one element at a time, so its costly weights are computed ahead, in vectors.
+// CHECK-LABEL: func.func @costly_producer_of_scalar_sweep_stays
+// CHECK: math.tanh
+// CHECK-NEXT: linalg.yield
+// CHECK: linalg_ext.sweep
+// CHECK-NOT: math.tanh
+func.func @costly_producer_of_scalar_sweep_stays(%table: tensor<16xf32>, %bins: tensor<1000x1xi32>, %x: tensor<1000xf32>) -> tensor<16xf32> {
+  %weights = stablehlo.tanh %x : tensor<1000xf32>
+  %sums = "stablehlo.scatter"(%table, %bins, %weights) <{scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    %sum = stablehlo.add %old, %new : tensor<f32>
+    stablehlo.return %sum : tensor<f32>
+  }) : (tensor<16xf32>, tensor<1000x1xi32>, tensor<1000xf32>) -> tensor<16xf32>
+  return %sums : tensor<16xf32>
+}
