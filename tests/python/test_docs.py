@@ -22,7 +22,7 @@ del PAGES["docs/ops.md"]  # test_op_reference.py runs its examples.
 IS_SANITIZED = "-fsanitize=address" in (BUILD / "CMakeCache.txt").read_text()
 NEEDS_PLAIN_BUILD = re.compile(r"import cairn|cairn_check_nans|JAX_PLATFORMS=cairn|make install")
 # Lines that need a GPU, or that run the tests themselves.
-SKIPPED = re.compile(r"\.venv/|(run|bench|check) .*--device[= ]cuda|CAIRN_DEVICE=cuda|device=\"cuda\"")
+SKIPPED = re.compile(r"\.venv/|(run|bench|check) .*--device[= ]cuda|CAIRN_DEVICE=cuda|CUDA_VISIBLE_DEVICES|device=\"cuda\"")
 
 # The README's model, which the other pages assume.
 MODEL = """func.func @main(%x: tensor<8x64xf32>, %w: tensor<64x10xf32>) -> tensor<8x10xf32> {
@@ -57,7 +57,8 @@ def run_script(cairn_opt, tools, tmp_path):
     for name, place in {"examples": ROOT / "examples", "build": BUILD}.items():
         (tmp_path / name).symlink_to(place)
     path = f"{tools}:{os.environ['PATH']}"
-    environment = os.environ | {"HOME": str(tmp_path), "PATH": path, "PYTHONPATH": str(BUILD / "python")}
+    package = "" if IS_SANITIZED else str(BUILD / "python")  # JAX would load its plugin.
+    environment = os.environ | {"HOME": str(tmp_path), "PATH": path, "PYTHONPATH": package}
 
     def run(language, script):
         """A shell's script may change the folder for those that follow."""

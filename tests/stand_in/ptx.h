@@ -12,21 +12,17 @@
 enum { WARP_SIZE = 32, MOST_OPERANDS = 5, MOST_THREADS = 1024, MOST_STATIC_SHARED_BYTES = 48 << 10 };
 
 // Each list gives both an enumeration and the spellings that the reader knows. Control starts at `bra`.
-#define PTX_OPCODES(X)                                                                                       \
-  X(mov)                                                                                                     \
-  X(selp)                                                                                                    \
-  X(setp)                                                                                                    \
-  X(cvt) X(cvta) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(rcp) X(sqrt) X(min) X(max) X(abs) X(neg) \
-      X(copysign) X(and) X(or) X(xor) X(not ) X(shl) X(shr) X(bfe) X(clz) X(popc) X(ld) X(st) X(shfl)        \
-          X(vote) X(bra) X(bar) X(trap) X(ret) X(exit)
-#define PTX_MODIFIERS(X)                                                                                     \
-  X(rn)                                                                                                      \
-  X(rz)                                                                                                      \
-  X(rm)                                                                                                      \
-  X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(NaN) X(lo) X(hi) X(wide) X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(ls)     \
-      X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(param) X(global) X(shared) X(local)    \
-          X(to) X(nc) X(v2) X(v4) X(sync) X(warp) X(up) X(down) X(bfly) X(idx) X(ballot) X(any) X(all)       \
-              X(uni)
+// clang-format off
+#define PTX_OPCODES(X) \
+  X(mov) X(selp) X(setp) X(cvt) X(cvta) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(rcp) X(sqrt) \
+  X(min) X(max) X(abs) X(neg) X(copysign) X(and) X(or) X(xor) X(not) X(shl) X(shr) X(bfe) X(clz) X(popc) \
+  X(ld) X(st) X(shfl) X(vote) X(bra) X(bar) X(trap) X(ret) X(exit)
+#define PTX_MODIFIERS(X) \
+  X(rn) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(NaN) X(lo) X(hi) X(wide) X(eq) X(ne) X(lt) X(le) \
+  X(gt) X(ge) X(ls) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(param) X(global) \
+  X(shared) X(local) X(to) X(nc) X(v2) X(v4) X(sync) X(warp) X(up) X(down) X(bfly) X(idx) X(ballot) X(any) \
+  X(all) X(uni)
+// clang-format on
 #define PTX_OPCODE(name) OP_##name,
 #define PTX_MODIFIER(name) MODIFIER_##name,
 typedef enum ptx_opcode { PTX_OPCODES(PTX_OPCODE) } ptx_opcode;
