@@ -54,7 +54,7 @@ bool cn_pass_option(const cn_pass_run *run, const char *key, cairn_text *out_val
 
 bool cn_pass_flag(const cn_pass_run *run, const char *key) {
   cairn_text value;
-  return cn_pass_option(run, key, &value) && !cn_text_is(value, "false") && !cn_text_is(value, "0");
+  return cn_pass_option(run, key, &value) && !find_option(cn_text("false False FALSE 0"), value, &value);
 }
 
 cn_names cn_pass_words(const cn_pass_run *run, const char *key) {

@@ -1,5 +1,6 @@
 // RUN: cairn-opt %s --convert-stablehlo-to-tensorrt | FileCheck %s --check-prefixes=CHECK,MATRICES
 // RUN: cairn-opt %s --convert-stablehlo-to-tensorrt=prefer-einsum=false | FileCheck %s --check-prefixes=CHECK,MATRICES
+// RUN: cairn-opt %s --convert-stablehlo-to-tensorrt=prefer-einsum=False | FileCheck %s --check-prefixes=CHECK,MATRICES
 // RUN: cairn-opt %s --convert-stablehlo-to-tensorrt=prefer-einsum=true | FileCheck %s --check-prefixes=CHECK,EINSUM
 
 // CHECK-LABEL: @transposed_left
