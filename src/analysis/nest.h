@@ -18,8 +18,8 @@ typedef struct cn_nest_operand {
   cn_value *dynamic_offset; // Added to `offset` unless null.
   int64_t offset;
   int64_t *strides;
-  cn_value *argument;  // The body's.
-  cn_op *fill;         // For an output: the linalg.fill just ahead that gives it its first value, or null.
+  cn_value *argument; // The body's.
+  cn_op *fill; // For an output: the linalg.fill just ahead, if the nest can do all of its work, or null.
   bool is_prepackable; // For an input: a constant, whose layout costs nothing to change.
 } cn_nest_operand;
 
@@ -34,6 +34,8 @@ typedef struct cn_nest {
 
 // False if the op has no points, or has extents, maps or layouts that this form cannot hold.
 bool cn_nest_read(cn_arena *arena, cn_op *op, cn_nest *out_nest);
+// Whether each output moves along just the parallel loops, so that its partial results can stay in registers.
+bool cn_nest_is_regular(const cn_nest *nest);
 cn_nest cn_nest_copy(cn_arena *arena, const cn_nest *nest);
 // Sets `base` and the offsets from a view, and returns the view's strides. False for any other memref.
 bool cn_resolve_view(cn_arena *arena, cn_value *memref, cn_nest_operand *out_operand, cn_i64s *out_strides);

@@ -1,12 +1,13 @@
 // The default source of memory.
 #include "cairn/base.h"
 #include "support/integers.h"
+#include "support/target.h"
 #include <stdlib.h>
 #include <sys/mman.h>
 
 // Touching a fresh small page costs more than most kernels spend on its contents, so large blocks ask for
 // huge pages.
-enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64 };
+enum { HUGE_PAGE = 2 << 20 };
 
 static size_t whole_huge_pages(size_t size) { return (size_t)cn_round_up((int64_t)size, HUGE_PAGE); }
 
@@ -26,7 +27,7 @@ static void *allocate(void *self, size_t size) {
   (void)self;
   if (size > INT64_MAX / 2) return NULL;
   if (size >= HUGE_PAGE) return map_huge_pages(size);
-  return aligned_alloc(CACHE_LINE, (size_t)cn_round_up(cn_max((int64_t)size, 1), CACHE_LINE));
+  return aligned_alloc(CN_CACHE_LINE, (size_t)cn_round_up(cn_max((int64_t)size, 1), CN_CACHE_LINE));
 }
 
 static void release(void *self, void *memory, size_t size) {

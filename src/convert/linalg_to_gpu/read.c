@@ -45,19 +45,11 @@ static const cn_combiner *find_combiners(cn_arena *arena, const cn_nest *nest) {
   return combiners;
 }
 
-// A fill can be left to the op that follows only if that writes all of the buffer, each element from one
-// thread.
-static void check_outputs(cn_stage *stage) {
+static void note_outputs(cn_stage *stage) {
   const cn_nest *nest = &stage->nest;
-  for (size_t i = nest->input_count; i < nest->operand_count; i++) {
-    cn_nest_operand *output = &nest->operands[i];
-    bool is_own = cn_nest_moving_loops(nest, output->strides) == cn_parallel_loops(stage);
-    stage->is_solitary |= !is_own;
-    CN_PUSH(stage->function->arena, &stage->written, cn_underlying_buffer(output->base));
-    if (output->fill && !(is_own && cn_stage_points(stage, cn_parallel_loops(stage)) ==
-                                        cn_element_count(cn_operand(output->fill, 1)->type)))
-      output->fill = NULL;
-  }
+  stage->is_solitary |= !cn_nest_is_regular(nest);
+  for (size_t i = nest->input_count; i < nest->operand_count; i++)
+    CN_PUSH(stage->function->arena, &stage->written, cn_underlying_buffer(nest->operands[i].base));
 }
 
 static void add_operand(cn_stage *stage, cn_nest_operand operand) {
@@ -134,7 +126,7 @@ bool cn_stage_read(cn_gpu_function *function, cn_op *op, cn_stage *out_stage) {
     stage->nest.loops[loop] = (cn_nest_loop){.extent = source.loops[loop].extent,
                                              .is_sequential = source.loops[loop].is_sequential};
   add_operands(stage, &source, (cn_values){cn_compute_in_words(function, op), structured.extents.count});
-  check_outputs(stage);
+  note_outputs(stage);
   add_step(stage, op, combiners);
   survey_body(stage, op);
   stage->is_product = cn_is_tiled_product(stage);

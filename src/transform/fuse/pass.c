@@ -1,27 +1,10 @@
 // linalg-fuse-elementwise-ops; plan.h says how it works.
 #include "ir/pass.h"
 #include "transform/fuse/plan.h"
-#include "transform/simplify/effects.h"
-
-// An op with effects must run once, where it stands, so it is out of its block while the plan is made.
-static cn_fusion_nodes plan_around_effects(cn_arena *arena, const cn_op *root, bool is_for_gpu) {
-  cn_op_list ops = {0}, hidden = {0}, places = {0};
-  cn_collect_structured(arena, root, &ops);
-  for (size_t i = 0; i < ops.count; i++) {
-    if (!ops.items[i]->next || !cn_has_effects(ops.items[i])) continue;
-    CN_PUSH(arena, &hidden, ops.items[i]);
-    CN_PUSH(arena, &places, ops.items[i]->next);
-    cn_op_detach(ops.items[i]);
-  }
-  cn_fusion_nodes nodes = cn_plan_fusion(arena, root, is_for_gpu);
-  for (size_t i = hidden.count; i-- > 0;)
-    cn_op_insert(hidden.items[i], places.items[i]->block, places.items[i]);
-  return nodes;
-}
 
 static cairn_status *run_fusion(const cn_pass_run *run, cn_op *root) {
   bool is_for_gpu = run->target->device != CN_DEVICE_CPU;
-  cn_fusion_nodes nodes = plan_around_effects(run->scratch, root, is_for_gpu);
+  cn_fusion_nodes nodes = cn_plan_fusion(run->scratch, root, is_for_gpu);
   // From last to first: a fused op copies the bodies and operands of earlier ones as they were planned.
   for (size_t i = nodes.count; i-- > 0;) {
     cn_arena_mark mark = cn_arena_here(run->scratch);

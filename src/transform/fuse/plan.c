@@ -8,6 +8,7 @@
 #include "dialect/scf/ops.h"
 #include "dialect/tensor/build.h"
 #include "dialect/tensor/ops.h"
+#include "transform/simplify/effects.h"
 
 // In the units of cn_op_cost.
 enum { LOAD_COST = 2, STORE_COST = 3 };
@@ -248,13 +249,15 @@ static bool runs_in_scalars(const planner *self, const cn_fusion_node *root) {
   if (!structured->is_sweep || self->is_for_gpu || root->linear.points < SHORTEST_SCALAR_SWEEP) return false;
   int64_t longest = 1;
   for (size_t loop = 0; loop < structured->extents.count; loop++)
-    if (!cn_loop_is_in(structured->sequential, loop)) longest = cn_max(longest, structured->extents.items[loop]);
+    if (!cn_loop_is_in(structured->sequential, loop))
+      longest = cn_max(longest, structured->extents.items[loop]);
   return longest < FEWEST_LANES;
 }
 
 static bool has_room(const planner *self, const cn_fusion_node *root, const facts *producer) {
   if (root->instances.count >= MOST_INSTANCES) return false;
-  return !runs_in_scalars(self, root) || producer->weight <= LOAD_COST || (int64_t)root->instances.count + producer->weight <= COSTLIEST_SCALAR_BODY;
+  return !runs_in_scalars(self, root) || producer->weight <= LOAD_COST ||
+         (int64_t)root->instances.count + producer->weight <= COSTLIEST_SCALAR_BODY;
 }
 
 static bool fusing_pays(const planner *self, const cn_fusion_node *node) {
@@ -289,7 +292,9 @@ cn_fusion_nodes cn_plan_fusion(cn_arena *arena, const cn_op *root, bool is_for_g
   cn_collect_structured(arena, root, &ops);
   for (size_t i = 0; i < ops.count; i++) {
     cn_linear_op linear;
-    if (cn_linear_op_read(arena, ops.items[i], &linear)) add_node(&self, &linear);
+    // An op with effects must run once, where it stands.
+    if (!cn_has_effects(ops.items[i]) && cn_linear_op_read(arena, ops.items[i], &linear))
+      add_node(&self, &linear);
   }
   for (size_t i = 0; i < self.nodes.count; i++)
     if (self.nodes.items[i]->facts->is_producer) study_producer(&self, self.nodes.items[i]);

@@ -7,7 +7,6 @@
 #include "ir/pass.h"
 #include "transform/cluster/cluster.h"
 #include "transform/tile/kernel.h"
-#include "transform/vectorize/regular.h"
 
 // Packing a constant takes as long as about 80 calls save, and the original stays in memory too.
 enum { MOST_PACKED_BYTES = 64 << 20 };
@@ -117,7 +116,8 @@ static bool read_member(cn_tile_kernel *kernel, cn_op *op) {
   cn_attr attr = cn_op_attr(op, CN_AXES_ATTR);
   if (!attr || attr->kind != CN_ATTR_DENSE_ARRAY || attr->type != attr->context->i64) return false;
   cn_i64s axes = cn_attr_i64s(attr);
-  if (!cn_read_regular_nest(kernel->arena, op, &member.nest) || !has_axes(kernel, &member.nest, axes))
+  if (!cn_nest_read(kernel->arena, op, &member.nest) || !cn_nest_is_regular(&member.nest) ||
+      !has_axes(kernel, &member.nest, axes))
     return false;
   member.axis_dimensions = cn_arena_copy(kernel->arena, axes.items, axes.count, sizeof(int64_t));
   while (kernel->axes.count < axes.count) CN_PUSH(kernel->arena, &kernel->axes, (cn_tile_axis){0});

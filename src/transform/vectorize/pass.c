@@ -2,13 +2,12 @@
 #include "ir/pass.h"
 #include "dialect/linalg/build.h"
 #include "dialect/linalg/ops.h"
-#include "transform/vectorize/regular.h"
 #include "transform/vectorize/vectorizer.h"
 
 static void vectorize(const cn_pass_run *run, cn_op *op) {
   cn_nest nest;
   cn_variance variance;
-  if (!cn_read_regular_nest(run->scratch, op, &nest)) return;
+  if (!cn_nest_read(run->scratch, op, &nest) || !cn_nest_is_regular(&nest)) return;
   cn_nest_simplify(&nest, 0);
   if (!cn_variance_of(run->scratch, &nest, &variance)) return;
   cn_register_tile tile = cn_choose_register_tile(&variance, run->target, false);
