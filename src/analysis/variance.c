@@ -89,7 +89,7 @@ static void add_term(const cn_variance *self, cn_index_form *form, cn_value *ind
                      int depth) {
   const cn_op *op = index->op;
   bool is_followed = op && depth < DEEPEST_EXPRESSION && cn_value_is_inside(index, self->nest->op);
- cn_op_id id = is_followed ? op->id : CN_UNREGISTERED_OP;
+  cn_op_id id = is_followed ? op->id : CN_UNREGISTERED_OP;
   int64_t constant;
   if (cn_constant_integer(index, &constant)) {
     form->constant = cn_wrapping_multiply_add(constant, scale, form->constant);

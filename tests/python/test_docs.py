@@ -22,7 +22,9 @@ del PAGES["docs/ops.md"]  # test_op_reference.py runs its examples.
 IS_SANITIZED = "-fsanitize=address" in (BUILD / "CMakeCache.txt").read_text()
 NEEDS_PLAIN_BUILD = re.compile(r"import cairn|cairn_check_nans|JAX_PLATFORMS=cairn|make install")
 # Lines that need a GPU, or that run the tests themselves.
-SKIPPED = re.compile(r"\.venv/|(run|bench|check) .*--device[= ]cuda|CAIRN_DEVICE=cuda|CUDA_VISIBLE_DEVICES|device=\"cuda\"")
+SKIPPED = re.compile(
+    r"\.venv/|(run|bench|check) .*--device[= ]cuda|CAIRN_DEVICE=cuda|CUDA_VISIBLE_DEVICES|device=\"cuda\""
+)
 
 # The README's model, which the other pages assume.
 MODEL = """func.func @main(%x: tensor<8x64xf32>, %w: tensor<64x10xf32>) -> tensor<8x10xf32> {

@@ -33,8 +33,8 @@ void write_template(FILE *out, const char *template, const char *value, const ch
                     const cn_field *field);
 
 size_t count_flexible(cn_fields fields);
-void write_builder_signature(FILE *out, const char *dialect, const record *op);
-void write_builder(FILE *out, const char *dialect, const record *op);
+void write_builder_signature(FILE *out, const char *dialect, const record *item);
+void write_builder(FILE *out, const char *dialect, const record *item);
 
 // Reports mistakes in the records on standard error, and returns whether there were none.
 bool check_dialect(const record *dialect);
