@@ -19,7 +19,7 @@ from workloads import SUITES
 
 def verdict(job: Job, model: pathlib.Path) -> str:
     command = [BUILD / "bin" / "cairn", "compile", job.file("mlir"), "--emit=onnx", "-o", model]
-    process = subprocess.run(command, capture_output=True, text=True)
+    process = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if "cannot be handed to TensorRT" in process.stderr:
         return "does not convert: " + process.stderr.splitlines()[1].partition(": ")[2]
     process.check_returncode()

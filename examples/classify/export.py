@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 
 MODEL = "timm/resnet18.a1_in1k"
 LABELS = "microsoft/resnet-50"  # Its configuration names ImageNet's classes, which timm's does not.
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 Weights = dict[str, NDArray[np.float32]]
 
