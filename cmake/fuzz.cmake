@@ -7,5 +7,6 @@ foreach(source ${fuzz_sources})
   target_link_libraries(${name} PRIVATE cairn_compiler -fsanitize=fuzzer)
 endforeach()
 target_sources(executable_fuzz PRIVATE src/pjrt/assignment.c src/pjrt/options.c)
-target_sources(arrays_fuzz PRIVATE tools/cairn/arrays.c tools/cairn/literal.c tools/cairn/numpy.c tools/cairn/safetensors.c)
+target_sources(arrays_fuzz PRIVATE tools/cairn/arrays.c tools/cairn/literal.c tools/cairn/npz.c tools/cairn/numpy.c
+  tools/cairn/safetensors.c)
 target_link_libraries(arrays_fuzz PRIVATE ${zip_LIBRARY} ${jansson_LIBRARY})
