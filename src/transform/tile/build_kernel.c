@@ -5,8 +5,6 @@
 #include "transform/tile/kernel.h"
 #include <math.h>
 
-enum { READ_AHEAD_BYTES = 6 << 10 };
-
 // Where a tile lies along one loop.
 typedef struct cut {
   int64_t size, last_size;
@@ -276,17 +274,17 @@ static void add_prefetches(tiler *self, const cn_tile_member *member, const cn_n
                           block_distances ? 1 : self->steps_per_task, member->rows_together};
     if (member->streamed_rows) fetch_in_order(self, tile, (size_t)lanes, &ahead);
     if (member->streamed_rows)
-      cn_prefetch_stream(tile, &ahead);
+      cn_prefetch_stream(tile, &ahead, self->kernel->target);
     else
       cn_prefetch_panel(tile, &ahead, pace);
   }
 }
 
-static void read_ahead(const cn_tile_member *member, const cn_nest *tile) {
+static void read_ahead(const tiler *self, const cn_tile_member *member, const cn_nest *tile) {
   for (uint64_t inputs = member->read_ahead & ~member->packed; inputs; inputs &= inputs - 1) {
     cn_nest_operand ahead = tile->operands[__builtin_ctzll(inputs)];
-    ahead.offset += READ_AHEAD_BYTES / cn_element_bytes(ahead.base->type);
-    cn_prefetch_stream(tile, &ahead);
+    ahead.offset += member->read_ahead_bytes / cn_element_bytes(ahead.base->type);
+    cn_prefetch_stream(tile, &ahead, self->kernel->target);
   }
 }
 
@@ -311,7 +309,7 @@ static void build_member(tiler *self, const cn_tile_member *member) {
   cn_nest_simplify(&tile, 0);
   tile.op = cn_build_nest(self->arena, &builder, &tile, origins);
   add_prefetches(self, member, &sources, &tile, block_distances);
-  read_ahead(member, &tile);
+  read_ahead(self, member, &tile);
 }
 
 void cn_build_tiled_kernel(cn_tile_kernel *kernel) {

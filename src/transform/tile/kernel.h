@@ -24,6 +24,7 @@ typedef struct cn_tile_member {
   uint64_t packed;          // The inputs that are first copied, and converted, into a dense buffer.
   uint64_t prefetched;      // The inputs whose next panel or block is fetched during this one.
   uint64_t read_ahead;      // The inputs that are read in memory's order, and fetched some way ahead.
+  int64_t read_ahead_bytes; // How far ahead.
   int64_t *column_sizes; // For each operand that lies in panels already, the elements in one column. Else 0.
   int64_t streamed_rows; // If not zero, the reduction reads this many rows of memory side by side.
   int64_t rows_together; // In one register tile.
@@ -86,6 +87,6 @@ typedef struct cn_panel_pace {
 // These two add to the body of a nest that has just been built. `ahead` is an operand as it will be for the
 // next tile or block. The first fetches each element as its counterpart is read. The second has each row of
 // the nest fetch its share of the panel.
-void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead);
+void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead, const cn_target *target);
 void cn_prefetch_panel(const cn_nest *nest, const cn_nest_operand *ahead, cn_panel_pace pace);
 #endif

@@ -36,10 +36,17 @@ static void build_prefetch(cn_op *op, cn_builder *inside, cn_value *base, cn_val
   cn_memref_prefetch_build(inside, flat, CN_VALUES(position), false, locality, true);
 }
 
-void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead) {
+// The second cache keeps more requests in flight, but loads from it wait longer. Only narrow elements that
+// are widened to the longest vectors gain by that trade.
+static int64_t stream_locality(const cn_value *base, const cn_target *target) {
+  bool is_narrow = cn_element_bytes(base->type) < (int64_t)sizeof(float);
+  return is_narrow && target->vector_bytes >= CN_CACHE_LINE ? INTO_SECOND_CACHE : INTO_FIRST_CACHE;
+}
+
+void cn_prefetch_stream(const cn_nest *nest, const cn_nest_operand *ahead, const cn_target *target) {
   cn_builder builder = cn_builder_before(cn_op_body(nest->op, 0)->first);
   build_prefetch(nest->op, &builder, ahead->base, position_in(&builder, nest, ahead, UINT64_MAX),
-                 INTO_FIRST_CACHE);
+                 stream_locality(ahead->base, target));
 }
 
 // The loop whose points lie in different cache lines: the lanes if they are strided, else the innermost that

@@ -14,6 +14,7 @@ enum {
   STREAMED_ROWS = 8,
   ROWS_THAT_HIDE_MEMORY = 8,
   ROWS_THAT_HIDE_PACKING = 500,
+  LEAST_READ_AHEAD_BYTES = 12 << 10,
   MOST_TRACKED_INPUTS = 64
 };
 
@@ -208,6 +209,15 @@ static int64_t settle_batches(scheduler *self, const model *nest, int64_t lanes_
   return count;
 }
 
+// A register tile reads several rows side by side, so a prefetch must pass them all to be ahead of it.
+static int64_t read_ahead_bytes(const model *nest, const cn_nest_operand *input) {
+  int64_t elements = 1;
+  for (size_t loop = 0; loop < nest->nest.loop_count; loop++)
+    if (!cn_loop_is_in(nest->reduced, loop) && nest->registers.unroll[loop] > 1)
+      elements = cn_max(elements, nest->registers.unroll[loop] * input->strides[loop]);
+  return cn_round_up(LEAST_READ_AHEAD_BYTES, elements * cn_element_bytes(input->base->type));
+}
+
 // Hardware follows the short rows of a product with a transposed matrix too late, unless there is nothing to
 // compute.
 static void prefetch_long_rows(const scheduler *self, const model *nest) {
@@ -218,8 +228,10 @@ static void prefetch_long_rows(const scheduler *self, const model *nest) {
     const cn_nest_operand *operand = &nest->nest.operands[input];
     double bytes = cn_input_bytes(nest->member, &nest->nest, cn_loop_bit(input), UINT64_MAX);
     if (operand->strides[registers->vector_loop] == 1 && !cn_is_temporary(operand->base) &&
-        reuse_of(nest, input) > 1 && bytes >= 2 * (double)self->target->level2_bytes)
+        reuse_of(nest, input) > 1 && bytes >= 2 * (double)self->target->level2_bytes) {
       nest->member->read_ahead |= cn_loop_bit(input);
+      nest->member->read_ahead_bytes = read_ahead_bytes(nest, operand);
+    }
   }
 }
 
@@ -278,8 +290,17 @@ static const model *heaviest_sharer(const scheduler *self) {
   return best && best->registers.cycles >= NEGLIGIBLE_SHARE * self->cycles ? best : self->anchor;
 }
 
+static uint64_t temporary_inputs(const model *nest) {
+  uint64_t inputs = 0;
+  for (size_t input = 0; input < tracked_inputs(nest); input++)
+    if (cn_is_temporary(nest->nest.operands[input].base)) inputs |= cn_loop_bit(input);
+  return inputs;
+}
+
 static void find_row_axes(const scheduler *self, const model *nest) {
   uint64_t inputs = nest->member->shared | nest->registers.packed, moving = 0;
+  // A temporary is made anew in each step, so only the other inputs can stay packed from one to the next.
+  if (inputs & ~temporary_inputs(nest)) inputs &= ~temporary_inputs(nest);
   if (!(inputs & nest->member->packed) && resident_bytes(self, nest) <= (double)self->target->level1_bytes)
     return;
   for (; inputs; inputs &= inputs - 1) moving |= moving_loops(nest, (size_t)__builtin_ctzll(inputs));
