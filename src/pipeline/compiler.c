@@ -138,10 +138,10 @@ static cairn_status *run_compile_job(cn_arena *arena, void *data) {
   if (job->options.takes_shards) CN_TRY(ask_for_shards(module));
   end_stage(job, "verify");
 
-  cn_pipeline_options options = {
-      !job->options.unoptimized,      job->options.profile,     job->options.needs_static_shapes,
-      job->options.packs_all_weights, job->options.checks_nans, has_gpu(job),
-      target->gpu.has_cublas};
+  cn_pipeline_options options = {!job->options.unoptimized,        job->options.profile,
+                                 job->options.needs_static_shapes, job->options.packs_all_weights,
+                                 job->options.checks_nans,         has_gpu(job),
+                                 target->gpu.has_cublas,           job->translator.run != NULL};
   cn_pass_manager manager = {
       .target = target, .verify_each = VERIFY_EACH_PASS, .after_pass = end_pass, .observer = job};
   if (job->translator.takes_as_it_is && job->translator.takes_as_it_is(module))

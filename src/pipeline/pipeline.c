@@ -25,6 +25,7 @@ typedef enum condition {
   ANY_SHAPES,
   ON_GPU,
   ON_CPU_OPTIMIZING,
+  FOR_MACHINE_CODE,
   CLUSTERING,
   SPLITTING,
   PARALLEL,
@@ -90,6 +91,7 @@ static const struct {
     {WITH_CUBLAS, {&cn_plan_outline_products_pass}},
     {ON_CPU_OPTIMIZING, {&cn_linalg_winograd_pass}},
     {OPTIMIZING, {&cn_linalg_fuse_elementwise_ops_pass}},
+    {FOR_MACHINE_CODE, {&cn_linalg_pair_products_pass}},
     {OPTIMIZING, {&cn_linalg_split_reductions_pass}},
 
     {CLUSTERING, {&cn_plan_cluster_pass}},
@@ -195,6 +197,7 @@ cn_pipeline cn_default_pipeline(cn_arena *arena, const cn_op *module, cn_pipelin
                          [ANY_SHAPES] = !options.needs_static_shapes,
                          [ON_GPU] = options.has_gpu,
                          [ON_CPU_OPTIMIZING] = options.optimize && !options.has_gpu,
+                         [FOR_MACHINE_CODE] = options.optimize && !options.has_gpu && !options.is_translated,
                          [CLUSTERING] = options.optimize || options.has_gpu,
                          [WITH_CUBLAS] = options.has_cublas};
   CN_LIST(cn_pass_step) steps = {0};

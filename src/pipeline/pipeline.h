@@ -11,6 +11,7 @@ typedef struct cn_pipeline {
 
 typedef struct cn_pipeline_options {
   bool optimize, profile, needs_static_shapes, packs_all_weights, checks_nans, has_gpu, has_cublas;
+  bool is_translated; // The result becomes C or LLVM IR, rather than machine code.
 } cn_pipeline_options;
 
 // Leaves out passes that `module` cannot need. It may be null.

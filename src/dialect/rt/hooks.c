@@ -29,6 +29,11 @@ cairn_status *cn_rt_verify_library_call(cn_arena *arena, const cn_op *op) {
   return op->operands.count ? NULL : cn_op_error(op, "needs an operand");
 }
 
+cairn_status *cn_rt_verify_multiply_pairs(cn_arena *arena, const cn_op *op) {
+  (void)arena;
+  return cn_element_type(cn_result(op, 0)->type)->width == 32 ? NULL : cn_op_error(op, "works only on i32");
+}
+
 static cairn_status *check_handle(const cn_op *op, const cn_value *value, cn_type type) {
   if (value->type == type) return NULL;
   return cn_op_error(op, "has %s where it needs %s", cn_type_text(value->type), cn_type_text(type));

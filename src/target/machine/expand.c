@@ -107,6 +107,19 @@ static cn_virtual count_leading_zeros_32(cn_selector *selector, cn_shape shape, 
                          cn_compute_with(selector, CN_ARITH_MAXSI, shape, value, 0), 32);
 }
 
+static cn_virtual multiply_pairs(cn_selector *selector, const cn_operation *operation) {
+  cn_shape shape = operation->shape;
+  cn_virtual low[2], high[2];
+  for (int i = 0; i < 2; i++) {
+    high[i] = cn_compute_with(selector, CN_ARITH_SHRSI, shape, operation->operands[i], 16);
+    low[i] = cn_compute_with(selector, CN_ARITH_SHLI, shape, operation->operands[i], 16);
+    low[i] = cn_compute_with(selector, CN_ARITH_SHRSI, shape, low[i], 16);
+  }
+  cn_virtual first = cn_compute(selector, CN_ARITH_MULI, shape, low[0], low[1]);
+  return cn_compute(selector, CN_ARITH_ADDI, shape, first,
+                    cn_compute(selector, CN_ARITH_MULI, shape, high[0], high[1]));
+}
+
 cn_virtual cn_expand(cn_selector *selector, const cn_operation *operation) {
   cn_shape shape = operation->shape;
   cn_virtual left = operation->operands[0], right = operation->operands[1];
@@ -130,6 +143,7 @@ cn_virtual cn_expand(cn_selector *selector, const cn_operation *operation) {
   case CN_ARITH_SHRSI: return shift_signed(selector, shape, left, right);
   case CN_ARITH_MULSI_EXTENDED:
   case CN_ARITH_MULUI_EXTENDED: return multiply_high_32(selector, operation);
+  case CN_RT_MULTIPLY_PAIRS: return multiply_pairs(selector, operation);
   case CN_ARITH_UITOFP: return unsigned_to_float(selector, shape, operation->source, left);
   case CN_ARITH_FPTOUI: return float_to_unsigned(selector, shape, operation->source, left);
   default: return 0;

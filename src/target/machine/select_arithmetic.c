@@ -138,6 +138,7 @@ cairn_status *cn_select_elementwise(cn_selector *selector, cn_op *op) {
   case CN_MATH_ROUNDEVEN:
   case CN_MATH_CTLZ:
   case CN_MATH_CTPOP:
+  case CN_RT_MULTIPLY_PAIRS:
   case CN_RT_LIBRARY_CALL: return select_operation(selector, op, shape);
   default: return not_supported(op);
   }

@@ -1,4 +1,5 @@
 // Selects integer arithmetic, in general registers and in vectors.
+#include "dialect/rt/ops.h"
 #include "target/x86/x86.h"
 
 static cn_virtual add(cn_selector *selector, cn_shape shape, cn_address sum) {
@@ -183,6 +184,7 @@ static cn_virtual compute_vector(cn_selector *selector, const cn_operation *oper
     return cn_x86_apply(selector, CN_X86_VPMULL, shape, left, right);
   case CN_ARITH_MULSI_EXTENDED: return multiply_high(selector, CN_X86_VPMULDQ, operation);
   case CN_ARITH_MULUI_EXTENDED: return multiply_high(selector, CN_X86_VPMULUDQ, operation);
+  case CN_RT_MULTIPLY_PAIRS: return cn_x86_apply(selector, CN_X86_VPMADDWD, shape, left, right);
   case CN_ARITH_EXTSI: return extend_signed(selector, operation);
   case CN_ARITH_EXTUI: return cn_x86_apply(selector, CN_X86_VPMOVZXDQ, shape, 0, left);
   case CN_ARITH_TRUNCI: return cn_x86_shuffle(selector, shape, left, left, even_lanes);
