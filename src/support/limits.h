@@ -9,7 +9,7 @@ enum {
   CN_MAX_LOOPS = 64,
   // Nesting of regions, types and attributes, which are walked recursively on the caller's stack.
   CN_MAX_NESTING = 256,
-  // Members of a tuple, with those of the tuples inside it. A few lines of aliases can ask for any number.
+  // Members of a tuple or an LLVM structure, at all depths. A few lines of aliases can ask for any number.
   CN_MAX_TUPLE_MEMBERS = 1 << 16,
   // Bits of an integer type in a file. Literals take quadratic time in their width.
   CN_MAX_INTEGER_BITS = 1 << 14,

@@ -50,3 +50,8 @@ def test_both_sides(cairn, tmp_path, limit):
     assert f" {limit} " in cairn(
         "compile", "-", "-o", tmp_path / "refused", input=make(refused), status=1
     ).stderr.replace("\n", " ")
+
+
+def test_doubled_structure(cairn_opt):
+    aliases = "".join(f"!t{i + 1} = !llvm.struct<(!t{i}, array<1 x !t{i}>)>\n" for i in range(60))
+    assert "at most 65536 members" in cairn_opt(f"!t0 = i8\n{aliases}{annotated('!t60')}", status=1).stderr

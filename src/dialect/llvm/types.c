@@ -2,6 +2,7 @@
 #include "dialect/llvm/types.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
+#include "support/limits.h"
 
 static cn_type make_type(cn_context *context, const cn_attr_def *def, cn_attrs fields) {
   return cn_dialect_type(cn_dialect_attr(context, def, fields));
@@ -130,7 +131,22 @@ void cn_llvm_print_array_type(cn_printer *printer, cn_attr attr) {
   cn_print(printer, ">");
 }
 
+// An array's element counts once, as it is printed and laid out once.
+static bool members_fit(cn_types members, size_t *budget) {
+  if (members.count > *budget) return false;
+  *budget -= members.count;
+  for (size_t i = 0; i < members.count; i++) {
+    cn_type member = members.items[i];
+    while (cn_llvm_type_is(member, &cn_llvm_array_def))
+      member = cn_llvm_array_get_element(member->parameters);
+    if (cn_llvm_type_is(member, &cn_llvm_struct_def) && !members_fit(cn_llvm_members(member), budget))
+      return false;
+  }
+  return true;
+}
+
 cn_attr cn_llvm_parse_struct_type(cn_parser *parser, const cn_attr_def *def) {
+  const char *position = cn_parser_position(parser);
   cn_context *context = cn_parser_context(parser);
   cn_expect(parser, "<");
   cn_attr name = cn_next_is(parser, "\"") ? cn_parse_string(parser) : NULL;
@@ -141,6 +157,10 @@ cn_attr cn_llvm_parse_struct_type(cn_parser *parser, const cn_attr_def *def) {
   while (cn_list_continues(parser, members.count, ")"))
     CN_PUSH(cn_parser_arena(parser), &members, parse_member(parser, "LLVM structure element"));
   cn_expect(parser, ">");
+  size_t budget = CN_MAX_TUPLE_MEMBERS;
+  if (!members_fit(CN_SPAN(cn_types, members), &budget))
+    cn_parse_fail_at(parser, position, "a structure may have at most %d members in all",
+                     CN_MAX_TUPLE_MEMBERS);
   return cn_dialect_attr(
       context, def, CN_ATTRS(cn_type_attr(cn_tuple_type(context, CN_SPAN(cn_types, members))), packed, name));
 }
