@@ -42,7 +42,7 @@ static cairn_status *check_is_lowered(const cn_op *op) {
   if (op->id != CN_LLVM_FUNC || !cn_op_attr(op, CN_NVVM_KERNEL)) return NULL;
   cn_types inputs = cn_llvm_signature(cn_llvm_func_function_type(op))->inputs;
   for (size_t i = 0; i < inputs.count; i++)
-    if (!inputs.items[i]->width && !cn_llvm_type_is(inputs.items[i], &cn_llvm_ptr_def))
+    if (!inputs.items[i]->width && !cn_is_dialect_type(inputs.items[i], &cn_llvm_ptr_def))
       return cn_op_unsupported(op, "is a kernel, so it can take only numbers and pointers");
   return NULL;
 }

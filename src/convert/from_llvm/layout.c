@@ -1,13 +1,13 @@
 #include "convert/from_llvm/raising.h"
 
 cn_type cn_without_pointers(cn_type type) {
-  return cn_llvm_type_is(cn_element_type(type), &cn_llvm_ptr_def)
+  return cn_is_dialect_type(cn_element_type(type), &cn_llvm_ptr_def)
              ? cn_type_with_element(type, type->context->i64)
              : type;
 }
 
 static int64_t alignment_of(cn_type type) {
-  if (cn_llvm_type_is(type, &cn_llvm_array_def))
+  if (cn_is_dialect_type(type, &cn_llvm_array_def))
     return alignment_of(cn_llvm_array_get_element(type->parameters));
   if (!cn_is_aggregate(type)) return cn_max(cn_llvm_bytes(type), 1);
   int64_t alignment = 1;
@@ -29,9 +29,9 @@ int64_t cn_llvm_member_offset(cn_type structure, int64_t position) {
 }
 
 int64_t cn_llvm_bytes(cn_type type) {
-  if (cn_llvm_type_is(type, &cn_llvm_struct_def))
+  if (cn_is_dialect_type(type, &cn_llvm_struct_def))
     return cn_llvm_member_offset(type, (int64_t)cn_llvm_members(type).count);
-  if (cn_llvm_type_is(type, &cn_llvm_array_def))
+  if (cn_is_dialect_type(type, &cn_llvm_array_def))
     return cn_i64s_product(CN_I64S(cn_llvm_array_get_size(type->parameters),
                                    cn_llvm_bytes(cn_llvm_array_get_element(type->parameters))));
   type = cn_without_pointers(type);
@@ -46,7 +46,7 @@ static void add_leaves(cn_arena *arena, cn_leaves *leaves, cn_type type, int64_t
   }
   // The limit on leaves would never end a walk through arrays of empty members.
   if (!cn_llvm_bytes(type)) return;
-  bool is_array = cn_llvm_type_is(type, &cn_llvm_array_def);
+  bool is_array = cn_is_dialect_type(type, &cn_llvm_array_def);
   for (int64_t i = 0; cn_llvm_member_type(type, i) && leaves->count <= CN_MOST_LEAVES; i++) {
     cn_type member = cn_llvm_member_type(type, i);
     int64_t start =

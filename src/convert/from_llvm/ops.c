@@ -79,7 +79,7 @@ static cn_value *constant(raised_op *self, cn_attr value) {
 static size_t first_leaf(cn_arena *arena, cn_type type, cn_i64s path) {
   size_t first = 0;
   for (size_t i = 0; i < path.count; type = cn_llvm_member_type(type, path.items[i++])) {
-    if (cn_llvm_type_is(type, &cn_llvm_array_def))
+    if (cn_is_dialect_type(type, &cn_llvm_array_def))
       first += (size_t)path.items[i] * cn_leaves_of(arena, cn_llvm_member_type(type, 0)).count;
     else
       for (int64_t j = 0; j < path.items[i]; j++)
@@ -142,14 +142,14 @@ static cn_value *element_address(raised_op *self) {
   for (size_t i = 0; i < indices.count; i++) {
     cn_mixed_index index = indices.items[i];
     cn_value *step = NULL;
-    if (i && cn_llvm_type_is(type, &cn_llvm_struct_def)) {
+    if (i && cn_is_dialect_type(type, &cn_llvm_struct_def)) {
       if (index.value || !cn_llvm_member_type(type, index.constant)) return NULL;
       step = cn_build_integer(builder, word, cn_llvm_member_offset(type, index.constant));
       type = cn_llvm_member_type(type, index.constant);
     } else {
       if (i)
-        type = cn_llvm_type_is(type, &cn_llvm_array_def) ? cn_llvm_array_get_element(type->parameters)
-                                                         : cn_element_type(type);
+        type = cn_is_dialect_type(type, &cn_llvm_array_def) ? cn_llvm_array_get_element(type->parameters)
+                                                            : cn_element_type(type);
       step = index.value ? resized(builder, index.value, word, CN_ARITH_EXTSI)
                          : cn_build_integer(builder, word, index.constant);
       step = cn_folded(

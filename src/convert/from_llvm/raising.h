@@ -18,7 +18,7 @@ typedef struct cn_raiser {
 
 // layout.c. Members lie as they do in C.
 static inline bool cn_is_aggregate(cn_type type) {
-  return cn_llvm_type_is(type, &cn_llvm_struct_def) || cn_llvm_type_is(type, &cn_llvm_array_def);
+  return cn_is_dialect_type(type, &cn_llvm_struct_def) || cn_is_dialect_type(type, &cn_llvm_array_def);
 }
 cn_type cn_without_pointers(cn_type type);
 // Saturates at INT64_MAX.

@@ -108,9 +108,10 @@ typedef struct c_interface {
 
 static c_interface declare_c_interface(cn_converter *converter, const cn_op *op, cn_types results) {
   cn_type pointer = cn_llvm_state(converter)->pointer;
-  c_interface interface = {
-      .returned_struct =
-          results.count && cn_llvm_type_is(results.items[0], &cn_llvm_struct_def) ? results.items[0] : NULL};
+  c_interface interface = {.returned_struct =
+                               results.count && cn_is_dialect_type(results.items[0], &cn_llvm_struct_def)
+                                   ? results.items[0]
+                                   : NULL};
   type_list inputs = {0};
   if (interface.returned_struct) CN_PUSH(converter->arena, &inputs, pointer);
   for (size_t i = 0; i < cn_function_inputs(op).count; i++) {

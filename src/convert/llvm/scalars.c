@@ -49,7 +49,7 @@ typedef cn_value *row_builder(cn_converter *converter, const cn_op *op, cn_type 
 static cn_value *fill_rows(cn_converter *converter, const cn_op *op, cn_values operands,
                            row_builder *build_row, cn_value *whole, cn_type type, cn_i64s position) {
   cn_builder *builder = &converter->builder;
-  if (cn_llvm_type_is(type, &cn_llvm_array_def)) {
+  if (cn_is_dialect_type(type, &cn_llvm_array_def)) {
     for (int64_t i = 0; cn_llvm_member_type(type, i); i++)
       whole = fill_rows(converter, op, operands, build_row, whole, cn_llvm_member_type(type, i),
                         cn_i64s_join(converter->arena, position, CN_I64S(i)));

@@ -31,12 +31,12 @@ cn_type cn_llvm_function_type(cn_context *context, cn_types inputs, cn_types res
 
 cn_type cn_llvm_member_type(cn_type aggregate, int64_t position) {
   if (position < 0) return NULL;
-  if (cn_llvm_type_is(aggregate, &cn_llvm_array_def))
+  if (cn_is_dialect_type(aggregate, &cn_llvm_array_def))
     return position < cn_llvm_array_get_size(aggregate->parameters)
                ? cn_llvm_array_get_element(aggregate->parameters)
                : NULL;
-  bool is_member =
-      cn_llvm_type_is(aggregate, &cn_llvm_struct_def) && (size_t)position < cn_llvm_members(aggregate).count;
+  bool is_member = cn_is_dialect_type(aggregate, &cn_llvm_struct_def) &&
+                   (size_t)position < cn_llvm_members(aggregate).count;
   return is_member ? cn_llvm_members(aggregate).items[position] : NULL;
 }
 
@@ -46,7 +46,7 @@ static bool is_own(cn_type type) {
 }
 
 static bool has_no_values(cn_type type) {
-  return cn_llvm_type_is(type, &cn_llvm_void_def) || cn_llvm_type_is(type, &cn_llvm_func_def);
+  return cn_is_dialect_type(type, &cn_llvm_void_def) || cn_is_dialect_type(type, &cn_llvm_func_def);
 }
 
 bool cn_llvm_has_type(cn_type type) {
@@ -137,9 +137,9 @@ static bool members_fit(cn_types members, size_t *budget) {
   *budget -= members.count;
   for (size_t i = 0; i < members.count; i++) {
     cn_type member = members.items[i];
-    while (cn_llvm_type_is(member, &cn_llvm_array_def))
+    while (cn_is_dialect_type(member, &cn_llvm_array_def))
       member = cn_llvm_array_get_element(member->parameters);
-    if (cn_llvm_type_is(member, &cn_llvm_struct_def) && !members_fit(cn_llvm_members(member), budget))
+    if (cn_is_dialect_type(member, &cn_llvm_struct_def) && !members_fit(cn_llvm_members(member), budget))
       return false;
   }
   return true;

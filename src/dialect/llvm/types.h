@@ -3,10 +3,6 @@
 #define CN_LLVM_TYPES_H
 #include "dialect/llvm/ops.h"
 
-// `def` is cn_llvm_ptr_def, cn_llvm_array_def, and so on.
-static inline bool cn_llvm_type_is(cn_type type, const cn_attr_def *def) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == def;
-}
 cn_type cn_llvm_pointer_type(cn_context *context, int64_t address_space);
 cn_type cn_llvm_array_type(int64_t size, cn_type element);
 cn_type cn_llvm_struct_type(cn_context *context, cn_types members);

@@ -11,7 +11,7 @@ static bool is_i32_array(cn_attr attr) {
 // How many numbers the type holds, if it is one, or vectors or arrays of them. Otherwise -1.
 static int64_t count_numbers(cn_type type, cn_type *out_element) {
   int64_t count = 1;
-  for (; cn_llvm_type_is(type, &cn_llvm_array_def); type = cn_llvm_array_get_element(type->parameters))
+  for (; cn_is_dialect_type(type, &cn_llvm_array_def); type = cn_llvm_array_get_element(type->parameters))
     count = cn_i64s_product(CN_I64S(count, cn_llvm_array_get_size(type->parameters)));
   *out_element = cn_element_type(type);
   return (*out_element)->width ? cn_i64s_product(CN_I64S(count, cn_element_count(type))) : -1;
@@ -143,7 +143,7 @@ cairn_status *cn_llvm_verify_getelementptr(cn_arena *arena, const cn_op *op) {
   cn_mixed_indices indices = cn_llvm_address_indices(arena, op);
   cn_type type = cn_llvm_getelementptr_elem_type(op);
   for (size_t i = 1; i < indices.count; i++) {
-    if (cn_llvm_type_is(type, &cn_llvm_array_def))
+    if (cn_is_dialect_type(type, &cn_llvm_array_def))
       type = cn_llvm_array_get_element(type->parameters);
     else
       type =
@@ -167,7 +167,7 @@ cairn_status *cn_llvm_verify_global(cn_arena *arena, const cn_op *op) {
 
 cairn_status *cn_llvm_verify_func(cn_arena *arena, const cn_op *op) {
   (void)arena;
-  if (!cn_llvm_type_is(cn_llvm_func_function_type(op), &cn_llvm_func_def))
+  if (!cn_is_dialect_type(cn_llvm_func_function_type(op), &cn_llvm_func_def))
     return cn_op_error(op, "'function_type' must be an !llvm.func");
   cn_type signature = cn_llvm_signature(cn_llvm_func_function_type(op));
   for (size_t i = 0; i < signature->inputs.count; i++)
@@ -183,7 +183,7 @@ cairn_status *cn_llvm_verify_return(cn_arena *arena, const cn_op *op) {
   (void)arena;
   const cn_op *parent = cn_op_parent(op);
   if (!parent || parent->id != CN_LLVM_FUNC ||
-      !cn_llvm_type_is(cn_llvm_func_function_type(parent), &cn_llvm_func_def))
+      !cn_is_dialect_type(cn_llvm_func_function_type(parent), &cn_llvm_func_def))
     return NULL;
   return cn_check_types(op, "operand", op->operands, "function result",
                         cn_llvm_signature(cn_llvm_func_function_type(parent))->results);
@@ -200,7 +200,7 @@ cairn_status *cn_llvm_verify_call(const cn_symbol_table *symbols, const cn_op *o
   cn_values operands = op->operands;
   if (cn_llvm_call_op_bundle_operands(op).count) return cn_op_unsupported(op, "cannot have operand bundles");
   if (!name)
-    return operands.count && cn_llvm_type_is(operands.items[0]->type, &cn_llvm_ptr_def)
+    return operands.count && cn_is_dialect_type(operands.items[0]->type, &cn_llvm_ptr_def)
                ? NULL
                : cn_op_error(op, "must have either a `callee` attribute or a pointer as its first operand");
   const cn_op *callee = cn_symbol_find(symbols, name);

@@ -223,7 +223,7 @@ void cn_spirv_parse_variable(cn_parser *parser, cn_parsed_op *op) {
   cn_parse_format(parser, op, VARIABLE);
   const char *position = cn_parser_position(parser);
   cn_type type = cn_parse_type(parser);
-  if (!cn_spirv_type_is(type, &cn_spirv_ptr_def))
+  if (!cn_is_dialect_type(type, &cn_spirv_ptr_def))
     cn_parse_fail_at(parser, position, "expected a !spirv.ptr type");
   if (cn_parsed_operands(op, "initializer").count)
     cn_parsed_add_types(op, "initializer", CN_TYPES(cn_spirv_pointee(type)));

@@ -29,18 +29,21 @@ static cn_types members_of(cn_attr structure) { return cn_spirv_struct_get_membe
 
 int64_t cn_spirv_part_count(cn_type composite) {
   if (composite->kind == CN_TYPE_VECTOR) return composite->shape.count == 1 ? composite->shape.items[0] : 0;
-  if (cn_spirv_type_is(composite, &cn_spirv_array_def)) return cn_spirv_array_get_size(composite->parameters);
-  return cn_spirv_type_is(composite, &cn_spirv_struct_def) ? (int64_t)members_of(composite->parameters).count
-                                                           : 0;
+  if (cn_is_dialect_type(composite, &cn_spirv_array_def))
+    return cn_spirv_array_get_size(composite->parameters);
+  return cn_is_dialect_type(composite, &cn_spirv_struct_def)
+             ? (int64_t)members_of(composite->parameters).count
+             : 0;
 }
 
 cn_type cn_spirv_part_type(cn_type composite, int64_t position) {
-  if (cn_spirv_type_is(composite, &cn_spirv_rtarray_def))
+  if (cn_is_dialect_type(composite, &cn_spirv_rtarray_def))
     return cn_spirv_rtarray_get_element(composite->parameters);
   if (position < 0 || position >= cn_spirv_part_count(composite)) return NULL;
   if (composite->kind == CN_TYPE_VECTOR) return composite->element;
-  return cn_spirv_type_is(composite, &cn_spirv_array_def) ? cn_spirv_array_get_element(composite->parameters)
-                                                          : members_of(composite->parameters).items[position];
+  return cn_is_dialect_type(composite, &cn_spirv_array_def)
+             ? cn_spirv_array_get_element(composite->parameters)
+             : members_of(composite->parameters).items[position];
 }
 
 bool cn_spirv_has_type(cn_type type) {

@@ -3,10 +3,6 @@
 #define CN_SPIRV_TYPES_H
 #include "dialect/spirv/ops.h"
 
-// `def` is cn_spirv_ptr_def, cn_spirv_array_def, and so on.
-static inline bool cn_spirv_type_is(cn_type type, const cn_attr_def *def) {
-  return type->kind == CN_TYPE_DIALECT && type->parameters->def == def;
-}
 cn_type cn_spirv_pointer_type(cn_type pointee, int64_t storage_class);
 cn_type cn_spirv_array_type(int64_t size, cn_type element, int64_t stride);
 cn_type cn_spirv_struct_type(cn_context *context, cn_types members, cn_i64s offsets, bool is_block);

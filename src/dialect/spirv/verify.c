@@ -5,7 +5,7 @@
 #include "dialect/spirv/types.h"
 
 static cairn_status *check_pointer(const cn_op *op, cn_type type) {
-  if (cn_spirv_type_is(type, &cn_spirv_ptr_def)) return NULL;
+  if (cn_is_dialect_type(type, &cn_spirv_ptr_def)) return NULL;
   return cn_op_error(op, "needs a !spirv.ptr, not %s", cn_type_text(type));
 }
 
@@ -174,13 +174,13 @@ cairn_status *cn_spirv_verify_branch(cn_arena *arena, const cn_op *op) {
 // A tensor may stand for an array of any depth that has as many scalars.
 static bool fills_array(cn_type tensor, cn_type array) {
   int64_t count = 1;
-  for (; cn_spirv_type_is(array, &cn_spirv_array_def); array = cn_spirv_part_type(array, 0))
+  for (; cn_is_dialect_type(array, &cn_spirv_array_def); array = cn_spirv_part_type(array, 0))
     if (__builtin_mul_overflow(count, cn_spirv_part_count(array), &count)) return false;
   return array == tensor->element && count == cn_element_count(tensor);
 }
 
 static bool constant_fits(cn_attr value, cn_type type) {
-  bool is_array = cn_spirv_type_is(type, &cn_spirv_array_def);
+  bool is_array = cn_is_dialect_type(type, &cn_spirv_array_def);
   if (value->kind == CN_ATTR_DENSE && is_array) return fills_array(value->type, type);
   if (value->kind != CN_ATTR_ARRAY)
     return (is_number(value) || value->kind == CN_ATTR_DENSE) && value->type == type;
@@ -245,7 +245,7 @@ cairn_status *cn_spirv_infer_access_chain(cn_arena *arena, const cn_op *op, cn_t
   cn_type type = cn_spirv_pointee(pointer);
   for (size_t i = 1; i < op->operands.count; i++) {
     int64_t position = 0;
-    if (cn_spirv_type_is(type, &cn_spirv_struct_def) && !cn_constant_integer(cn_operand(op, i), &position))
+    if (cn_is_dialect_type(type, &cn_spirv_struct_def) && !cn_constant_integer(cn_operand(op, i), &position))
       return cn_op_error(op, "needs a constant index for a member of a struct");
     CN_TRY(step_into(op, &type, position));
   }

@@ -88,8 +88,8 @@ static void write_address(body_writer *self, const cn_op *op) {
     if (i && type->kind == CN_TYPE_VECTOR)
       type = type->element;
     else if (i)
-      type = cn_llvm_type_is(type, &cn_llvm_array_def) ? cn_llvm_array_get_element(type->parameters)
-                                                       : cn_llvm_member_type(type, index.constant);
+      type = cn_is_dialect_type(type, &cn_llvm_array_def) ? cn_llvm_array_get_element(type->parameters)
+                                                          : cn_llvm_member_type(type, index.constant);
   }
   finish_pointer(self, op, type);
 }

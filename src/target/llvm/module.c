@@ -97,8 +97,9 @@ static void write_part(cn_llvm_writer *writer, cn_buffer *text, cn_type type, cn
     return;
   }
   bool is_vector = type->kind == CN_TYPE_VECTOR;
-  bool is_packed = cn_llvm_type_is(type, &cn_llvm_struct_def) && cn_llvm_struct_get_packed(type->parameters);
-  const char *brackets = is_vector ? "<>" : cn_llvm_type_is(type, &cn_llvm_array_def) ? "[]" : "{}";
+  bool is_packed =
+      cn_is_dialect_type(type, &cn_llvm_struct_def) && cn_llvm_struct_get_packed(type->parameters);
+  const char *brackets = is_vector ? "<>" : cn_is_dialect_type(type, &cn_llvm_array_def) ? "[]" : "{}";
   cn_buffer_format(text, "%s%c", is_packed ? "<" : "", brackets[0]);
   for (int64_t i = 0; is_vector ? i < cn_element_count(type) : cn_llvm_member_type(type, i) != NULL; i++) {
     cn_type member = is_vector ? type->element : cn_llvm_member_type(type, i);

@@ -84,9 +84,9 @@ static void declare_type(cn_spirv_writer *self, uint32_t id, cn_type type) {
   else if (type->kind == CN_TYPE_FUNCTION)
     declare_with_types(self, CN_OP_TYPE_FUNCTION,
                        (cn_words){(uint32_t[]){id, cn_spirv_result_type_id(self, type)}, 2, 2}, type->inputs);
-  else if (cn_spirv_type_is(type, &cn_spirv_struct_def))
+  else if (cn_is_dialect_type(type, &cn_spirv_struct_def))
     declare_struct(self, id, type->parameters);
-  else if (cn_spirv_type_is(type, &cn_spirv_array_def))
+  else if (cn_is_dialect_type(type, &cn_spirv_array_def))
     declare_array(self, id, type->parameters);
   else
     declare_pointer(self, id, type);
