@@ -1,8 +1,9 @@
 // plan-alloc-tensors: says, while values are still tensors, whose memory each result of a public function
 // has.
 //
-// A result that is built up from a tensor.empty is built in its destination instead. That is always allowed,
-// as an empty tensor's elements may be anything. Any other result is copied.
+// A result that is built up from a tensor.empty is built in its destination instead. That is allowed,
+// as an empty tensor's elements may be anything, but it takes each op on the way to work in place. Any other
+// result is copied.
 #include "dialect/bufferization/ops.h"
 #include "dialect/func/build.h"
 #include "dialect/linalg/build.h"
@@ -22,21 +23,53 @@ static bool is_reversible(const cn_op *reshape) {
   return reshape->id == CN_TENSOR_EXPAND_SHAPE || (cn_type_is_static(source) && cn_type_is_static(result));
 }
 
+static cn_value *used_value(const cn_use *use) { return cn_operand(use->user, cn_use_position(use)); }
+
+static cn_use *first_in_chain(cn_use *use);
+
+static cn_use *yielded_for(const cn_value *loop_result) {
+  return &cn_op_body(loop_result->op, 0)->last->uses[loop_result->index];
+}
+
+// Otherwise a turn yields other memory than it was given, perhaps of other sizes.
+static bool is_updated_by_loop(const cn_value *result) {
+  return used_value(first_in_chain(yielded_for(result))) ==
+         cn_argument(cn_op_body(result->op, 0), 1 + result->index);
+}
+
 // The operand whose memory a result would take, or null.
 static cn_use *memory_source(const cn_value *value) {
   cn_op *op = value->op;
   if (!op) return NULL;
-  if (cn_is_structured(op) || op->id == CN_LINALG_FILL || op->id == CN_SCF_FOR)
+  if (cn_is_structured(op) || op->id == CN_LINALG_FILL || (op->id == CN_SCF_FOR && is_updated_by_loop(value)))
     return &op->uses[op->operands.count - op->results.count + value->index];
   if (op->id == CN_TENSOR_INSERT || op->id == CN_TENSOR_INSERT_SLICE) return &op->uses[1];
   return (cn_is_reshape(op) || op->id == CN_TENSOR_RESHAPE) && is_reversible(op) ? op->uses : NULL;
 }
 
-static cn_value *used_value(const cn_use *use) { return cn_operand(use->user, cn_use_position(use)); }
-
 static cn_use *first_in_chain(cn_use *use) {
   for (cn_use *earlier; (earlier = memory_source(used_value(use)));) use = earlier;
   return use;
+}
+
+static bool is_last_to_need_elements(const cn_use *use) {
+  CN_EACH_USE(other, used_value(use)) {
+    if (other == use || other->user->id == CN_TENSOR_DIM) continue;
+    const cn_op *reader = cn_op_ancestor_in(other->user, use->user->block);
+    if (!reader || reader == use->user || !cn_op_is_before(reader, use->user)) return false;
+  }
+  return true;
+}
+
+// Bufferization gives new memory to an op that would overwrite what is still needed, and the chain would then
+// end outside the destination.
+static bool stays_in_place(const cn_use *use) {
+  for (const cn_use *earlier; (earlier = memory_source(used_value(use))); use = earlier) {
+    if (earlier->user->id == CN_SCF_FOR && !stays_in_place(yielded_for(used_value(use)))) return false;
+    if (!cn_defined_by(used_value(earlier), CN_TENSOR_EMPTY) && !is_last_to_need_elements(earlier))
+      return false;
+  }
+  return true;
 }
 
 static void set_use(const cn_use *use, cn_value *value) {
@@ -60,7 +93,7 @@ static void return_in(cn_use *returned, cn_value *destination) {
   const cn_block *entry = destination->block;
   cn_use *first = first_in_chain(returned);
   // With several blocks, the chain may also run on the way to a result of other sizes.
-  if (!entry->next && cn_defined_by(used_value(first), CN_TENSOR_EMPTY)) {
+  if (!entry->next && cn_defined_by(used_value(first), CN_TENSOR_EMPTY) && stays_in_place(returned)) {
     cn_builder builder = cn_builder_before(entry->first);
     cn_op *empty = used_value(first)->op;
     set_use(first, destination_at_start(&builder, returned, destination));
