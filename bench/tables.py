@@ -65,6 +65,18 @@ def print_workloads(suites: Suites) -> None:
         print(f"\nIREE's compiles took {figure(mean(seconds))} s of CPU time each (mean of {len(seconds)}).")
 
 
+def print_frozen(rows: dict[str, Row]) -> None:
+    columns = [("cairn-jax", "frozen_ms"), ("onnxruntime", "run_ms"), ("pytorch", "run_ms")]
+    lines = [
+        [name, *(figure_cell(row, *column) for column in columns)]
+        for name, row in rows.items()
+        if value(row, *columns[0])
+    ]
+    if lines:
+        header = ["Workload", *(SYSTEMS[system].title for system, _ in columns)]
+        print_table("Run time with constant weights, ms", header, lines)
+
+
 def print_shares(rows: dict[str, Row], machine: dict[str, float]) -> None:
     cairn = cairn_for(rows.values())
     lines = []
@@ -111,7 +123,9 @@ def print_failures(suites: Suites) -> None:
 def print_report(suites: Suites, machine: dict[str, float]) -> None:
     if workloads := {suite: rows for suite, rows in suites.items() if suite != "sweep"}:
         print_workloads(workloads)
-        print_shares({name: row for rows in workloads.values() for name, row in rows.items()}, machine)
+        named_rows = {name: row for rows in workloads.values() for name, row in rows.items()}
+        print_frozen(named_rows)
+        print_shares(named_rows, machine)
     if "sweep" in suites:
         print_sweep(suites["sweep"])
     print_failures(suites)

@@ -13,8 +13,13 @@ from runners.iree_compile import STACK_BYTES, compile_module, variants
 
 def to_device(device: Any, array: np.ndarray) -> Any:
     if array.dtype == ml_dtypes.bfloat16:
-        return iree.runtime.asdevicearray(
-            device, array.view(np.uint16), element_type=iree.runtime.HalElementType.BFLOAT_16
+        # asdevicearray ignores its element_type.
+        return device.allocator.allocate_buffer_copy(
+            memory_type=iree.runtime.MemoryType.DEVICE_LOCAL,
+            allowed_usage=iree.runtime.BufferUsage.DEFAULT,
+            device=device,
+            buffer=array.view(np.uint16),
+            element_type=iree.runtime.HalElementType.BFLOAT_16,
         )
     return iree.runtime.asdevicearray(device, array)
 
